@@ -1,0 +1,46 @@
+"""Syntax-based machine translation that a person can read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tree2str.corpus.foreign import to_networkx, to_nltk
+    from tree2str.corpus.trees import as_tree, read_trees
+    from tree2str.model.model import Model, load, train
+    from tree2str.model.table import Table
+    from tree2str.model.translator import Translation
+    from tree2str.runtime.errors import InputError, ModelError, Tree2StrError
+    from tree2str.syntax.tree import Tree
+    from tree2str.tuning.scoring import score
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "Model",
+    "ModelError",
+    "Table",
+    "Translation",
+    "Tree",
+    "Tree2StrError",
+    "as_tree",
+    "load",
+    "read_trees",
+    "score",
+    "to_networkx",
+    "to_nltk",
+    "train",
+]
+
+_HOMES = ("runtime.errors", "corpus.foreign", "corpus.trees", "model.model", "tuning.scoring")
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public name when it is first used, so that the command line starts quickly."""
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"tree2str.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'tree2str' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What every layer stands on: kernels, errors, arrays, workers."""

@@ -1,0 +1,132 @@
+"""Array shapes that every layer uses."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+#: An array with named fields. Kernels read them as attributes: `nodes[n].arity`.
+Records: TypeAlias = Any
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    """The type of one record, laid out as C would.
+
+    It does not carry NumPy's `aligned` flag, which a saved array loses: Numba would compile each
+    kernel once for fresh arrays and again for loaded ones.
+    """
+    layout: Any = np.dtype(list(fields.items()), align=True).descr
+    return np.lib.format.descr_to_dtype(layout)
+
+
+class Ragged(NamedTuple):
+    """Rows of different lengths: row r is values[starts[r]:starts[r + 1]]."""
+
+    starts: Array
+    values: Array
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[Any]], dtype: Any = np.int32) -> "Ragged":
+        rows = list(rows)
+        starts = offsets([len(row) for row in rows])
+        return cls(starts, np.fromiter(chain.from_iterable(rows), dtype, starts[-1]))
+
+    @classmethod
+    def join(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(offsets(lengths), np.concatenate([part.values for part in parts]))
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
+    def owners(self) -> Array:
+        """The row of each value."""
+        return np.repeat(np.arange(self.size), self.lengths)
+
+    def row(self, index: int) -> Array:
+        return self.values[self.starts[index] : self.starts[index + 1]]
+
+    def rows(self) -> list[list[Any]]:
+        values, starts = self.values.tolist(), self.starts.tolist()
+        return [values[start:end] for start, end in zip(starts, starts[1:], strict=False)]
+
+    def take(self, rows: Array) -> "Ragged":
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        return Ragged(offsets(lengths), self.values[ranges(self.starts[rows], lengths)])
+
+
+def offsets(lengths: Any) -> Array:
+    """Where each of some consecutive runs starts, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def ranges(firsts: Array, lengths: Array) -> Array:
+    """range(first, first + length) for each pair, end to end."""
+    starts = offsets(lengths)
+    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
+
+
+def pair_keys(high: Any, low: Any) -> Array:
+    """Two 32-bit ids as one key that sorts by the first."""
+    return (np.asarray(high, np.int64) << 32) | (np.asarray(low, np.int64) & 0xFFFFFFFF)
+
+
+def split_keys(keys: Array) -> tuple[Array, Array]:
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+def distinct(values: Array) -> Array:
+    """np.unique by sorting, which is several times quicker than its hashing on wide keys."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=values[:1] - 1) != 0]
+
+
+def find_sorted(keys: Array, wanted: Array) -> Array:
+    """The index of each wanted key among sorted keys, or -1."""
+    if not len(keys):
+        return np.full(np.shape(wanted), -1)
+    found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[found] == wanted, found, -1)
+
+
+def pick(values: Array, indexes: Array, default: Any = 0.0) -> Array:
+    """values[indexes], with a default where the index is -1."""
+    if not len(values):
+        return np.full(np.shape(indexes), default)
+    return np.where(indexes >= 0, values[indexes], default)
+
+
+def best_in_groups(groups: Array, scores: Array, limit: int) -> Array:
+    """Indexes of each group's `limit` highest scores, by group and then by falling score."""
+    order = np.lexsort((-scores, groups))
+    ordered = groups[order]
+    return order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < limit]
+
+
+def among_best(groups: Array, scores: Array, limit: int) -> Array:
+    """Whether each score is among its group's `limit` highest. Only larger groups are sorted."""
+    kept = np.bincount(groups)[groups] <= limit
+    crowded = np.flatnonzero(~kept)
+    kept[crowded[best_in_groups(groups[crowded], scores[crowded], limit)]] = True
+    return kept
+
+
+def unique_rows(rows: Array) -> tuple[Array, Array]:
+    """The distinct rows in rising order, and each row's index among them."""
+    order = np.lexsort(rows.T[::-1])
+    fresh = np.ones(len(rows), bool)
+    fresh[1:] = np.diff(rows[order], axis=0).any(axis=1)
+    inverse = np.empty(len(rows), np.int64)
+    inverse[order] = np.cumsum(fresh) - 1
+    return rows[order[fresh]], inverse
