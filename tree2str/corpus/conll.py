@@ -1,0 +1,73 @@
+"""Dependency trees in CoNLL-U and CoNLL-X."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from tree2str.corpus.lines import tokens
+from tree2str.corpus.sentence import Sentence
+from tree2str.runtime.errors import InputError
+from tree2str.syntax.building import from_heads
+from tree2str.syntax.tree import DEPENDENCY, Tree
+
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword range or an empty node
+_ROW = re.compile(r"[ \t]*[0-9]+([-.][0-9]+)?(\t.*\t|( +[^ ]+){5} +[0-9_]+( +[^ ]+){1,3} *$)")
+
+
+def looks_conll(line: str) -> bool:
+    return bool(_ROW.match(line))
+
+
+def read_conll(lines: Iterable[str], name: str) -> Iterator[Sentence]:
+    """A sentence for each block of lines. A block of comments alone is an empty sentence."""
+    block: list[tuple[int, str]] = []
+    for number, line in enumerate(lines, 1):
+        if line.strip(" \t"):
+            block.append((number, line.strip(" \t")))
+        elif block:
+            yield _sentence(block, name)
+            block = []
+    if block:
+        yield _sentence(block, name)
+
+
+def _sentence(block: list[tuple[int, str]], name: str) -> Sentence:
+    rows: list[list[str]] = []
+    for number, line in block:
+        if line.startswith("#"):
+            continue
+        row = [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else tokens(line)
+        if _NOT_A_WORD.fullmatch(row[0]):
+            continue
+        if problem := _fault(row, len(rows) + 1):
+            return Sentence(Tree(kind=DEPENDENCY), f"{name}:{number}", problem)
+        rows.append(row)
+    place = f"{name}:{block[0][0]}"
+    words = [row[1] for row in rows]
+    try:
+        tree = from_heads(
+            words,
+            tags=[_either(row[3], row[4]) for row in rows],
+            heads=[int(row[6]) - 1 for row in rows],
+            relations=["root" if row[6] == "0" else _either(row[7], "_") for row in rows],
+            fine_tags=[_either(row[4], row[3]) for row in rows],
+        )
+    except InputError as error:
+        return Sentence(Tree(kind=DEPENDENCY), place, f"{error}, in {' '.join(words[:8])!r}")
+    return Sentence(tree, place)
+
+
+def _fault(row: list[str], expected: int) -> str:
+    if len(row) < 8:
+        return f"{' '.join(row)[:80]!r} has {len(row)} columns; CoNLL needs 8 to 10, split by tabs"
+    if row[0] != str(expected):
+        return f"{row[1]!r} is numbered {row[0]}, not {expected}; is a blank line missing?"
+    if not row[1]:
+        return f"word {expected} has no form"
+    if not _NUMBER.fullmatch(row[6]):
+        return f"the head of {row[1]!r} is {row[6]!r}, not a word's number"
+    return ""
+
+
+def _either(cell: str, other: str) -> str:
+    return cell if cell not in ("", "_") else other or "_"

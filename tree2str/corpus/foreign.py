@@ -1,0 +1,77 @@
+"""To and from other libraries' trees: nltk.Tree for brackets, networkx for dependencies."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tree2str.corpus.lines import clean
+from tree2str.runtime.errors import InputError
+from tree2str.syntax.building import from_brackets, from_heads
+from tree2str.syntax.dependencies import arcs
+from tree2str.syntax.tree import BRACKET_NAMES, DEPENDENCY, Tree
+
+
+def from_nltk(tree: Any) -> Tree:
+    """The tree that a file holding this nltk.Tree would give."""
+
+    def spell() -> Iterator[str]:
+        stack = [tree]
+        while stack:
+            item = stack.pop()
+            if item is None:
+                yield ")"
+            elif isinstance(item, str):
+                yield BRACKET_NAMES.get(item) or clean(item)
+            elif hasattr(item, "label"):
+                label = str(item.label())
+                yield from ("(", BRACKET_NAMES.get(label, label))
+                stack += [None, *reversed(item)]
+            else:
+                raise InputError(f"the leaves of an nltk.Tree must be strings, not {item!r}")
+
+    return from_brackets(spell()) if len(tree) else Tree()
+
+
+def to_nltk(tree: Tree) -> Any:
+    """An nltk.Tree with the same nodes."""
+    import nltk
+
+    built: list[Any] = []
+    for node in tree.nodes:
+        children = [built[child] for child in node.children] or [tree.words[node.position]]
+        built.append(nltk.Tree(node.label, children))
+    return built[-1] if built else nltk.Tree("ROOT", [])
+
+
+def from_networkx(graph: Any) -> Tree:
+    """The tree of a DiGraph like those of `to_networkx`. Sorted nodes give the word order."""
+    if not graph.is_directed():
+        raise InputError("a dependency graph must be directed, from each head to its dependents")
+    position = {node: rank for rank, node in enumerate(sorted(graph.nodes))}
+    words, tags, fine_tags, heads, relations = [], [], [], [], []
+    for node in position:
+        data, incoming = graph.nodes[node], list(graph.in_edges(node, data=True))
+        if not data.get("form"):
+            raise InputError(f"node {node!r} of the graph has no 'form' attribute")
+        if len(incoming) > 1:
+            raise InputError(f"{data['form']!r} has {len(incoming)} heads")
+        words.append(clean(str(data["form"])))
+        tags.append(data.get("upos") or data.get("xpos") or "_")
+        fine_tags.append(data.get("xpos") or tags[-1])
+        heads.append(position[incoming[0][0]] if incoming else -1)
+        relations.append(incoming[0][2].get("deprel", "_") if incoming else "root")
+    return from_heads(words, tags, heads, relations, fine_tags)
+
+
+def to_networkx(tree: Tree) -> Any:
+    """A DiGraph: nodes from 1 with form, upos and xpos; edges from heads, with deprel."""
+    import networkx
+
+    if tree.kind != DEPENDENCY:
+        raise InputError("only a dependency tree becomes a graph; use to_nltk for brackets")
+    graph = networkx.DiGraph()
+    for number, word in enumerate(zip(tree.words, tree.tags(), tree.fine_tags, strict=True), 1):
+        graph.add_node(number, form=word[0], upos=word[1], xpos=word[2])
+    for number, (head, relation) in enumerate(zip(*arcs(tree), strict=True), 1):
+        if relation != "root":
+            graph.add_edge(head + 1, number, deprel=relation)
+    return graph

@@ -1,0 +1,86 @@
+"""Words and labels as numbers."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array, Ragged
+
+UNKNOWN = -1
+
+
+def fold(word: str) -> str:
+    """The form under which a source word is looked up, so that `The` is `the`."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.lower())
+
+
+class Vocabulary:
+    """A fixed list of strings, numbered from 0. No string is special."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self.words = list(dict.fromkeys(words))
+
+    @classmethod
+    def of(cls, sentences: Iterable[Iterable[str]]) -> "Vocabulary":
+        return cls(chain.from_iterable(sentences))
+
+    @classmethod
+    def from_array(cls, array: Array) -> "Vocabulary":
+        return cls(array.tobytes().decode().split("\n")[:-1])
+
+    def to_array(self) -> Array:
+        return np.frombuffer("".join(f"{word}\n" for word in self.words).encode(), np.uint8)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, number: int) -> str:
+        return self.words[number]
+
+    def find(self, word: str) -> int:
+        return self.ids.get(word, UNKNOWN)
+
+    def punctuation(self) -> Array:
+        """Whether each word is made of punctuation marks."""
+        kinds = ({unicodedata.category(letter)[0] for letter in word} for word in self.words)
+        return np.array([found == {"P"} for found in kinds])
+
+    def encode(self, sentences: Iterable[Iterable[str]]) -> Ragged:
+        find = self.ids.get
+        return Ragged.of([find(word, UNKNOWN) for word in sentence] for sentence in sentences)
+
+
+class SentenceWords:
+    """A vocabulary, extended by the words that one sentence brings with it."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._added: list[str] = []
+
+    def number(self, word: str) -> int:
+        if (known := self._vocabulary.find(word)) != UNKNOWN:
+            return known
+        if word not in self._added:
+            self._added.append(word)
+        return len(self._vocabulary) + self._added.index(word)
+
+    def spell(self, number: int) -> str:
+        size = len(self._vocabulary)
+        return self._vocabulary[number] if number < size else self._added[number - size]
+
+
+class Vocabularies(NamedTuple):
+    source: Vocabulary  # folded
+    target: Vocabulary  # the bitext's words, then any that only the language model has
+    labels: Vocabulary
+
+    def source_ids(self, sentences: Iterable[Iterable[str]]) -> Ragged:
+        return self.source.encode(map(fold, words) for words in sentences)

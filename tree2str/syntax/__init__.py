@@ -1,0 +1,1 @@
+"""The tree type, head rules and transforms."""
