@@ -1,0 +1,1 @@
+"""Word models and symmetrisation."""

@@ -1,0 +1,67 @@
+"""Word translation probabilities from expected links, with rare words leaning on their stems."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.corpus.vocabulary import Vocabulary, fold
+from tree2str.runtime.arrays import Array, find_sorted, pair_keys, split_keys
+
+STEM_LETTERS = 4
+#: How many observations a word's stem, and a word's twin in spelling, count for.
+STEM_WEIGHT = 10.0
+TWIN_WEIGHT = 1.0
+#: A link between punctuation and a word counts for less. That decides where a full stop goes when
+#: every sentence also ends in the same auxiliary.
+MIXED_WEIGHT = 0.5
+#: The mass that each word reserves for translations that it was never linked to.
+UNSEEN_WEIGHT = 10.0
+
+
+def stem(word: str) -> str:
+    """A word's first letters. An East Asian character says about as much as a whole stem."""
+    return word[:1] if unicodedata.east_asian_width(word[0]) == "W" else word[:STEM_LETTERS]
+
+
+class _Side(NamedTuple):
+    words: Array  # [row] this side's word
+    stems: Array  # [word] its stem
+    share: Array  # [word] p(word | stem)
+    size: int
+    marks: Array  # [word] whether it is punctuation
+
+
+class Estimator:
+    """Turns a count for each co-occurring pair of words into t, either way round."""
+
+    def __init__(
+        self, keys: Array, vocabularies: Sequence[Vocabulary], frequencies: Sequence[Array]
+    ) -> None:
+        self._sides = []
+        for words, vocabulary, frequency in zip(
+            split_keys(keys), vocabularies, frequencies, strict=True
+        ):
+            size = len(frequency)
+            stems = np.unique([stem(w) for w in vocabulary.words[:size]], return_inverse=True)[1]
+            share = frequency / np.maximum(np.bincount(stems, frequency), 1)[stems]
+            self._sides.append(_Side(words, stems, share, size, vocabulary.punctuation()))
+        self._mixed = np.not_equal(*(side.marks[side.words] for side in self._sides))
+        stem_keys = pair_keys(*(side.stems[side.words] for side in self._sides))
+        self._stem_pairs = np.unique(stem_keys, return_inverse=True)[1]
+        twins = np.array([vocabularies[0].find(fold(word)) for word in vocabularies[1].words])
+        rows = find_sorted(keys, pair_keys(twins, np.arange(len(twins))))
+        self._twins = rows[rows >= 0]
+
+    def probabilities(self, counts: Array, backward: bool) -> Array:
+        """t(made word | given word) for each row."""
+        given, made = self._sides[::-1] if backward else self._sides
+        counts = np.where(self._mixed, MIXED_WEIGHT * counts, counts)
+        counts[self._twins] += TWIN_WEIGHT
+        totals = np.bincount(given.words, counts, given.size)
+        stem_totals = np.bincount(given.stems, totals)[given.stems] + UNSEEN_WEIGHT
+        # The stem's table, of the other words with that stem and of this one.
+        by_stem = np.bincount(self._stem_pairs, counts)[self._stem_pairs] * made.share[made.words]
+        prior = (by_stem + UNSEEN_WEIGHT / made.size) / stem_totals[given.words]
+        return (counts + STEM_WEIGHT * prior) / (totals + STEM_WEIGHT)[given.words]

@@ -1,0 +1,79 @@
+"""Sentence pairs as grids with a cell for each source word and target word."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array, Ragged, distinct, offsets, pair_keys, ranges
+from tree2str.runtime.workers import cut_shards, ordered_map
+
+CELLS_PER_SHARD = 200_000
+
+
+class Grid(NamedTuple):
+    """Some pairs. The cell of source word i and target word j in pair p is at
+    cell_starts[p] + i * (target length) + j."""
+
+    source: Ragged
+    target: Ragged
+    cell_starts: Array
+
+    @classmethod
+    def of(cls, source: Ragged, target: Ragged) -> "Grid":
+        return cls(source, target, offsets(source.lengths * target.lengths))
+
+    def cell_tokens(self) -> tuple[Array, Array]:
+        """For each cell, the index of its word in source.values and in target.values."""
+        pair = self.source.owners
+        widths = self.target.lengths[pair]
+        return np.repeat(np.arange(len(pair)), widths), ranges(self.target.starts[pair], widths)
+
+    def cell_keys(self) -> Array:
+        rows, columns = self.cell_tokens()
+        return pair_keys(self.source.values[rows], self.target.values[columns])
+
+    def matrix(self, cells: Array, pair: int) -> Array:
+        """One pair's part of a value for each cell, as [source word, target word]."""
+        shape = len(self.source.row(pair)), len(self.target.row(pair))
+        return cells[self.cell_starts[pair] : self.cell_starts[pair + 1]].reshape(shape)
+
+
+class Shard(NamedTuple):
+    """A grid whose cells know their row in the corpus's table of word pairs."""
+
+    sentences: Array  # indexes in the corpus
+    grid: Grid
+    rows: Array  # the table rows that occur here, rising
+    cells: Array  # for each cell, an index into `rows`
+
+    def gather(self, table: Array) -> Array:
+        return table[self.rows][self.cells]
+
+    def sum_by_row(self, values: Array) -> Array:
+        return np.bincount(self.cells, values, len(self.rows))
+
+
+class Cooccurrences(NamedTuple):
+    """A bitext in shards, and the pairs of words that share a sentence pair."""
+
+    keys: Array  # pair_keys(source word, target word), rising
+    shards: Sequence[Shard]
+
+
+def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
+    """The sentence numbers and the grid of each shard."""
+    parts = cut_shards(source.lengths * target.lengths, CELLS_PER_SHARD)
+    return [(part, Grid.of(source.take(part), target.take(part))) for part in parts]
+
+
+def index_cooccurrences(source: Ragged, target: Ragged, jobs: int | None) -> Cooccurrences:
+    def index(part: tuple[Array, Grid]) -> Shard:
+        keys, cells = np.unique(part[1].cell_keys(), return_inverse=True)
+        return Shard(*part, keys, cells.astype(np.int32))
+
+    shards = list(ordered_map(index, cut_grids(source, target), jobs))
+    keys = distinct(np.concatenate([shard.rows for shard in shards]))
+    for number, shard in enumerate(shards):
+        shards[number] = shard._replace(rows=np.searchsorted(keys, shard.rows).astype(np.int32))
+    return Cooccurrences(keys, shards)

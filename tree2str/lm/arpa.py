@@ -1,0 +1,133 @@
+"""ARPA files: read leniently, written strictly, with base-10 logarithms.
+
+A corpus word spelt <s>, </s> or <unk> is an ordinary word, and is written after a backslash.
+"""
+
+import math
+import re
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from tree2str.corpus.lines import FilePath, display_name, read_lines, tokens
+from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.lm.ngrams import END, FIRST_WORD, MAX_ORDER, START, UNKNOWN, LanguageModel, Level
+from tree2str.runtime.arrays import Array, unique_rows
+from tree2str.runtime.errors import InputError
+
+MARKERS = {"<unk>": UNKNOWN, "<s>": START, "</s>": END}
+#: The base-10 score of <unk> in a file that has none, and the lowest that is read.
+LOWEST = -100.0
+
+_LN10 = math.log(10)
+_LIKE_MARKER = re.compile(r"\\*(<unk>|</?s>)")
+_SECTION = re.compile(r"\\([0-9]{1,3})-grams:")
+_COUNT = re.compile(r"ngram([0-9]{1,3})=([0-9]{1,18})")
+
+#: One length's n-grams as [n-gram, place] symbols, and as [n-gram, score | backoff].
+_Section = tuple[Array, Array]
+
+
+def write_arpa(model: LanguageModel, vocabulary: Vocabulary) -> Iterator[str]:
+    """The lines of a word model's ARPA file."""
+    names = [*MARKERS, *[""] * (model.hashed - 1 - FIRST_WORD)]
+    for word, symbol in zip(vocabulary.words, model.symbols.tolist(), strict=False):
+        if symbol != UNKNOWN:
+            names[symbol] = f"\\{word}" if _LIKE_MARKER.fullmatch(word) else word
+    levels = [np.flatnonzero(model.table["length"] == n + 1) for n in range(model.order)]
+    yield "\\data\\"
+    yield from (f"ngram {length}={len(slots)}" for length, slots in enumerate(levels, 1))
+    texts = {0: ""}
+    for length, slots in enumerate(levels, 1):
+        yield from ("", f"\\{length}-grams:")
+        shorter, texts = texts, {}
+        for slot, entry in zip(slots.tolist(), model.table[slots].tolist(), strict=True):
+            context, symbol, score, backoff = entry[:4]
+            texts[slot] = f"{shorter[context]} {names[symbol]}"
+            line = f"{min(score / _LN10, 0):.7g}\t{texts[slot][1:]}"
+            yield f"{line}\t{backoff / _LN10:.7g}" if length < model.order else line
+    yield from ("", "\\end\\")
+
+
+def read_arpa(path: FilePath, vocabulary: Vocabulary) -> tuple[LanguageModel, Vocabulary]:
+    """The file's model, and the vocabulary extended by its words."""
+    symbols, sections = _read_sections(path)
+    named = list(symbols)[FIRST_WORD:]
+    words = [name[1:] if _LIKE_MARKER.fullmatch(name) else name for name in named]
+    vocabulary = Vocabulary([*vocabulary.words, *words])
+    mapping = np.full(len(vocabulary), UNKNOWN)
+    mapping[[vocabulary.find(word) for word in words]] = np.arange(len(words)) + FIRST_WORD
+    return LanguageModel.build(_close(sections, len(symbols)), mapping), vocabulary
+
+
+def _read_sections(path: FilePath) -> tuple[dict[str, int], list[_Section]]:
+    name, symbols = display_name(path), dict(MARKERS)
+    promised: dict[int, int] = {}
+    grams: list[array[int]] = []
+    numbers: list[array[float]] = []
+    for number, line in enumerate(read_lines(path), 1):
+        if not (fields := tokens(line)):
+            continue
+        length = len(grams)
+        if fields == ["\\end\\"]:
+            break
+        if heading := _SECTION.fullmatch(fields[0]):
+            if int(heading[1]) != length + 1 or length == MAX_ORDER:
+                raise InputError(
+                    f"{name}:{number}: sections must run from 1 to at most {MAX_ORDER}"
+                )
+            grams.append(array("i"))
+            numbers.append(array("d"))
+        elif not length:
+            if count := _COUNT.fullmatch("".join(fields)):
+                promised[int(count[1])] = int(count[2])
+        else:
+            try:
+                (backoff,) = map(float, fields[length + 1 :] or "0")
+                score = float(fields[0])
+                if len(fields) <= length or not (score < 1e-3 and backoff < 100):
+                    raise ValueError
+            except ValueError:
+                raise InputError(
+                    f"{name}:{number}: expected a log probability, {length} word(s) "
+                    "and perhaps a back-off weight"
+                ) from None
+            grams[-1].extend([symbols.setdefault(w, len(symbols)) for w in fields[1 : length + 1]])
+            numbers[-1].extend((max(score, LOWEST), max(backoff, LOWEST)))
+    else:
+        raise InputError(f"{name} has no \\end\\ line: it is cut short, or not an ARPA file")
+    if not grams or not grams[0]:
+        raise InputError(f"{name} has no 1-grams")
+    for length, wanted in promised.items():
+        found = len(numbers[length - 1]) // 2 if 1 <= length <= len(numbers) else 0
+        if found < wanted:
+            raise InputError(f"{name} promises {wanted} {length}-grams but holds {found}")
+    return symbols, [
+        (np.array(gram, np.int32).reshape(-1, length), np.array(pair).reshape(-1, 2) * _LN10)
+        for length, (gram, pair) in enumerate(zip(grams, numbers, strict=True), 1)
+    ]
+
+
+def _close(sections: list[_Section], size: int) -> list[Level]:
+    """Levels with the contexts and suffixes that pruning left out, scored as back-off would."""
+    levels: list[Level] = []
+    above = np.zeros((0, len(sections) + 1), np.int32)
+    for listed, numbers in reversed(sections):
+        every = [np.arange(size)[:, None]] if listed.shape[1] == 1 else []
+        grams, index = unique_rows(np.concatenate([above[:, :-1], above[:, 1:], listed, *every]))
+        contexts, suffixes, own, _ = np.split(index, np.cumsum([len(above)] * 2 + [len(listed)]))
+        if levels:
+            levels[0] = levels[0]._replace(contexts=contexts, suffixes=suffixes)
+        scores, backoffs = np.full(len(grams), np.nan), np.zeros(len(grams))
+        scores[own], backoffs[own] = numbers.T
+        nothing = np.zeros(len(grams), np.int32)
+        levels.insert(0, Level(nothing, grams[:, -1], nothing, scores, backoffs))
+        above = grams
+    scores = levels[0].scores
+    scores[np.isnan(scores)] = LOWEST * _LN10 if np.isnan(scores[UNKNOWN]) else scores[UNKNOWN]
+    for below, level in zip(levels, levels[1:], strict=False):
+        missing = np.isnan(level.scores)
+        backed_off = below.backoffs[level.contexts] + below.scores[level.suffixes]
+        level.scores[missing] = backed_off[missing]
+    return levels

@@ -1,0 +1,70 @@
+"""Interpolated modified Kneser-Ney estimation (Chen and Goodman 1998)."""
+
+import numpy as np
+
+from tree2str.lm.ngrams import END, FIRST_WORD, START, LanguageModel, Level
+from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, ranges, split_keys
+
+#: For counts of 0, 1, 2 and more, where a corpus is too small or odd to estimate discounts.
+FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
+#: The start of a sentence is never predicted; ARPA files give it 10 ** -99.
+NEVER = -99 * np.log(10)
+
+
+def estimate(sentences: Ragged, classes: Array, order: int) -> LanguageModel:
+    """A model of sentences of word ids, each word standing for classes[word]."""
+    symbols = classes + FIRST_WORD
+    size = int(symbols.max(initial=END)) + 1
+    starts = offsets(sentences.lengths + 2)
+    text = np.full(starts[-1], END, np.int32)
+    text[starts[:-1]] = START
+    text[ranges(starts[:-1] + 1, sentences.lengths)] = symbols[sentences.values]
+
+    levels: list[Level] = []
+    lower = np.full(1, 1 / (size - 1))
+    for contexts, last, suffixes, counts in _adjusted_counts(text, size, order):
+        taken = discounts(counts)[np.minimum(counts, 3)]
+        totals = np.bincount(contexts, counts, len(lower))
+        spare = np.where(totals > 0, np.bincount(contexts, taken, len(lower)), 1.0)
+        spare /= np.maximum(totals, 1)
+        lower = (counts - taken) / totals[contexts] + spare[contexts] * lower[suffixes]
+        if levels:
+            levels[-1].backoffs[:] = np.log(spare)
+        levels.append(Level(contexts, last, suffixes, np.log(lower), np.zeros(len(last))))
+    levels[0].scores[START] = NEVER
+    return LanguageModel.build(levels, symbols)
+
+
+def discounts(counts: Array) -> Array:
+    """What is taken from a count of 0, 1, 2, and 3 or more."""
+    having = np.bincount(np.minimum(counts, 5), minlength=6)
+    if not having[1:4].all():
+        return FALLBACK_DISCOUNTS
+    count = np.arange(1, 4)
+    ratio = having[1] / (having[1] + 2 * having[2])
+    found = count - (count + 1) * ratio * having[2:5] / having[1:4]
+    return np.append(0.0, found) if (found > 0).all() else FALLBACK_DISCOUNTS
+
+
+def _adjusted_counts(text: Array, size: int, order: int) -> list[tuple[Array, Array, Array, Array]]:
+    """Each level's contexts, last symbols, suffixes and counts.
+
+    Below the top level an n-gram counts the symbols that it follows, unless it starts a sentence.
+    """
+    nothing = np.zeros(size, np.int32)
+    unigrams = np.bincount(text[text != START], minlength=size)
+    levels = [(nothing, np.arange(size), nothing, unigrams)]
+    ending = text.copy()  # [position] the n-gram of the last level that ends there
+    places = np.flatnonzero(text != START)
+    for length in range(2, order + 1):
+        keys = pair_keys(ending[places - 1], text[places])
+        keys, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        suffixes = np.empty(len(keys), np.int32)
+        suffixes[which] = ending[places]
+        below = levels[-1][3]
+        followed = np.bincount(suffixes, minlength=len(below))
+        below[followed > 0] = followed[followed > 0]
+        levels.append((*split_keys(keys), suffixes, counts))
+        ending[places] = which
+        places = places[text[places - length + 1] != START]
+    return levels
