@@ -1,0 +1,90 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.strategies import seeds, sentences
+from tree2str.lm.kneser_ney import estimate
+from tree2str.runtime.arrays import Ragged
+from tree2str.search.cube import cube_prune
+from tree2str.search.hypergraph import Edges, Hypergraph, Rules, slot
+from tree2str.search.kbest import k_best
+
+
+@st.composite
+def forests(draw):
+    """Bundles as (head, tails, templates). Word 4 is unknown to the models."""
+    bundles = []
+    for head in range(draw(st.integers(1, 4))):
+        for _ in range(draw(st.integers(1, 2))):
+            tails = (
+                draw(st.lists(st.integers(0, head - 1), max_size=3, unique=True)) if head else []
+            )
+            slots = [slot(tail) for tail in range(len(tails))]
+            templates = st.lists(st.integers(0, 4), max_size=3).flatmap(
+                lambda words, slots=slots: st.permutations(words + slots)
+            )
+            bundles.append((head, tails, draw(st.lists(templates, min_size=1, max_size=2))))
+    return bundles
+
+
+def assemble(bundles, random):
+    heads, tails, templates = zip(*bundles, strict=True)
+    flat = Ragged.of(template for group in templates for template in group)
+    rules = Rules.of(flat, random.normal(size=(flat.size, 2)).astype(np.float32), "fragment")
+    edges = Edges(np.array(heads), Ragged.of(tails), np.array([len(t) for t in templates]), rules)
+    return Hypergraph.assemble(heads[-1] + 1, [edges], 2)
+
+
+def exhaustive(forest, weights):
+    """Each string of the goal, with its best score before the n-gram models."""
+    best = []
+    for start, end in zip(forest.node_starts, forest.node_starts[1:], strict=False):
+        found = {}
+        for bundle in range(start, end):
+            _, _, first, size = forest.bundles[bundle].tolist()
+            options = [best[tail].items() for tail in forest.tails_of(bundle)]
+            for rule, *parts in product(range(first, first + size), *options):
+                symbols = forest.rules.templates.row(rule).tolist()
+                words = sum(((s,) if s >= 0 else parts[-1 - s][0] for s in symbols), ())
+                score = forest.rules.features[rule] @ weights[:2] + sum(s for _, s in parts)
+                found[words] = max(found.get(words, -np.inf), score)
+        best.append(found)
+    return best[-1]
+
+
+@given(
+    forests(),
+    sentences(min_size=1, max_size=12),
+    st.lists(st.integers(1, 5), min_size=1, max_size=3),
+    seeds,
+)
+def test_a_wide_beam_equals_exhaustive_search(bundles, text, orders, seed):
+    random = np.random.default_rng(seed)
+    forest, weights = assemble(bundles, random), random.normal(size=2 + len(orders))
+    models = [
+        estimate(Ragged.of(text), np.arange(4) // (n + 1), order) for n, order in enumerate(orders)
+    ]
+    expected = {
+        words: score + weights[2:] @ [model.score(words) for model in models]
+        for words, score in exhaustive(forest, weights).items()
+    }
+    best = k_best(cube_prune(forest, models, weights, 20_000), weights, 300)
+    strings = list(map(tuple, best.words.rows()))
+    assert len(set(strings)) == len(strings) == min(300, len(expected))
+    assert best.scores == pytest.approx(sorted(expected.values(), reverse=True)[:300], abs=1e-4)
+    assert best.scores == pytest.approx([expected[words] for words in strings], abs=1e-4)
+    assert best.features @ weights == pytest.approx(best.scores)
+
+
+@given(forests(), sentences(min_size=1, max_size=12), st.integers(1, 4), seeds)
+def test_a_narrow_beam_still_scores_its_strings_exactly(bundles, text, beam, seed):
+    forest, weights = assemble(bundles, np.random.default_rng(seed)), np.ones(3)
+    model = estimate(Ragged.of(text), np.arange(4), 4)
+    best = k_best(cube_prune(forest, [model], weights, beam), weights, 10)
+    assert best.features[:, 2] == pytest.approx(
+        [model.score(w) for w in best.words.rows()], abs=1e-4
+    )
+    assert set(map(tuple, best.words.rows())) <= set(exhaustive(forest, weights))

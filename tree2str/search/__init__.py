@@ -1,0 +1,1 @@
+"""The hypergraph, cube pruning and k-best lists."""
