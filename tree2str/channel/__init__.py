@@ -1,0 +1,1 @@
+"""The channel model of Yamada and Knight (2001)."""

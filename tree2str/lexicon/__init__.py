@@ -1,0 +1,1 @@
+"""Words that the tables do not know."""

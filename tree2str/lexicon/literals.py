@@ -1,0 +1,21 @@
+"""Tokens that must come through a translation intact."""
+
+import re
+
+_LITERAL = re.compile(
+    r"""
+    \d                      # a number, a date, a version, a model name
+    | \w@\w | ^[@\#]\w      # a mail address, a handle, a hashtag
+    | ://  | ^www\.         # a web address
+    | \w_ | _\w | \w\(\)    # an identifier, a call
+    | \w\w\.[^\W\d_]{2}     # a file, a domain, an attribute
+    | ^--?\w | ^[~.]*/\w | \w\\\w | \w=\w | ^</?\w.*>$   # an option, a path, a tag
+    """,
+    re.VERBOSE,
+)
+_CAMEL_CASE = re.compile(r"^[a-z]+[A-Z]")
+
+
+def is_literal(word: str) -> bool:
+    """Whether a token is a number, an address or a piece of code."""
+    return bool(_LITERAL.search(word) or _CAMEL_CASE.match(word))

@@ -1,0 +1,43 @@
+"""Known words that differ from an unknown one only in their ending."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
+from os.path import commonprefix
+
+LEAST_STEM = 3
+MAX_ENDING = 5
+#: A change of ending is believed if this many pairs of words with one translation show it.
+LEAST_PAIRS = 4
+
+
+def _change(word: str, relative: str) -> str | None:
+    """The two endings, divided by a tab, if the words share a stem."""
+    stem = len(commonprefix([word, relative]))
+    if stem < LEAST_STEM or max(len(word), len(relative)) - stem > MAX_ENDING:
+        return None
+    return f"{word[stem:]}\t{relative[stem:]}"
+
+
+def learn_endings(translations: Iterable[tuple[str, str]]) -> Counter[str]:
+    """How many pairs of source words with a translation in common show each change of ending."""
+    families = defaultdict(list)
+    for source, target in translations:
+        if source.isalpha():
+            families[source[:LEAST_STEM], target].append(source)
+    pairs = {pair for words in families.values() for pair in permutations(words[:20], 2)}
+    counts = Counter(filter(None, (_change(*pair) for pair in sorted(pairs))))
+    return Counter({change: count for change, count in counts.items() if count >= LEAST_PAIRS})
+
+
+def relatives(
+    word: str, known: Sequence[str], endings: dict[str, int]
+) -> Iterator[tuple[str, int]]:
+    """Each relative among the sorted known words, and how well its ending is attested."""
+    stem = word[: max(LEAST_STEM, len(word) - MAX_ENDING)]
+    for index in range(bisect_left(known, stem), len(known)):
+        if not known[index].startswith(stem):
+            break
+        if count := endings.get(_change(word, known[index]) or ""):
+            yield known[index], count

@@ -1,0 +1,200 @@
+"""Spelling a word in the target script, learned from aligned words.
+
+Each source letter becomes up to three target letters. EM fits that model to pairs of aligned
+words in a mixture with "the two are unrelated" (Sajjad, Fraser and Schmid 2012), which picks out
+the transliterations. An n-gram model over their (letter, letters) units then spells new words,
+through the same search as sentences.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.lm.kneser_ney import estimate
+from tree2str.lm.ngrams import LanguageModel
+from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
+from tree2str.runtime.jit import kernel, step
+from tree2str.search.cube import cube_prune
+from tree2str.search.hypergraph import Edges, Hypergraph, Rules, slot
+from tree2str.search.kbest import k_best
+
+MAX_LETTERS = 24
+MAX_PIECE = 3
+ITERATIONS = 10
+#: With fewer transliterations than this in the corpus, words are copied.
+LEAST_PAIRS = 100
+ORDER = 4
+UNITS_TRIED = 12
+BEAM = 30
+
+
+class _Lattice(NamedTuple):
+    """For each pair, [source letter, target start, piece length] the unit's id, or -1."""
+
+    units: Array
+    starts: Array
+    sizes: Array  # [pair, source | target]
+
+
+@dataclass(frozen=True)
+class Transliterator:
+    units: Vocabulary  # a source letter, then the target letters; commonest first
+    model: LanguageModel
+
+    @cached_property
+    def _choices(self) -> dict[str, list[int]]:
+        choices: dict[str, list[int]] = {}
+        for number, unit in enumerate(self.units.words):
+            choices.setdefault(unit[0], []).append(number)
+        return {letter: units[:UNITS_TRIED] for letter, units in choices.items()}
+
+    def spell(self, word: str, count: int) -> list[tuple[str, float]]:
+        """Likely spellings, each with its log probability among them. None, for odd letters."""
+        if len(word) > MAX_LETTERS or not all(letter in self._choices for letter in word):
+            return []
+        choices = [self._choices[letter] for letter in word]
+        templates = Ragged.of(
+            [slot(0), unit] if place else [unit]
+            for place, units in enumerate(choices)
+            for unit in units
+        )
+        rules = Rules.of(templates, np.zeros((templates.size, 1), np.float32), "guess")
+        tails = Ragged.of([place - 1] if place else [] for place in range(len(word)))
+        edges = Edges(np.arange(len(word)), tails, np.array([len(c) for c in choices]), rules)
+        weights = np.ones(2)
+        chart = cube_prune(Hypergraph.assemble(len(word), [edges], 1), [self.model], weights, BEAM)
+        best = k_best(chart, weights, 2 * count)
+        chances = np.exp(best.scores - np.logaddexp.reduce(best.scores))
+        found: dict[str, float] = {}
+        for units, chance in zip(best.words.rows(), chances.tolist(), strict=True):
+            if text := "".join(self.units[unit][1:] for unit in units):
+                found[text] = found.get(text, 1e-30) + chance
+        ranked = sorted(found.items(), key=lambda item: -item[1])[:count]
+        return [(text, math.log(chance)) for text, chance in ranked]
+
+
+def learn_transliteration(pairs: Sequence[tuple[str, str]]) -> tuple[Transliterator | None, Array]:
+    """A transliterator if the pairs support one, and which of them are transliterations."""
+    mined = np.zeros(len(pairs), bool)
+    usable = [
+        number
+        for number, (source, target) in enumerate(pairs)
+        if source.isalpha() and 2 < len(source) <= MAX_LETTERS and len(target) <= 2 * len(source)
+        if not set(source) & set(target.lower())  # Within one script, a copy is the better guess.
+    ]
+    if len(usable) < LEAST_PAIRS:
+        return None, mined
+    sources, targets = zip(*(pairs[number] for number in usable), strict=True)
+    lattice, letters, pieces = _lattice(sources, targets)
+    related, paths = _mine(lattice, letters, _unrelated_scores(targets))
+    if related.sum() < LEAST_PAIRS:
+        return None, mined
+    mined[np.array(usable)[related]] = True
+    paths = paths.take(np.flatnonzero(related))
+    used, which, counts = np.unique(paths.values, return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    units = Vocabulary(chr(letters[unit]) + pieces[unit] for unit in used[order].tolist())
+    text = paths._replace(values=np.argsort(order)[which])
+    return Transliterator(units, estimate(text, np.arange(len(units)), ORDER)), mined
+
+
+def _lattice(sources: Sequence[str], targets: Sequence[str]) -> tuple[_Lattice, Array, list[str]]:
+    """The pairs' lattice, and each unit's source letter and target piece."""
+    spans = [
+        [
+            target[start : start + size] if start + size <= len(target) else "\t"
+            for start in range(len(target) + 1)
+            for size in range(MAX_PIECE + 1)
+        ]
+        for target in targets
+    ]
+    pieces = Vocabulary.of([["\t"], *spans])  # Piece 0 runs past the end of the word.
+    letters = Ragged.of([ord(letter) for letter in source] for source in sources)
+    repeated = pieces.encode(spans).take(letters.owners)
+    keys = pair_keys(np.repeat(letters.values, repeated.lengths), repeated.values)
+    keys, units = np.unique(keys, return_inverse=True)
+    sizes = np.stack([letters.lengths, [len(target) for target in targets]], axis=1)
+    units = np.where(repeated.values > 0, units, -1).astype(np.int32)
+    lattice = _Lattice(units, repeated.starts[letters.starts], sizes)
+    return lattice, keys >> 32, [pieces[piece] for piece in (keys & 0xFFFFFFFF).tolist()]
+
+
+def _unrelated_scores(words: Sequence[str]) -> Array:
+    """Each word's log probability under a bigram model of letters."""
+    alphabet = Vocabulary.of(words)
+    spelt = alphabet.encode(words)
+    model = estimate(spelt, np.arange(len(alphabet)), 2)
+    return np.array([model.score(letters) for letters in spelt.rows()])
+
+
+def _mine(lattice: _Lattice, letters: Array, unrelated: Array) -> tuple[Array, Ragged]:
+    """Which pairs are transliterations, and each pair's best units."""
+    letters = np.unique(letters, return_inverse=True)[1]
+    counts, related = np.ones(len(letters)), np.full(len(unrelated), 0.5)
+    starts = offsets(lattice.sizes[:, 0])
+    paths = Ragged(starts, np.zeros(starts[-1], np.int32))
+    tables = np.empty((3, MAX_LETTERS + 1, 2 * MAX_LETTERS + MAX_PIECE + 1))
+    for iteration in range(ITERATIONS):
+        # The discount keeps a unit that only one pair uses from explaining that pair.
+        kept = np.maximum(counts - (0.9 if iteration > 1 else 0), 1e-6)
+        chances = kept / (np.bincount(letters, counts) + 1)[letters]
+        share = related.mean().clip(0.01, 0.99)
+        rivals = np.exp(unrelated) * (1 - share) / share * (iteration > 1)
+        counts = np.zeros(len(letters))
+        _expect(lattice, chances, rivals, tables, counts, related, paths)
+    return related > 0.5, paths
+
+
+@kernel
+def _expect(
+    lattice: _Lattice,
+    chances: Array,
+    rivals: Array,
+    tables: Array,
+    counts: Array,
+    related: Array,
+    paths: Ragged,
+) -> None:
+    """Forward-backward over each pair, weighted by its posterior of being a transliteration."""
+    forward, backward, best = tables[0], tables[1], tables[2]
+    for pair in range(len(related)):
+        letters, length = lattice.sizes[pair, 0], lattice.sizes[pair, 1]
+        for letter in range(letters + 1):
+            for start in range(length + MAX_PIECE + 1):
+                forward[letter, start] = backward[letter, start] = best[letter, start] = 0.0
+        forward[0, 0] = backward[letters, length] = best[letters, length] = 1.0
+        for letter in range(letters - 1, -1, -1):
+            for start in range(length + 1):
+                for size in range(min(MAX_PIECE, length - start) + 1):
+                    chance = chances[_unit(lattice, pair, letter, start, size)]
+                    backward[letter, start] += chance * backward[letter + 1, start + size]
+                    through = chance * best[letter + 1, start + size]
+                    best[letter, start] = max(best[letter, start], through)
+        total = backward[0, 0] + rivals[pair] + 1e-300
+        related[pair] = backward[0, 0] / total
+        reached = 0  # along the best path
+        for letter in range(letters):
+            top, chosen = -1.0, 0
+            for start in range(length + 1):
+                for size in range(min(MAX_PIECE, length - start) + 1):
+                    unit = _unit(lattice, pair, letter, start, size)
+                    flow = forward[letter, start] * chances[unit]
+                    forward[letter + 1, start + size] += flow
+                    counts[unit] += flow * backward[letter + 1, start + size] / total
+                    if start == reached and chances[unit] * best[letter + 1, start + size] > top:
+                        top, chosen = chances[unit] * best[letter + 1, start + size], size
+            paths.values[paths.starts[pair] + letter] = _unit(
+                lattice, pair, letter, reached, chosen
+            )
+            reached += chosen
+
+
+@step
+def _unit(lattice: _Lattice, pair: int, letter: int, start: int, size: int) -> int:
+    place = letter * (lattice.sizes[pair, 1] + 1) + start
+    return lattice.units[lattice.starts[pair] + place * (MAX_PIECE + 1) + size]
