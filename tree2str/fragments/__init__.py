@@ -1,0 +1,1 @@
+"""Tree fragments with variables (Galley et al. 2004, 2006)."""

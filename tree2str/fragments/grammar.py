@@ -1,0 +1,95 @@
+"""The fragment system: fragments where they match, and the channel model where none does."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tree2str.channel.encoding import prepare
+from tree2str.channel.forest import ChannelGrammar, node_places
+from tree2str.corpus.vocabulary import SentenceWords, Vocabulary
+from tree2str.fragments.extraction import extract_fragments
+from tree2str.fragments.matching import FEATURES, match_fragments
+from tree2str.fragments.spans import encode_spans, extents, label_name
+from tree2str.order.model import OrderModel
+from tree2str.order.pairs import encode_arcs
+from tree2str.rules.counting import build_table
+from tree2str.rules.evidence import Evidence
+from tree2str.rules.table import RuleTable
+from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick
+from tree2str.runtime.workers import cut_shards
+from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
+from tree2str.syntax.tree import Tree
+
+WORDS_PER_SHARD = 5000
+
+
+def learn_fragments(
+    trees: Sequence[Tree], evidence: Evidence, labels: Vocabulary, jobs: int | None
+) -> RuleTable:
+    """From trees whose heads are marked."""
+    shards = []
+    for pairs in cut_shards(evidence.source.lengths, WORDS_PER_SHARD):
+        part = evidence.take(pairs)
+        words = part.source._replace(values=part.source.values["word"].copy())
+        shards.append((encode_spans([trees[pair] for pair in pairs], words, labels), part))
+    return build_table(lambda shard: extract_fragments(*shard), shards, jobs)
+
+
+class FragmentGrammar:
+    features = FEATURES
+
+    def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
+        self._table, self._order, self._channel = table, order, channel
+
+    def forest(self, tree: Tree, words: SentenceWords) -> Forest:
+        channel = self._channel
+        marked, prepared = channel.transforms.heads.mark(tree), prepare(tree, channel.transforms)
+        ids = Ragged.of([channel.leaves.ids(tree.words).tolist()])
+        spans = encode_spans([marked], ids, channel.labels)
+        gains = self._order.gains(encode_arcs([marked], ids, channel.labels))
+        fragments = match_fragments(self._table, spans, gains)
+
+        # Each channel node has a forest node before insertion and one after. A span is the last
+        # of the channel nodes that cover it, or else a node of its own. Shorter ones come first.
+        table = spans.spans.values
+        starts, ends = np.array(extents(prepared)).T
+        span_of = find_sorted(pair_keys(table["start"], table["end"]), pair_keys(starts, ends))
+        lengths = np.append(np.repeat(ends - starts, 2), table["end"] - table["start"])
+        lengths[2 * len(starts) + span_of[span_of >= 0]] = 0  # These stay unused.
+        by_length = np.argsort(lengths, kind="stable")
+        number = np.argsort(by_length)
+        before, after = number[: 2 * len(starts)].reshape(-1, 2).T
+        node_of = number[2 * len(starts) :].copy()
+        np.maximum.at(node_of, span_of[span_of >= 0], after[span_of >= 0])
+
+        covered = pick(_covered(fragments, span_of[span_of >= 0], len(table)), span_of, False)
+        edges = channel.edges(prepared, words, before, after, ~covered | (ends - starts == 1))
+        edges.append(fragments.renumbered(node_of))
+        graph = Hypergraph.assemble(len(number), edges, len(FEATURES))
+        first = edges[0].rules.templates.size
+        graph.rules.features[: first + edges[1].rules.templates.size, FEATURES.index("channel")] = 1
+        channel_place = node_places(prepared)
+
+        def place(node: int) -> Place:
+            if (index := int(by_length[node])) < 2 * len(starts):
+                return channel_place(index // 2)
+            start, end, first, last, _, _ = table[index - 2 * len(starts)].tolist()
+            covering = np.flatnonzero((starts <= start) & (ends >= end))[0]
+            label = label_name(first, last, channel.labels)
+            return Place(label, range(start, end), prepared.nodes[covering].origin)
+
+        return Forest(graph, place)
+
+
+def _covered(fragments: Edges, certain: Array, count: int) -> Array:
+    """Which of `count` spans have a fragment whose variables are all among the certain spans.
+
+    Those are the spans of channel nodes, which always have a translation.
+    """
+    doubtful = np.ones(count, bool)
+    doubtful[certain] = False
+    tails = fragments.tails
+    doubts = np.bincount(tails.owners, doubtful[tails.values], tails.size)
+    covered = np.zeros(count, bool)
+    covered[fragments.heads[doubts == 0]] = True
+    return covered

@@ -1,0 +1,113 @@
+"""The edges that a table of fragments gives a sentence."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.fragments.frontiers import MAX_VARIABLES, context_key, frontiers, symbol_bounds
+from tree2str.fragments.spans import WHOLE, Spans
+from tree2str.rules.choice import FEATURES as RULE_FEATURES
+from tree2str.rules.choice import (
+    MOST_TRIED,
+    Choice,
+    choose,
+    write_features,
+    write_template,
+)
+from tree2str.rules.table import CONTEXT_COUNT, MAX_SOURCE, MAX_TARGET, RuleTable
+from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets
+from tree2str.runtime.jit import kernel, step
+from tree2str.search.hypergraph import Edges, Rules
+
+FEATURES = (*RULE_FEATURES, "structural", "partial")
+_ORDER, _STRUCTURAL, _PARTIAL = map(FEATURES.index, ("order", "structural", "partial"))
+
+
+class _Work(NamedTuple):
+    bounds: Array
+    slots: Array
+    keys: Array  # [context]
+    between: Array  # [symbol, symbol] the order model's gain if the one precedes the other
+    sizes: Array  # [match] how many rules it gives
+    rows: Array  # [rule] its row in the table
+
+
+def match_fragments(table: RuleTable, spans: Spans, gains: Array) -> Edges:
+    """Edges between one sentence's spans. `gains` is from OrderModel.gains."""
+    found = frontiers(spans, np.ones(len(spans.spans.values), bool))
+    sides = find_sorted(table.keys, found["digest"])
+    found, sides = found[sides >= 0], sides[sides >= 0]
+    room = int(np.minimum(table.first_rule[sides + 1] - table.first_rule[sides], MOST_TRIED).sum())
+    templates = Ragged(np.zeros(room + 1, np.int64), np.empty(room * MAX_TARGET, np.int32))
+    features = np.empty((room, len(FEATURES)), np.float32)
+    work = _Work(
+        np.empty(MAX_SOURCE + 1, int),
+        np.empty(MAX_SOURCE + 1, int),
+        np.empty(CONTEXT_COUNT, int),
+        np.empty((MAX_SOURCE, MAX_SOURCE)),
+        np.zeros(len(found), int),
+        np.empty(room, np.int32),
+    )
+    totals = np.zeros((len(gains) + 1,) * 2)
+    totals[1:, 1:] = gains.cumsum(axis=0).cumsum(axis=1)
+    count = _match(table, spans, found, sides, totals, Choice.empty(), work, templates, features)
+    templates = Ragged(templates.starts[: count + 1], templates.values[: templates.starts[count]])
+    rules = Rules.of(templates, features[:count], "fragment", work.rows[:count])
+    found, sizes = found[work.sizes > 0], work.sizes[work.sizes > 0]
+    variables = found["variables"][np.arange(MAX_VARIABLES) < found["arity"][:, None]]
+    return Edges(found["root"], Ragged(offsets(found["arity"]), variables), sizes, rules)
+
+
+@kernel
+def _match(
+    table: RuleTable,
+    spans: Spans,
+    found: Records,
+    sides: Array,
+    totals: Array,
+    choice: Choice,
+    work: _Work,
+    templates: Ragged,
+    features: Array,
+) -> int:
+    count = 0
+    for index in range(len(found)):
+        frontier = found[index]
+        symbols = symbol_bounds(spans, frontier, work.bounds, work.slots)
+        for context in range(CONTEXT_COUNT):
+            work.keys[context] = context_key(spans, frontier, context)
+        chosen = choose(table, sides[index], work.keys, choice)
+        structural = symbols == frontier.arity
+        if structural and choice.rests[0] == 1:
+            continue  # With neither a word nor known labels, the reorder table knows better.
+        _sum_gains(totals, symbols, work)
+        for picked in range(chosen):
+            row, rule = features[count], choice.rules[picked]
+            write_features(table, choice, picked, frontier.arity, row)
+            write_template(table, rule, templates, count)
+            row[_ORDER] = _order_gain(table.rules[rule].places, symbols, work)
+            row[_STRUCTURAL] = structural
+            row[_PARTIAL] = spans.spans.values[frontier.root].last != WHOLE
+            work.rows[count] = rule
+            count += 1
+        work.sizes[index] = chosen
+    return count
+
+
+@step
+def _sum_gains(totals: Array, symbols: int, work: _Work) -> None:
+    for one in range(symbols):
+        top, bottom = totals[work.bounds[one]], totals[work.bounds[one + 1]]
+        for other in range(symbols):
+            left, right = work.bounds[other], work.bounds[other + 1]
+            work.between[one, other] = bottom[right] - bottom[left] - top[right] + top[left]
+
+
+@step
+def _order_gain(places: Array, symbols: int, work: _Work) -> float:
+    gain = 0.0
+    for one in range(symbols):
+        for other in range(symbols):
+            if 0 <= places[one] < places[other]:
+                gain += work.between[one, other]
+    return gain

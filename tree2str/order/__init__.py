@@ -1,0 +1,1 @@
+"""A model of which of two related source words is translated first."""

@@ -1,0 +1,1 @@
+"""Tables of extracted rules, whatever their source side: counting, smoothing and choice."""

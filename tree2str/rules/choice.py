@@ -1,0 +1,124 @@
+"""Which of a source side's rules to try in a context, and their features."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.channel.leaves import FEATURES as CHANNEL_FEATURES
+from tree2str.rules.table import CONTEXT_COUNT, SHARE_UNIT, RuleTable
+from tree2str.runtime.arrays import Array, Ragged
+from tree2str.runtime.jit import step
+
+GENERAL_TRIED = 20
+MOST_TRIED = GENERAL_TRIED + CONTEXT_COUNT * 10
+
+FEATURES = (
+    *CHANNEL_FEATURES,
+    "rules",
+    "rule",
+    "rule_inverse",
+    "lexical",
+    "lexical_inverse",
+    "seen_once",
+    "seen_twice",
+    "rule_insertions",
+    "rule_deletions",
+    "relaxed",
+    "in_labels",
+    "in_parent",
+    "in_left",
+    "in_right",
+    "in_below",
+    "order",
+    "channel",
+)
+_WORDS, _FIRST, _IN_CONTEXT = map(FEATURES.index, ("words", "rules", "in_labels"))
+
+
+class Choice(NamedTuple):
+    """The rules picked for one match."""
+
+    rules: Array  # rows of the table
+    shares: Array  # [picked, context]
+    rests: Array  # [context] the probability that the shares leave
+
+    @classmethod
+    def empty(cls) -> "Choice":
+        shares = np.empty((MOST_TRIED, CONTEXT_COUNT))
+        return cls(np.empty(MOST_TRIED, np.int64), shares, np.empty(CONTEXT_COUNT))
+
+
+@step
+def choose(table: RuleTable, side: int, keys: Array, choice: Choice) -> int:
+    """Pick the commonest rules and those that each context key prefers. Returns how many."""
+    first = table.first_rule[side]
+    general = count = min(table.first_rule[side + 1] - first, GENERAL_TRIED)
+    for picked in range(count):
+        _pick(choice, picked, first + picked)
+    for context in range(CONTEXT_COUNT):
+        choice.rests[context] = 1.0
+        end = table.first_preference[side + 1]
+        for index in range(_first_preference(table, side, keys[context]), end):
+            preference = table.preferences[index]
+            if preference.key != keys[context] or count == len(choice.rules):
+                break
+            picked = min(preference.rank, general)
+            while picked < count and choice.rules[picked] != first + preference.rank:
+                picked += 1
+            if picked == count:
+                _pick(choice, picked, first + preference.rank)
+                count += 1
+            choice.shares[picked, context] = preference.share / SHARE_UNIT
+            choice.rests[context] -= preference.share / SHARE_UNIT
+    return count
+
+
+@step
+def _pick(choice: Choice, picked: int, rule: int) -> None:
+    choice.rules[picked] = rule
+    for context in range(CONTEXT_COUNT):
+        choice.shares[picked, context] = 0.0
+
+
+@step
+def _first_preference(table: RuleTable, side: int, key: int) -> int:
+    low, high = table.first_preference[side], table.first_preference[side + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if table.preferences[middle].key < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@step
+def write_features(table: RuleTable, choice: Choice, picked: int, arity: int, row: Array) -> None:
+    """Fill a row of FEATURES, from `rules` to the last context, for a rule with `arity` slots."""
+    rule = table.rules[choice.rules[picked]]
+    for feature in range(len(row)):
+        row[feature] = 0.0
+    row[_WORDS] = rule.length - arity
+    row[_FIRST] = 1.0
+    row[_FIRST + 1] = math.log(rule.forward)
+    row[_FIRST + 2] = rule.backward
+    row[_FIRST + 3] = rule.lexical
+    row[_FIRST + 4] = rule.inverse_lexical
+    row[_FIRST + 5] = rule.count < 1.5
+    row[_FIRST + 6] = 1.5 <= rule.count < 2.5
+    row[_FIRST + 7] = rule.inserted
+    row[_FIRST + 8] = rule.deleted
+    row[_FIRST + 9] = choice.shares[picked, 0] == 0
+    for context in range(CONTEXT_COUNT):
+        if choice.rests[context] < 1:
+            odds = choice.shares[picked, context] / rule.forward + max(choice.rests[context], 1e-4)
+            row[_IN_CONTEXT + context] = math.log(odds)
+
+
+@step
+def write_template(table: RuleTable, rule: int, templates: Ragged, row: int) -> None:
+    first, at = table.rules[rule].first_symbol, templates.starts[row]
+    for place in range(table.rules[rule].length):
+        templates.values[at + place] = table.symbols[first + place]
+    templates.starts[row + 1] = at + table.rules[rule].length

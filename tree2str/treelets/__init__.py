@@ -1,0 +1,1 @@
+"""Dependency treelets (Quirk, Menezes and Cherry 2005)."""
