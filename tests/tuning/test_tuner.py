@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from tests.strategies import seeds
+from tree2str.tuning.candidates import Candidates, Texts
+from tree2str.tuning.mert import line_search
+from tree2str.tuning.metrics import METRICS
+from tree2str.tuning.pool import Pool
+from tree2str.tuning.tuner import TuningSettings, tune
+
+REFERENCE = list("abcdefgh")
+
+
+@given(seeds)
+def test_line_search_finds_the_best_point_on_the_line(seed):
+    random, metric = np.random.default_rng(seed), METRICS["ribes"]
+    lists = [
+        np.column_stack([random.normal(size=(4, 2)), random.random(4), np.ones(4)])
+        for _ in range(3)
+    ]
+    pool = Pool.of([rows.astype(np.float32) for rows in lists], 2)
+    weights, direction = random.normal(size=(2, 2))
+    heights, slopes = pool.scores(weights), pool.scores(direction)
+    crossings = [
+        (heights[a] - heights[b]) / (slopes[b] - slopes[a]) for a in range(12) for b in range(a)
+    ]
+    points = [point + side for point in crossings for side in (-1e-6, 1e-6) if abs(point) < 3] + [0]
+    best = max(metric.score(pool.total(weights + point * direction)) for point in points)
+    distance, score = line_search(pool, metric, weights, direction, -3.0, 3.0)
+    assert score == pytest.approx(best)
+    assert metric.score(pool.total(weights + distance * direction)) == pytest.approx(best)
+
+
+def decoder():
+    """Feature 0 knows how much of a candidate is in order, and feature 1 is noise."""
+    random = np.random.default_rng(0)
+    texts = [REFERENCE[:kept] + REFERENCE[kept:][::-1] for kept in range(8)]
+    lists = [np.column_stack([np.arange(8.0), random.normal(size=8)]) for _ in range(30)]
+
+    def decode(weights, count):
+        for features in lists:
+            order = np.argsort(-features @ weights)[:count]
+            yield Candidates(Texts.of([texts[index] for index in order]), features[order])
+
+    return decode
+
+
+@pytest.mark.parametrize("optimizer", ["mira", "mert"])
+@pytest.mark.parametrize("metric", ["bleu", "chrf", "ribes"])
+def test_tuning_finds_the_useful_feature_and_repeats(metric, optimizer):
+    settings = TuningSettings(metric, optimizer)
+    one, other = (
+        tune(decoder(), [[REFERENCE]] * 30, np.array([-1.0, 2]), settings) for _ in range(2)
+    )
+    assert one.scores[0] < 70 and max(one.scores) > 95
+    assert one.weights.tolist() == other.weights.tolist()
+
+
+def test_weights_that_decode_worse_are_not_kept():
+    start, honest = np.array([0.2, 1]), decoder()
+
+    def treacherous(weights, count):
+        return honest(weights if weights is start else np.array([-1.0, 0]), count)
+
+    tuned = tune(treacherous, [[REFERENCE]] * 30, start, TuningSettings())
+    assert tuned.weights is start and tuned.scores[-1] < tuned.scores[0]

@@ -1,0 +1,1 @@
+"""Metrics, and the search for feature weights."""

@@ -1,0 +1,90 @@
+"""Metrics as statistics that add up over sentences, and a score from 0 to 100 for any sum.
+
+BLEU and chrF give sacreBLEU's numbers for tokenised text, at the speed that n-best lists need.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array, Ragged
+from tree2str.tuning.candidates import Texts
+from tree2str.tuning.ngrams import matches, totals
+from tree2str.tuning.ribes import ribes
+
+References = Sequence[Sequence[str]]
+
+BLEU_ORDER = 4
+CHRF_ORDER = 6
+CHRF_BETA = 2
+
+
+class Metric(NamedTuple):
+    statistics: Callable[[Texts, References], Array]  # [candidate, statistic] for one sentence
+    score: Callable[[Array], Array]  # over the last axis
+
+
+def _encoded(texts: Texts, references: References) -> Ragged:
+    ids = {word: number for number, word in enumerate(texts.spellings)}
+    return Ragged.of([ids.get(word, -1) for word in reference] for reference in references)
+
+
+def _bleu_statistics(texts: Texts, references: References) -> Array:
+    encoded, lengths = _encoded(texts, references), texts.words.lengths
+    options = np.sort(encoded.lengths)
+    closest = options[np.abs(lengths[:, None] - options).argmin(axis=1)]
+    found = matches(texts.words, encoded, BLEU_ORDER)
+    return np.column_stack([found, totals(lengths, BLEU_ORDER), closest])
+
+
+def _bleu(statistics: Array) -> Array:
+    found, made = statistics[..., :BLEU_ORDER], statistics[..., BLEU_ORDER:-1]
+    # Each order without a match counts half as many as the last such order.
+    found = np.where(found > 0, found, 0.5 ** np.cumsum(found <= 0, axis=-1))
+    brevity = np.minimum(1 - statistics[..., -1] / np.maximum(made[..., 0], 1e-9), 0)
+    score = 100 * np.exp(np.log(found / np.maximum(made, 1e-9)).mean(axis=-1) + brevity)
+    return np.where((made[..., -1] > 0) & (statistics[..., 0] > 0), score, 0.0)
+
+
+def _letters(words: Sequence[str]) -> list[int]:
+    return [ord(letter) for word in words for letter in word if not letter.isspace()]
+
+
+def _chrf_statistics(texts: Texts, references: References) -> Array:
+    spelt = Ragged.of(_letters([word]) for word in texts.spellings).take(texts.words.values)
+    letters = Ragged(spelt.starts[texts.words.starts], spelt.values)
+    options = []
+    for reference in references:
+        encoded = Ragged.of([_letters(reference)])
+        wanted = np.repeat(totals(encoded.lengths, CHRF_ORDER), letters.size, axis=0)
+        made = totals(letters.lengths, CHRF_ORDER) * (wanted > 0)
+        options.append(np.column_stack([matches(letters, encoded, CHRF_ORDER), made, wanted]))
+    stacked = np.array(options)
+    return stacked[_chrf(stacked).argmax(axis=0), np.arange(letters.size)]
+
+
+def _chrf(statistics: Array) -> Array:
+    found, made, wanted = np.split(statistics, 3, axis=-1)
+    orders = np.maximum(((made > 0) & (wanted > 0)).sum(axis=-1), 1)
+    precision, recall = ((found / np.maximum(n, 1)).sum(axis=-1) / orders for n in (made, wanted))
+    weight = CHRF_BETA**2
+    return 100 * (1 + weight) * precision * recall / np.maximum(weight * precision + recall, 1e-30)
+
+
+def _ribes_statistics(texts: Texts, references: References) -> Array:
+    encoded = _encoded(texts, references)
+    best = np.max([ribes(texts.words, encoded.row(row)) for row in range(encoded.size)], axis=0)
+    return np.column_stack([best, np.ones(len(best))])
+
+
+def ratio(statistics: Array) -> Array:
+    """The first statistic as a percentage of the second."""
+    return 100 * statistics[..., 0] / np.maximum(statistics[..., 1], 1)
+
+
+METRICS = {
+    "bleu": Metric(_bleu_statistics, _bleu),
+    "chrf": Metric(_chrf_statistics, _chrf),
+    "ribes": Metric(_ribes_statistics, ratio),
+}

@@ -1,0 +1,116 @@
+"""Scoring a file of translations, and testing it against another's."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tree2str.corpus.bitext import TextSource, name_of, read_text, require_equal_counts
+from tree2str.corpus.lines import is_path
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.errors import InputError, require_choice, require_range
+from tree2str.tuning.candidates import Texts
+from tree2str.tuning.metrics import METRICS, ratio
+from tree2str.tuning.ribes import ALPHA, BETA
+
+NAMES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES"}
+RESAMPLES = 1000
+
+_Text = list[list[str]]
+
+
+class Score(NamedTuple):
+    metric: str
+    score: float
+    signature: str
+    baseline: float | None = None
+    p_value: float | None = None  # of a difference this large, either way, by chance
+
+
+def score(
+    hypothesis: TextSource,
+    references: Sequence[TextSource],
+    baseline: TextSource | None = None,
+    metrics: Sequence[str] = tuple(NAMES),
+    seed: int = 0,
+) -> list[Score]:
+    """Score tokenised text against one or more references, each a file or a list of sentences."""
+    for metric in metrics:
+        require_choice("metric", metric, tuple(NAMES))
+    require_range("seed", seed, 0)
+    if is_path(references) or not references:
+        raise InputError("give a list of one or more references")
+    output = read_text(hypothesis)
+
+    def read(source: TextSource, role: str) -> _Text:
+        text = read_text(source)
+        counted = (name_of(hypothesis, "the hypothesis"), len(output))
+        require_equal_counts(counted, (name_of(source, role), len(text)))
+        return text
+
+    wanted = [read(reference, "the reference") for reference in references]
+    rival = None if baseline is None else read(baseline, "the baseline")
+    if not output:
+        raise InputError(f"{name_of(hypothesis, 'the hypothesis')} is empty")
+    return [_score(metric, output, wanted, rival, seed) for metric in metrics]
+
+
+def _score(
+    metric: str, output: _Text, wanted: list[_Text], rival: _Text | None, seed: int
+) -> Score:
+    texts = [output] if rival is None else [output, rival]
+    of_sum = METRICS[metric].score if metric in METRICS else ratio
+    if metric in ("bleu", "chrf"):
+        scorer = _sacrebleu(metric)
+        lines = [_lines(reference) for reference in wanted]
+        values = [scorer.corpus_score(_lines(text), lines).score for text in texts]
+        statistics = [] if rival is None else [_statistics(metric, text, wanted) for text in texts]
+        signature = str(scorer.get_signature())
+    else:
+        if metric == "ter":  # Too slow to compute twice, for the score and for the test.
+            scorer = _sacrebleu(metric)
+            statistics = [_edits(scorer, text, wanted) for text in texts]
+            signature = str(scorer.get_signature())
+        else:
+            statistics = [_statistics(metric, text, wanted) for text in texts]
+            signature = f"nrefs:{len(wanted)}|case:mixed|tok:none|alpha:{ALPHA}|beta:{BETA}"
+        values = [float(of_sum(rows.sum(axis=0))) for rows in statistics]
+    if rival is None:
+        return Score(NAMES[metric], values[0], signature)
+    return Score(NAMES[metric], values[0], signature, values[1], _p_value(statistics, of_sum, seed))
+
+
+def _sacrebleu(metric: str) -> Any:
+    from sacrebleu.metrics import BLEU, CHRF, TER
+
+    if metric == "bleu":
+        return BLEU(tokenize="none", force=True)
+    return CHRF() if metric == "chrf" else TER()
+
+
+def _lines(text: _Text) -> list[str]:
+    return [" ".join(words) for words in text]
+
+
+def _statistics(metric: str, text: _Text, wanted: list[_Text]) -> Array:
+    rows = zip(text, *wanted, strict=True)
+    return np.vstack([METRICS[metric].statistics(Texts.of([own]), rest) for own, *rest in rows])
+
+
+def _edits(scorer: Any, text: _Text, wanted: list[_Text]) -> Array:
+    rows = zip(_lines(text), *map(_lines, wanted), strict=True)
+    results = [scorer.sentence_score(own, rest) for own, *rest in rows]
+    return np.array([(result.num_edits, result.ref_length) for result in results])
+
+
+def _p_value(statistics: list[Array], of_sum: Any, seed: int) -> float:
+    """Paired bootstrap resampling (Koehn 2004), with the differences centred on zero."""
+    one, other = statistics
+    random = np.random.default_rng(seed)
+    differences = np.empty(RESAMPLES)
+    for sample in range(RESAMPLES):
+        drawn = np.bincount(random.integers(len(one), size=len(one)), minlength=len(one))
+        differences[sample] = of_sum(drawn @ one) - of_sum(drawn @ other)
+    observed = of_sum(one.sum(axis=0)) - of_sum(other.sum(axis=0))
+    extreme = np.abs(differences - differences.mean()) >= abs(observed)
+    return float((extreme.sum() + 1) / (RESAMPLES + 1))

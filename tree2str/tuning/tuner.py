@@ -1,0 +1,74 @@
+"""The outer loop of tuning: decode, pool the lists, optimise, and keep what really did best."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.errors import require_choice, require_range
+from tree2str.tuning.candidates import Candidates
+from tree2str.tuning.mert import mert
+from tree2str.tuning.metrics import METRICS, References
+from tree2str.tuning.mira import mira
+from tree2str.tuning.pool import Pool, merge
+
+log = logging.getLogger(__name__)
+
+OPTIMIZERS = {"mira": mira, "mert": mert}
+
+#: decode(weights, n) gives the n best candidates of each dev sentence.
+Decode = Callable[[Array, int], Iterable[Candidates]]
+
+
+@dataclass(frozen=True)
+class TuningSettings:
+    metric: str = "bleu"
+    optimizer: str = "mira"
+    rounds: int = 4
+    nbest: int = 100
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("metric", self.metric, tuple(METRICS))
+        require_choice("optimizer", self.optimizer, tuple(OPTIMIZERS))
+        require_range("rounds", self.rounds, 1)
+        require_range("nbest", self.nbest, 2, 100_000)
+        require_range("seed", self.seed, 0)
+
+
+class Tuned(NamedTuple):
+    weights: Array
+    scores: list[float]  # of each decoding of dev, starting with the weights given
+
+
+def tune(
+    decode: Decode, references: Sequence[References], weights: Array, settings: TuningSettings
+) -> Tuned:
+    """The weights that decoded best, which may be the ones given."""
+    metric, random = METRICS[settings.metric], np.random.default_rng(settings.seed)
+    lists: list[Array] = []
+    tried, scores = [], []
+    for number in range(settings.rounds + 1):
+        last = number == settings.rounds
+        found = [
+            np.hstack([features, metric.statistics(texts, wanted)]).astype(np.float32)
+            for (texts, features), wanted in zip(
+                decode(weights, 1 if last else settings.nbest), references, strict=True
+            )
+        ]
+        total = np.sum([rows[0, len(weights) :] for rows in found], axis=0, dtype=float)
+        tried.append(weights)
+        scores.append(float(metric.score(total)))
+        log.info(
+            "Tuning round %d of %d: %s %.2f", number, settings.rounds, settings.metric, scores[-1]
+        )
+        if last:
+            break
+        lists = list(map(merge, lists, found)) if lists else found
+        optimize = OPTIMIZERS[settings.optimizer]
+        best = tried[int(np.argmax(scores))]
+        weights = optimize(Pool.of(lists, len(best)), metric, best, random)
+    return Tuned(tried[int(np.argmax(scores))], scores)
