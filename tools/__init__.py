@@ -1,0 +1,1 @@
+"""Benchmarks and corpus generation. Run each as `python -m tools.NAME`."""

@@ -1,0 +1,73 @@
+"""Fit one set of default weights to several language pairs at once.
+
+    python -m tools.default_weights MODEL DEV_SOURCE DEV_TARGET [MODEL DEV_SOURCE DEV_TARGET ...]
+
+The models are of one system. It maximises the sum of their dev BLEU, and prints the entry for
+tree2str/model/weights.py.
+"""
+
+import json
+import sys
+
+import numpy as np
+
+from tree2str.corpus.bitext import read_bitext
+from tree2str.model.folder import read_folder
+from tree2str.model.parts import Parts
+from tree2str.model.settings import DEFAULT_BEAMS
+from tree2str.model.translator import Translator
+from tree2str.model.weights import DEFAULT_WEIGHTS, default_weights
+from tree2str.runtime.workers import ordered_map
+from tree2str.tuning.metrics import METRICS, Metric
+from tree2str.tuning.mira import mira
+from tree2str.tuning.pool import Pool, merge
+
+ROUNDS = 5
+BLEU = METRICS["bleu"]
+
+
+def lists_of(parts, translator, dev, weights, column, pairs):
+    """Rows of features as the defaults see them, then statistics in this pair's own columns."""
+    names, entropies = translator.features, parts.manifest["training"]["entropies"]
+    adjusted = default_weights(dict(zip(names, weights, strict=True)), entropies)
+    vector, beam = np.array([adjusted[name] for name in names]), DEFAULT_BEAMS[parts.system]
+    found = ordered_map(
+        lambda tree: translator.candidates(tree, vector, beam, 100), dev.trees, None
+    )
+    for (texts, features), target in zip(found, dev.targets, strict=True):
+        for name, entropy in entropies.items():
+            features[:, names.index(name)] += entropy * features[:, names.index("words")]
+        statistics = np.kron(np.eye(pairs)[column], BLEU.statistics(texts, [target]))
+        yield np.hstack([features, statistics]).astype(np.float32)
+
+
+def main(arguments):
+    models = [Parts(*read_folder(folder)) for folder in arguments[::3]]
+    files = zip(arguments[1::3], arguments[2::3], strict=True)
+    devs = [read_bitext(*pair, limit_length=False) for pair in files]
+    translators = list(map(Translator, models))
+    names, pairs = translators[0].features, len(models)
+    weights = np.array([DEFAULT_WEIGHTS[models[0].system][name] for name in names])
+
+    def each(statistics):
+        return BLEU.score(statistics.reshape(*statistics.shape[:-1], pairs, -1))
+
+    joint = Metric(BLEU.statistics, lambda statistics: each(statistics).mean(axis=-1))
+    lists, tried, random = [], [], np.random.default_rng(0)
+    for _ in range(ROUNDS + 1):
+        if lists:
+            weights = mira(Pool.of(lists, len(names)), joint, weights, random)
+        found = [
+            rows
+            for column, system in enumerate(zip(models, translators, devs, strict=True))
+            for rows in lists_of(*system, weights, column, pairs)
+        ]
+        scores = each(np.sum([rows[0, len(names) :] for rows in found], axis=0, dtype=float))
+        print("BLEU", scores.round(2), file=sys.stderr)
+        tried.append((scores.sum(), weights.round(2).tolist()))
+        lists = list(map(merge, lists, found)) if lists else found
+    print(json.dumps(dict(zip(names, max(tried)[1], strict=True))))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

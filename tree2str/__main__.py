@@ -1,0 +1,5 @@
+import sys
+
+from tree2str.cli.main import main
+
+sys.exit(main())

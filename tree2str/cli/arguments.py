@@ -1,0 +1,126 @@
+"""The commands and their options. An option that is not given is left to the API's default."""
+
+import argparse
+from typing import Any
+
+from tree2str import __version__
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="tree2str",
+        description="Syntax-based machine translation that a person can read.",
+        epilog="Files may be .gz, .bz2 or .xz, and - is standard input. Try `tree2str demo`.",
+    )
+    top.add_argument("--version", action="version", version=f"tree2str {__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for declare in (_demo, _train, _inspect, _decode, _align, _tune, _score):
+        summary = str(declare.__doc__)
+        command = commands.add_parser(
+            declare.__name__[1:],
+            help=summary,
+            description=summary,
+            argument_default=argparse.SUPPRESS,
+        )
+        declare(command.add_argument)
+        command.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    return top
+
+
+def _shared(add: Any, *names: str) -> None:
+    options: dict[str, tuple[tuple[str, ...], dict[str, Any]]] = {
+        "model": (("model",), {"metavar": "MODEL", "help": "a model folder"}),
+        "source": (("source",), {"metavar": "SOURCE", "help": "bracketed or CoNLL-U trees"}),
+        "target": (("target",), {"metavar": "TARGET", "help": "their translations, tokenised"}),
+        "output": (("-o", "--output"), {"metavar": "FILE", "default": None, "help": "write here"}),
+        "jobs": (
+            ("--jobs",),
+            {"type": int, "metavar": "N", "help": "threads (default: all cores)"},
+        ),
+        "seed": (("--seed",), {"type": int, "metavar": "N", "help": "random seed (default 0)"}),
+        "beam": (("--beam",), {"type": int, "metavar": "N", "help": "hypotheses tried at a node"}),
+        "skip": (("--skip-bad",), {"action": "store_true", "help": "set bad sentences aside"}),
+    }
+    for name in names:
+        add(*options[name][0], **options[name][1])
+
+
+def _demo(add: Any) -> None:
+    """train on a small synthetic English-Hindi corpus, and show the result"""
+    add("-o", "--output", metavar="MODEL", default=None, help="keep the model in this folder")
+
+
+def _train(add: Any) -> None:
+    """learn a model from parsed sentences and their translations"""
+    _shared(add, "source", "target")
+    add("-o", "--output", metavar="MODEL", required=True, help="the model folder to write")
+    add("--system", help="channel, fragment (default for brackets) or treelet (for CoNLL-U)")
+    add("--dev", nargs=2, metavar=("SOURCE", "TARGET"), help="tune on these pairs at the end")
+    add(
+        "--transforms", metavar="NAME,...", help="none, paper, or any of collapse, flatten, relabel"
+    )
+    add("--alignment", metavar="FILE", help="use these word links, written 0-0 1-2")
+    add("--iterations", type=int, metavar="N", help="of the channel model's EM (default 5)")
+    add("--lm", metavar="ARPA", help="use this language model")
+    add("--lm-text", metavar="FILE", help="more target text for the language model")
+    add("--lm-order", type=int, metavar="N", help="of the language model (default 5)")
+    add("--head-rules", metavar="FILE", help="for labels other than the Penn Treebank's")
+    _shared(add, "seed", "skip", "jobs")
+
+
+def _inspect(add: Any) -> None:
+    """show what a model has learned"""
+    _shared(add, "model")
+    tables = "reorder, insert, translate, rules or lm (default: a summary)"
+    add("table", nargs="?", default=None, metavar="TABLE", help=tables)
+    add("query", nargs="?", default=None, metavar="QUERY", help='labels such as "IN NP", or a word')
+    add("--top", type=int, metavar="N", help="only the first N rows")
+    add("--min-count", type=float, metavar="N", help="only rows with at least this count")
+    add("--format", choices=("table", "tsv", "json"), default="table")
+    _shared(add, "output")
+
+
+def _decode(add: Any) -> None:
+    """translate parsed sentences"""
+    _shared(add, "model")
+    add("source", nargs="?", default="-", metavar="INPUT", help="trees (default: standard input)")
+    add("--nbest", type=int, metavar="N", help="list N different translations, in Moses format")
+    add("--mbr", action="store_true", help="choose by minimum Bayes risk")
+    add("--trace", metavar="FILE", default=None, help="explain each translation, node by node")
+    _shared(add, "beam", "jobs", "output")
+
+
+def _align(add: Any) -> None:
+    """link the words of sentence pairs"""
+    _shared(add, "model", "source", "target")
+    add("--method", metavar="NAME", help="combined (default), channel, viterbi, hmm, ibm2 or ibm1")
+    ways = "forward, backward, intersection, union, grow-diag, grow-diag-final, grow-diag-final-and"
+    add("--symmetrize", metavar="NAME", help=f"posterior (default), {ways}")
+    _shared(add, "jobs", "output")
+
+
+def _tune(add: Any) -> None:
+    """fit a model's feature weights to a dev set"""
+    _shared(add, "model", "source")
+    add("references", nargs="+", metavar="TARGET", help="one or more reference translations")
+    add("--metric", metavar="NAME", help="bleu (default), chrf or ribes")
+    add("--optimizer", metavar="NAME", help="mira (default) or mert")
+    add("--rounds", type=int, metavar="N", help="of decoding and optimising")
+    add("--nbest", type=int, metavar="N", help="translations listed in each round")
+    add(
+        "-o", "--output", metavar="MODEL", default=None, help="write here, and leave MODEL as it is"
+    )
+    _shared(add, "beam", "seed", "skip", "jobs")
+
+
+def _score(add: Any) -> None:
+    """measure translations against references"""
+    add("hypothesis", metavar="HYPOTHESIS")
+    add("references", nargs="+", metavar="REFERENCE")
+    add("--baseline", metavar="FILE", help="another system's output, for a paired bootstrap")
+    split = lambda text: text.lower().split(",")  # noqa: E731
+    add(
+        "--metrics", type=split, metavar="NAME,...", help="of bleu, chrf, ter, ribes (default: all)"
+    )
+    add("--format", choices=("table", "json"), default="table")
+    _shared(add, "seed", "output")

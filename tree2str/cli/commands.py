@@ -1,0 +1,139 @@
+"""Each command: call the API, and print. The result is the exit status."""
+
+import json
+import logging
+from contextlib import ExitStack
+from typing import Any
+
+from tree2str.cli.output import output as open_output
+from tree2str.corpus.links import format_links
+from tree2str.corpus.trees import read_trees
+from tree2str.model import model as api
+from tree2str.model.folder import check_destination
+from tree2str.model.inspection import TABLES
+from tree2str.model.table import Table
+from tree2str.report.summary import score_lines, summary_rows
+from tree2str.report.tables import columns, render
+from tree2str.report.translations import nbest_line, trace_lines
+from tree2str.runtime.errors import InputError, require_choice
+from tree2str.runtime.resources import shipped
+from tree2str.tuning import scoring
+
+log = logging.getLogger(__name__)
+
+#: A table for people, with no --top, has this many rows and leaves out those with no real count.
+READABLE_ROWS = 40
+READABLE_COUNT = 0.05
+
+
+def demo(output: str | None) -> int:
+    if output:
+        check_destination(output)
+    folder = shipped("corpora", "demo")
+    model = api.train(folder / "train.ptb", folder / "train.hi", system="channel")
+    if output:
+        model.save(output)
+    with open_output(None) as write:
+        pairs = model.summary["training"]["pairs"]
+        write([f"Trained on {pairs} synthetic English-Hindi pairs. The reorder table:", ""])
+        write(render(model.table("reorder", min_count=5), "table"))
+        write(["", "Sentences that it has not seen:"])
+        for tree in read_trees(folder / "test.ptb")[:5]:
+            write(["", f"  {' '.join(tree.words)}", f"  {model.translate(tree)}"])
+    return 0
+
+
+def train(output: str, **options: Any) -> int:
+    check_destination(output)
+    api.train(**options).save(output)
+    log.info("Wrote %s", output)
+    return 0
+
+
+def inspect(
+    model: str,
+    table: str | None,
+    query: str | None,
+    format: str,
+    output: str | None,
+    **options: Any,
+) -> int:
+    loaded = api.load(model)
+    with open_output(output) as write:
+        if table is None and format == "json":
+            write([json.dumps(loaded.summary, indent=1, ensure_ascii=False)])
+        elif table is None:
+            rows = summary_rows(loaded.summary)
+            named = Table("summary", ("name", "value"), [{"name": n, "value": v} for n, v in rows])
+            write(columns(rows) if format == "table" else render(named, format))
+        elif table == "lm":
+            if query or options or format != "table":
+                raise InputError(
+                    "`inspect MODEL lm` prints the whole ARPA file, and takes no options"
+                )
+            write(loaded.arpa())
+        else:
+            require_choice("table", table, (*TABLES, "lm"))
+            if format == "table":
+                options = {
+                    "top": READABLE_ROWS,
+                    "min_count": READABLE_COUNT * (not query),
+                } | options
+            found = loaded.table(table, query, **options)
+            write(render(found, format))
+            if query and not found:
+                log.warning("no row of the %s table matches %r", table, query)
+            elif format == "table" and len(found) == READABLE_ROWS:
+                log.info("These are the first %d rows; --top N shows more.", READABLE_ROWS)
+    return 0
+
+
+def decode(model: str, trace: str | None, output: str | None, **options: Any) -> int:
+    status = 0
+    lists = api.load(model).decode(**options)
+    with ExitStack() as stack:
+        write = stack.enter_context(open_output(output))
+        explain = stack.enter_context(open_output(trace)) if trace else None
+        for number, translations in enumerate(lists):
+            best = translations[0]
+            status |= _complain(best.problem)
+            listed = (nbest_line(number, translation) for translation in translations)
+            write(listed if "nbest" in options else [best.text])
+            if explain:
+                explain(trace_lines(number, best))
+    return status
+
+
+def align(model: str, output: str | None, **options: Any) -> int:
+    status = 0
+    with open_output(output) as write:
+        for links, problem in api.load(model).align_all(**options):
+            status |= _complain(problem)
+            write([format_links(links)])
+    return status
+
+
+def tune(model: str, source: str, references: list[str], output: str | None, **options: Any) -> int:
+    loaded = api.load(model)
+    check_destination(output or model)
+    best = loaded.tune(source, *references, **options)
+    loaded.save(output or model)
+    log.info("Kept the weights that scored %.2f in %s", best, output or model)
+    return 0
+
+
+def score(format: str, output: str | None, **options: Any) -> int:
+    scores = scoring.score(**options)
+    with open_output(output) as write:
+        if format == "json":
+            rows = [{k: v for k, v in row._asdict().items() if v is not None} for row in scores]
+            write([json.dumps(rows, indent=1)])
+        else:
+            write(score_lines(scores))
+    return 0
+
+
+def _complain(problem: str) -> int:
+    if problem:
+        log.error("%s", problem)
+    return int(bool(problem))

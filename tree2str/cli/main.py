@@ -1,0 +1,48 @@
+"""The entry point: messages, exit statuses, and no tracebacks for a user's mistake."""
+
+import gc
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from tree2str.cli.arguments import parser
+from tree2str.runtime.errors import Tree2StrError
+
+log = logging.getLogger("tree2str")
+
+
+class _Messages(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        if record.levelno < logging.WARNING:
+            return record.getMessage()
+        return f"tree2str: {record.levelname.lower()}: {record.getMessage()}"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
+    options = vars(parser().parse_args(arguments))
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Messages())
+    log.addHandler(handler)
+    log.setLevel(logging.WARNING if options.pop("quiet", False) else logging.INFO)
+    # A corpus is millions of tuples with no cycle, which the collector would keep scanning.
+    gc.set_threshold(200_000, 50, 1000)
+    try:
+        from tree2str.cli import commands  # Late, so that --help needs no NumPy.
+
+        return getattr(commands, options.pop("command"))(**options)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (Tree2StrError, OSError) as error:
+        log.error("%s", error)
+    except MemoryError:
+        log.error("out of memory; try a smaller --beam, --nbest or corpus")
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        log.removeHandler(handler)
+    return 1

@@ -1,0 +1,52 @@
+"""Where results go: standard output or a file, as UTF-8 with LF."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from tree2str.corpus.lines import open_binary
+from tree2str.runtime.errors import InputError
+
+#: Writes lines, and flushes them.
+Writer = Callable[[Iterable[str]], None]
+
+
+@contextmanager
+def output(path: str | None) -> Iterator[Writer]:
+    """An existing file is replaced only once the new one is complete."""
+    if path in (None, "-"):
+        yield _writer(sys.stdout.buffer)
+        return
+    final = Path(str(path))
+    direct = final.exists() and not final.is_file()  # a device or a pipe
+    final = final if direct else final.resolve()
+    partial = final if direct else final.with_name(f".{os.getpid()}.{final.name}")
+    try:
+        stream = open_binary(partial, "wb")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    try:
+        with stream:
+            yield _writer(stream)
+        if not direct:
+            if final.exists():
+                shutil.copymode(final, partial)
+            os.replace(partial, final)
+    finally:
+        if not direct:
+            partial.unlink(missing_ok=True)
+
+
+def _writer(stream: BinaryIO) -> Writer:
+    def write(lines: Iterable[str]) -> None:
+        remaining = iter(lines)
+        while batch := list(islice(remaining, 1000)):
+            stream.write("".join(f"{line}\n" for line in batch).encode())
+        stream.flush()
+
+    return write

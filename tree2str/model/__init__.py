@@ -1,0 +1,1 @@
+"""The training pipeline, the translator and the stored format."""

@@ -1,0 +1,69 @@
+"""The tables that a model's arrays hold, each read when it is first needed."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from tree2str.align.models import WordModel
+from tree2str.channel.tables import ChannelTables, InsertedWords
+from tree2str.corpus.vocabulary import Vocabularies
+from tree2str.lexicon.guesser import GuessTables
+from tree2str.lm.ngrams import LanguageModel
+from tree2str.model.packing import unpack
+from tree2str.order.model import OrderModel
+from tree2str.rules.table import RuleTable
+from tree2str.runtime.arrays import Array
+from tree2str.syntax.heads import HeadRules
+from tree2str.syntax.transforms import Transforms, step_names
+from tree2str.treelets.placements import Placements
+
+#: The n-gram models, by the name of their arrays and of their feature.
+LANGUAGE_MODELS = ("lm", "class_lm")
+
+
+class Parts:
+    def __init__(self, manifest: dict[str, Any], arrays: Mapping[str, Array]) -> None:
+        self.manifest, self.arrays = manifest, arrays
+
+    @property
+    def system(self) -> str:
+        return self.manifest["system"]
+
+    @cached_property
+    def transforms(self) -> Transforms:
+        heads = HeadRules(self.arrays["head_rules"].tobytes().decode())
+        return Transforms(step_names(self.manifest["settings"]["transforms"]), heads)
+
+    @cached_property
+    def vocabularies(self) -> Vocabularies:
+        return unpack("vocabularies", Vocabularies, self.arrays)
+
+    @cached_property
+    def channel(self) -> ChannelTables:
+        return unpack("channel", ChannelTables, self.arrays)
+
+    @cached_property
+    def inserted(self) -> InsertedWords:
+        return unpack("inserted", InsertedWords, self.arrays)
+
+    @cached_property
+    def guessing(self) -> GuessTables:
+        return unpack("guessing", GuessTables, self.arrays)
+
+    @cached_property
+    def rules(self) -> RuleTable:
+        return unpack("rules", RuleTable, self.arrays)
+
+    @cached_property
+    def order(self) -> OrderModel:
+        return unpack("order", OrderModel, self.arrays)
+
+    @cached_property
+    def placements(self) -> Placements:
+        return unpack("placements", Placements, self.arrays)
+
+    def language_model(self, name: str) -> LanguageModel:
+        return unpack(name, LanguageModel, self.arrays)
+
+    def word_model(self, name: str) -> WordModel:
+        return unpack(f"words.{name}", WordModel, self.arrays)

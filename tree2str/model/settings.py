@@ -1,0 +1,30 @@
+"""What `train` can be told, and the defaults of decoding."""
+
+from dataclasses import dataclass
+
+from tree2str.lm.ngrams import MAX_ORDER
+from tree2str.runtime.errors import require_choice, require_range
+from tree2str.syntax.transforms import step_names
+
+SYSTEMS = ("channel", "fragment", "treelet")
+DEFAULT_TRANSFORMS = "collapse"
+DEFAULT_BEAMS = {"channel": 1000, "fragment": 50, "treelet": 100}
+MAX_BEAM = 100_000
+MAX_NBEST = 100_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    system: str | None = None  # by default, the best for the kind of tree
+    transforms: str = DEFAULT_TRANSFORMS
+    iterations: int = 5
+    lm_order: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.system is not None:
+            require_choice("system", self.system, SYSTEMS)
+        step_names(self.transforms)
+        require_range("iterations", self.iterations, 1)
+        require_range("the LM order", self.lm_order, 1, MAX_ORDER)
+        require_range("seed", self.seed, 0)

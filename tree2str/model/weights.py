@@ -1,0 +1,102 @@
+"""Default feature weights, fitted to the en-ja and en-hi dev sets by tools/default_weights.py."""
+
+from collections.abc import Mapping
+
+
+def default_weights(base: Mapping[str, float], entropies: Mapping[str, float]) -> dict[str, float]:
+    """Raise the reward for a word by what the language models charge for an average one.
+
+    That charge differs threefold between corpora, and would otherwise decide the output's length.
+    """
+    charge = sum(base[name] * entropy for name, entropy in entropies.items())
+    return {**base, "words": base["words"] + charge}
+
+
+DEFAULT_WEIGHTS: dict[str, dict[str, float]] = {
+    "channel": {
+        "reorder": 2.0,
+        "insert": 2.0,
+        "insert_word": 0.0,
+        "insert_here": 2.0,
+        "translate": 2.0,
+        "inverse": 1.6,
+        "words": 5.0,
+        "insertions": -6.0,
+        "deletions": -6.0,
+        "unlearned": -4.0,
+        "spelling": 1.0,
+        "guess": 1.0,
+        "lm": 2.0,
+        "class_lm": 0.8,
+    },
+    "fragment": {
+        "reorder": 1.5,
+        "insert": 2.6,
+        "insert_word": 0.3,
+        "insert_here": 1.72,
+        "translate": 4.26,
+        "inverse": 1.1,
+        "words": -1.5,
+        "insertions": -0.65,
+        "deletions": -3.52,
+        "unlearned": -2.38,
+        "spelling": 1.85,
+        "guess": 1.71,
+        "rules": 0.33,
+        "rule": 1.85,
+        "rule_inverse": 1.48,
+        "lexical": 1.02,
+        "lexical_inverse": 0.59,
+        "seen_once": -1.12,
+        "seen_twice": -0.1,
+        "rule_insertions": 1.56,
+        "rule_deletions": 2.08,
+        "relaxed": -2.11,
+        "in_labels": 1.79,
+        "in_parent": 0.04,
+        "in_left": 1.86,
+        "in_right": 0.95,
+        "in_below": 1.56,
+        "order": 2.2,
+        "structural": -0.84,
+        "partial": 0.44,
+        "channel": -4.64,
+        "lm": 1.33,
+        "class_lm": 0.9,
+    },
+    "treelet": {
+        "reorder": 1.5,
+        "insert": 2.6,
+        "insert_word": 0.3,
+        "insert_here": 1.72,
+        "translate": 4.84,
+        "inverse": 0.9,
+        "words": -1.5,
+        "insertions": -0.65,
+        "deletions": -4.1,
+        "unlearned": -2.56,
+        "spelling": 2.31,
+        "guess": 2.27,
+        "rules": 1.54,
+        "rule": 2.14,
+        "rule_inverse": 1.65,
+        "lexical": 0.93,
+        "lexical_inverse": 0.58,
+        "seen_once": -1.87,
+        "seen_twice": -0.26,
+        "rule_insertions": 1.64,
+        "rule_deletions": 0.81,
+        "relaxed": -2.3,
+        "in_labels": 1.96,
+        "in_parent": 1.07,
+        "in_left": 1.4,
+        "in_right": 1.0,
+        "in_below": 1.61,
+        "order": 3.04,
+        "channel": -5.21,
+        "wildcard": 1.3,
+        "wildcard_words": -1.31,
+        "lm": 1.34,
+        "class_lm": 0.83,
+    },
+}

@@ -1,0 +1,36 @@
+"""A model's summary, and scores, as text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tree2str.report.tables import columns
+from tree2str.tuning.scoring import Score
+
+
+def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    training, settings = summary["training"], summary["settings"]
+    aside = ", ".join(f"{count} {reason}" for reason, count in training["set_aside"].items())
+    tuned = "no"
+    if tuning := summary.get("tuning"):
+        scores = tuning["scores"]
+        tuned = f"{tuning['metric']} {scores[0]:.2f} to {max(scores):.2f} by {tuning['optimizer']}"
+    return [
+        ("system", summary["system"]),
+        ("trees", summary["trees"]),
+        ("transforms", settings["transforms"]),
+        ("pairs", str(training["pairs"])),
+        ("set aside", aside or "none"),
+        ("words", f"{training['source_words']} source, {training['target_words']} target"),
+        ("EM perplexity", " ".join(f"{value:.2f}" for value in training["perplexities"])),
+        ("tuned", tuned),
+        *((f"weight of {name}", f"{value:.3f}") for name, value in summary["weights"].items()),
+    ]
+
+
+def score_lines(scores: Sequence[Score]) -> Iterator[str]:
+    compared = scores[0].baseline is not None
+    lines = [["metric", "score", *["baseline", "p"] * compared, "signature"]]
+    for score in scores:
+        rival = [f"{score.baseline:.2f}", f"{score.p_value:.3f}"] if compared else []
+        lines.append([score.metric, f"{score.score:.2f}", *rival, score.signature])
+    return columns(lines)

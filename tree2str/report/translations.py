@@ -1,0 +1,55 @@
+"""Translations as Moses n-best lines, and their derivations as a trace."""
+
+import math
+from collections.abc import Iterator
+
+from tree2str.lexicon.guesser import WAYS
+from tree2str.model.translator import Translation
+from tree2str.rules.table import shown, variable
+from tree2str.search.derivation import Step
+
+#: The features that are logs of a table's probability, and the table's usual letter.
+PROBABILITIES = {"reorder": "r", "insert": "n", "insert_word": "w", "translate": "t", "rule": "p"}
+_ALWAYS_SHOWN = {"reorder": "reorder", "insert": "insert", "translate": "translate"}
+
+
+def nbest_line(number: int, translation: Translation) -> str:
+    """Bars that would read as a separator are escaped as Moses escapes them."""
+    text = translation.text.replace("|||", "&#124;" * 3)
+    features = " ".join(f"{name}= {value:.8g}" for name, value in translation.features.items())
+    return f"{number} ||| {text} ||| {features} ||| {translation.score:.8g}"
+
+
+def trace_lines(number: int, translation: Translation) -> Iterator[str]:
+    """A line for each step, indented by its depth, in the order of the translation."""
+    yield f"sentence {number}: {' '.join(translation.source.words)}"
+    yield f"translation: {translation.text}"
+    for step in translation.steps:
+        chances = " ".join(f"{name}={value:.3g}" for name, value in probabilities(step).items())
+        line = f"{step.place.label}  {action(step, translation.source.words)}  {chances}"
+        yield "  " * min(step.depth, 60) + line.rstrip(" ")
+    yield ""
+
+
+def probabilities(step: Step) -> dict[str, float]:
+    features = {_ALWAYS_SHOWN.get(step.kind, ""): 0.0} | step.features
+    return {
+        PROBABILITIES[n]: math.exp(value) for n, value in features.items() if n in PROBABILITIES
+    }
+
+
+def action(step: Step, words: tuple[str, ...]) -> str:
+    """What a step does, in words."""
+    written = [shown(symbol) for symbol in step.template if isinstance(symbol, str)]
+    if step.kind == "reorder":
+        order = [step.tails[slot].label for slot in step.template if isinstance(slot, int)]
+        return f"reorder {' '.join(tail.label for tail in step.tails)} -> {' '.join(order)}"
+    if step.kind == "insert":
+        side = "left" if isinstance(step.template[0], str) else "right"
+        return f"insert {written[0]} {side}" if written else "insert nothing"
+    pieces = [(position, shown(words[position])) for position in step.own_positions]
+    pieces += [(tail.positions[0], f"[{n}:{tail.label}]") for n, tail in enumerate(step.tails)]
+    source = " ".join(text for _, text in sorted(pieces))
+    target = " ".join(shown(s) if isinstance(s, str) else variable(s) for s in step.template)
+    kind = WAYS[step.row] if step.kind == "guess" else step.kind
+    return f"{kind} {source} -> {target or '(nothing)'}"
