@@ -1,6 +1,6 @@
 """Quality, time and memory of each system, through the command line.
 
-    python -m tools.benchmark DATA WORK [--pairs en-ja ...] [--systems fragment ...] [--baselines DIR]
+    python -m tools.benchmark DATA WORK [--pairs PAIR ...] [--systems NAME ...] [--baselines DIR]
 
 DATA/en-XX holds train, dev and test, each as .ptb.xz, .conllu.xz and .XX.xz. Models and
 translations are left in WORK. Times are CPU seconds on one thread, with the kernels compiled.
@@ -42,7 +42,9 @@ def benchmark(data: Path, work: Path, pair: str, system: str, baselines: Path | 
     return {
         "pair": pair,
         "system": system,
-        "default BLEU": round(tree2str.score(outputs["default"], test[1:], None, ["bleu"])[0].score, 2),
+        "default BLEU": round(
+            tree2str.score(outputs["default"], test[1:], None, ["bleu"])[0].score, 2
+        ),
         **{row.metric: [round(row.score, 2), row.baseline, row.p_value] for row in scores},
         **{name: cost._asdict() for name, cost in costs.items()},
         "model MB": sum(file.stat().st_size for file in model.iterdir()) >> 20,

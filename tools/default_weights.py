@@ -15,7 +15,7 @@ from tree2str.corpus.bitext import read_bitext
 from tree2str.model.folder import read_folder
 from tree2str.model.parts import Parts
 from tree2str.model.settings import DEFAULT_BEAMS
-from tree2str.model.translator import Translator
+from tree2str.model.translator import Request, Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS, default_weights
 from tree2str.runtime.workers import ordered_map
 from tree2str.tuning.metrics import METRICS, Metric
@@ -31,9 +31,8 @@ def lists_of(parts, translator, dev, weights, column, pairs):
     names, entropies = translator.features, parts.manifest["training"]["entropies"]
     adjusted = default_weights(dict(zip(names, weights, strict=True)), entropies)
     vector, beam = np.array([adjusted[name] for name in names]), DEFAULT_BEAMS[parts.system]
-    found = ordered_map(
-        lambda tree: translator.candidates(tree, vector, beam, 100), dev.trees, None
-    )
+    request = Request(vector, beam, 100)
+    found = ordered_map(lambda tree: translator.candidates(tree, request), dev.trees, None)
     for (texts, features), target in zip(found, dev.targets, strict=True):
         for name, entropy in entropies.items():
             features[:, names.index(name)] += entropy * features[:, names.index("words")]

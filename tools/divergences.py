@@ -1,4 +1,4 @@
-"""How often English-Hindi models put two parts in the Hindi order: python -m tools.divergences MODEL..."""
+"""How often en-hi models put two parts in Hindi order: python -m tools.divergences MODEL..."""
 
 import re
 import sys

@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tree2str.corpus.foreign import to_networkx, to_nltk
+    from tree2str.corpus.parsing import parse
+    from tree2str.corpus.preparation import prepare
     from tree2str.corpus.trees import as_tree, read_trees
-    from tree2str.model.model import Model, load, train
-    from tree2str.model.table import Table
-    from tree2str.model.translator import Translation
+    from tree2str.display.table import Table
+    from tree2str.model.model import Model, load
+    from tree2str.model.pipeline import train
+    from tree2str.model.translation import Translation
+    from tree2str.report.page import write_report
     from tree2str.runtime.errors import InputError, ModelError, Tree2StrError
     from tree2str.syntax.tree import Tree
     from tree2str.tuning.scoring import score
@@ -24,14 +28,27 @@ __all__ = [
     "Tree2StrError",
     "as_tree",
     "load",
+    "parse",
+    "prepare",
     "read_trees",
     "score",
     "to_networkx",
     "to_nltk",
     "train",
+    "write_report",
 ]
 
-_HOMES = ("runtime.errors", "corpus.foreign", "corpus.trees", "model.model", "tuning.scoring")
+_HOMES = (
+    "runtime.errors",
+    "corpus.foreign",
+    "corpus.trees",
+    "model.model",
+    "model.pipeline",
+    "tuning.scoring",
+    "corpus.parsing",
+    "corpus.preparation",
+    "report.page",
+)
 
 
 def __getattr__(name: str) -> Any:

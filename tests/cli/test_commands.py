@@ -37,7 +37,7 @@ def test_demo(run, demo):
 def test_train_then_everything(run, demo, tmp_path):
     model, dev = tmp_path / "model", (demo / "test.ptb", demo / "test.hi")
     trained = run("train", demo / "train.ptb", demo / "train.hi", "-o", model, "--dev", *dev)
-    assert not trained.out and trained.err.count("perplexity") == 5 and "Tuning" in trained.err
+    assert not trained.out and trained.err.count("perplexity") == 6 and "Tuning" in trained.err
     assert "fragment" in run("inspect", model).out
     run("tune", model, *dev, dev[1], "--metric", "chrf", "--optimizer", "mert")
     assert json.loads(run("inspect", model, "--format", "json").out)["tuning"]["metric"] == "chrf"

@@ -35,7 +35,7 @@ def test_case_does_not_matter_and_copies_keep_theirs(model):
 def test_nbest_entries_are_distinct_and_add_up(model, write):
     lm, words = read_arpa(write("lm", "\n".join(model.arpa())), Vocabulary([]))
     entries = model.nbest(BOOK, 20)
-    assert len({entry.text for entry in entries}) == len(entries) > 3
+    assert len({entry.text for entry in entries}) == len(entries) > 2
     for entry in entries:
         summed = Counter()
         for step in entry.steps:

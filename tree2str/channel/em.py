@@ -10,7 +10,7 @@ import numpy as np
 from tree2str.align.grid import Cooccurrences, Shard
 from tree2str.channel.encoding import EncodedTrees
 from tree2str.channel.inside_outside import Events, inside_outside
-from tree2str.channel.orders import ORDER_COUNTS
+from tree2str.channel.orders import INVERSIONS, ORDER_COUNTS
 from tree2str.channel.tables import (
     ChannelTables,
     InsertedWords,
@@ -37,6 +37,8 @@ log = logging.getLogger(__name__)
 LEAST_INSERTED = 0.02
 #: How many observations the even back-off of t counts for.
 SMOOTHING = 0.5
+#: The odds that EM starts with, that two sisters swap.
+STARTING_ODDS = 0.5
 
 
 class Fit(NamedTuple):
@@ -84,13 +86,18 @@ class ChannelTrainer:
             self._parts.append(_Part(shard, part.trees, orders, contexts))
 
     def start(self, links: Array, frequencies: Sequence[Array]) -> ChannelTables:
-        """Tables from a word model's expected links, with every order equally likely."""
+        """Tables from a word model's expected links.
+
+        Nothing in the data says where a dropped word went, so orders start out favouring its
+        staying where it was.
+        """
         deleted, inserted = (
             np.maximum(frequency - np.bincount(words, links, len(frequency)), 0.05 * frequency)
             for words, frequency in zip(split_keys(self._keys), frequencies, strict=True)
         )
         insert = np.tile([0.8, 0.1, 0.1], (len(self._contexts), 1))
-        reorder = np.zeros(self._order_starts[-1])
+        swaps = [INVERSIONS[width] for width in widths_of(self._sequences)]
+        reorder = 100 * STARTING_ODDS ** np.concatenate([np.zeros(0), *swaps])
         return self.maximise(Events(reorder, insert, inserted, links, deleted))
 
     def _run(

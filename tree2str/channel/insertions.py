@@ -20,7 +20,7 @@ PRIOR_WEIGHT = 2.0
 class Insertions:
     def __init__(self, table: InsertTable, inserted: InsertedWords) -> None:
         self._table, self._inserted = table, inserted
-        self._commonest = np.argsort(-table.word_counts, kind="stable")[:MOST_TRIED]
+        self._commonest = np.argsort(-table.word_probabilities, kind="stable")[:MOST_TRIED]
         self._rules = lru_cache(1 << 12)(self._look_up)
 
     def edges(self, contexts: Array, tails: Array, heads: Array) -> Edges:

@@ -40,14 +40,18 @@ class Leaves:
     def __init__(self, tables: ChannelTables, source: Vocabulary, guesser: Guesser) -> None:
         self._table, self._source, self._guesser = tables.translate, source, guesser
         targets, inserted = split_keys(self._table.keys)[1], tables.insert.word_counts
-        self._target_counts = np.bincount(targets, self._table.counts, len(inserted)) + inserted
+        self._target_counts = np.bincount(targets, self._table.counts, len(inserted)).astype(float)
+        self._target_counts[: len(inserted)] += inserted
         self._known = lru_cache(1 << 15)(self._look_up)
+        self._id = lru_cache(1 << 16)(self._find)
 
-    def ids(self, words: Sequence[str]) -> Array:
+    def ids(self, tree: Tree, words: SentenceWords) -> list[int]:
         """Each word's id, or -1 where no learned rule may touch it."""
-        found = [self._source.find(fold(word)) for word in words]
-        protected = self._guesser.protects
-        return np.array([-1 if protected(w, n) else n for w, n in zip(words, found, strict=True)])
+        return [-1 if n in words.forced else self._id(word) for n, word in enumerate(tree.words)]
+
+    def _find(self, word: str) -> int:
+        number = self._source.find(fold(word))
+        return -1 if self._guesser.protects(word, number) else number
 
     def edges(
         self, tree: Tree, positions: Sequence[int], heads: Array, words: SentenceWords
@@ -55,16 +59,22 @@ class Leaves:
         """A bundle without tails for the word at each position."""
         tags, sizes = tree.tags(), []
         parts = [_rules([], np.zeros((0, len(FEATURES))), "translate")]
-        spelt = [tree.words[position] for position in positions]
-        for position, word, number in zip(positions, spelt, self.ids(spelt).tolist(), strict=True):
-            known = [self._known(number)] if number >= 0 else []
-            untranslated = not any(len(rules.templates.values) for rules in known)
-            guesses = self._guesser.guess(word, tags[position], number, untranslated)
-            own = known + ([self._guessed(guesses, words)] if guesses else [])
+        for position in positions:
+            if position in words.forced:
+                own = [_forced(list(map(words.number, words.forced[position])))]
+            else:
+                own = self._options(tree.words[position], tags[position], words)
             parts += own
             sizes.append(sum(rules.templates.size for rules in own))
         nothing = Ragged(np.zeros(len(sizes) + 1, np.int64), np.zeros(0, np.int32))
         return Edges(heads, nothing, np.array(sizes, int), Rules.join(parts, len(FEATURES)))
+
+    def _options(self, word: str, tag: str, words: SentenceWords) -> list[Rules]:
+        number = self._id(word)
+        known = [self._known(number)] if number >= 0 else []
+        untranslated = not any(len(rules.templates.values) for rules in known)
+        guesses = self._guesser.guess(word, tag, number, untranslated)
+        return known + ([self._guessed(guesses, words)] if guesses else [])
 
     def _look_up(self, word: int) -> Rules:
         table = self._table
@@ -91,6 +101,12 @@ class Leaves:
         features[:, FEATURES.index("guess")] = [guess.score for guess in guesses]
         targets = [words.number(guess.word) for guess in guesses]
         return _rules(targets, features, "guess", np.array([guess.way for guess in guesses]))
+
+
+def _forced(words: list[int]) -> Rules:
+    features = np.zeros((1, len(FEATURES)), np.float32)
+    features[0, FEATURES.index("words")] = len(words)
+    return Rules.of(Ragged.of([words]), features, "glossary")
 
 
 def _rules(

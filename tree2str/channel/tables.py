@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.orders import MAX_WIDTH, ORDER_COUNTS, ORDERS
+from tree2str.channel.orders import MAX_WIDTH, ORDER_COUNTS, SWAPS
 from tree2str.runtime.arrays import Array, find_sorted, offsets, pair_keys, pick, ranges, split_keys
 
 #: Fills the end of a row of child labels. A label that was never seen is -1.
@@ -20,15 +20,6 @@ FLOOR = 1e-8
 
 def widths_of(sequences: Array) -> Array:
     return (sequences != NO_CHILD).sum(axis=1)
-
-
-def _swaps(width: int) -> Array:
-    """[order, pair of children] whether the order puts the later child first."""
-    pairs = list(combinations(range(width), 2))
-    return np.array([[o.index(a) > o.index(b) for a, b in pairs] for o in ORDERS[width]], float)
-
-
-_SWAPS = {width: _swaps(width) for width in range(2, MAX_WIDTH + 1)}
 
 
 def _sister_keys(sequences: Array, width: int) -> Array:
@@ -52,7 +43,7 @@ class ReorderTable:
         widths = widths_of(sequences)
         starts = offsets(ORDER_COUNTS[widths])
         keys, swapped, seen = [], [], []
-        for width, swaps in _SWAPS.items():
+        for width, swaps in SWAPS.items():
             rows = np.flatnonzero(widths == width)
             block = counts[starts[rows, None] + np.arange(len(swaps))]
             keys.append(_sister_keys(sequences[rows], width).ravel())
@@ -80,7 +71,7 @@ class ReorderTable:
         widths = widths_of(sequences)
         starts = offsets(ORDER_COUNTS[widths])
         result = np.empty(starts[-1])
-        for width, swaps in _SWAPS.items():
+        for width, swaps in SWAPS.items():
             if len(rows := np.flatnonzero(widths == width)):
                 swap = self.swap[find_sorted(self.sisters, _sister_keys(sequences[rows], width))]
                 odds = np.exp(np.log(swap / (1 - swap)) @ swaps.T)

@@ -14,7 +14,20 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"tree2str {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for declare in (_demo, _train, _inspect, _decode, _align, _tune, _score):
+    for declare in (
+        _demo,
+        _corpus,
+        _prepare,
+        _parse,
+        _train,
+        _inspect,
+        _decode,
+        _align,
+        _tune,
+        _score,
+        _report,
+        _edit,
+    ):
         summary = str(declare.__doc__)
         command = commands.add_parser(
             declare.__name__[1:],
@@ -39,10 +52,22 @@ def _shared(add: Any, *names: str) -> None:
         ),
         "seed": (("--seed",), {"type": int, "metavar": "N", "help": "random seed (default 0)"}),
         "beam": (("--beam",), {"type": int, "metavar": "N", "help": "hypotheses tried at a node"}),
+        "tokenized": (
+            ("--tokenized",),
+            {"action": "store_true", "help": "the text to parse is already divided into words"},
+        ),
+        "tokenize": (
+            ("--tokenize",),
+            {"metavar": "LANGUAGE", "help": "tokenise the target text (hi, ja, ...), or none"},
+        ),
         "skip": (("--skip-bad",), {"action": "store_true", "help": "set bad sentences aside"}),
     }
     for name in names:
         add(*options[name][0], **options[name][1])
+
+
+def _listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def _demo(add: Any) -> None:
@@ -60,12 +85,14 @@ def _train(add: Any) -> None:
         "--transforms", metavar="NAME,...", help="none, paper, or any of collapse, flatten, relabel"
     )
     add("--alignment", metavar="FILE", help="use these word links, written 0-0 1-2")
-    add("--iterations", type=int, metavar="N", help="of the channel model's EM (default 5)")
+    add("--iterations", type=int, metavar="N", help="of the channel model's EM (default 6)")
     add("--lm", metavar="ARPA", help="use this language model")
     add("--lm-text", metavar="FILE", help="more target text for the language model")
     add("--lm-order", type=int, metavar="N", help="of the language model (default 5)")
     add("--head-rules", metavar="FILE", help="for labels other than the Penn Treebank's")
-    _shared(add, "seed", "skip", "jobs")
+    add("--parser", metavar="NAME", help="spacy or benepar: take plain source text, now and later")
+    add("--parser-model", metavar="NAME_OR_FOLDER", help="the parser's own model")
+    _shared(add, "tokenized", "tokenize", "seed", "skip", "jobs")
 
 
 def _inspect(add: Any) -> None:
@@ -76,6 +103,7 @@ def _inspect(add: Any) -> None:
     add("query", nargs="?", default=None, metavar="QUERY", help='labels such as "IN NP", or a word')
     add("--top", type=int, metavar="N", help="only the first N rows")
     add("--min-count", type=float, metavar="N", help="only rows with at least this count")
+    add("--against", metavar="MODEL", help="set beside this model's, largest difference first")
     add("--format", choices=("table", "tsv", "json"), default="table")
     _shared(add, "output")
 
@@ -87,6 +115,8 @@ def _decode(add: Any) -> None:
     add("--nbest", type=int, metavar="N", help="list N different translations, in Moses format")
     add("--mbr", action="store_true", help="choose by minimum Bayes risk")
     add("--trace", metavar="FILE", default=None, help="explain each translation, node by node")
+    add("--glossary", metavar="FILE", help="terms and the translations that they must get")
+    add("--detokenize", action="store_true", default=False, help="write running text")
     _shared(add, "beam", "jobs", "output")
 
 
@@ -118,9 +148,53 @@ def _score(add: Any) -> None:
     add("hypothesis", metavar="HYPOTHESIS")
     add("references", nargs="+", metavar="REFERENCE")
     add("--baseline", metavar="FILE", help="another system's output, for a paired bootstrap")
-    split = lambda text: text.lower().split(",")  # noqa: E731
     add(
-        "--metrics", type=split, metavar="NAME,...", help="of bleu, chrf, ter, ribes (default: all)"
+        "--metrics",
+        type=lambda text: _listed(text.lower()),
+        metavar="NAME,...",
+        help="of bleu, chrf, ter, ribes (default: all)",
     )
     add("--format", choices=("table", "json"), default="table")
-    _shared(add, "seed", "output")
+    _shared(add, "tokenize", "seed", "output")
+
+
+def _corpus(add: Any) -> None:
+    """list or download open parallel corpora"""
+    add("action", choices=("list", "get"))
+    add("name", nargs="?", default=None, metavar="NAME")
+    add("-o", "--output", metavar="FOLDER", default=None, help="where to put it (default: NAME)")
+
+
+def _prepare(add: Any) -> None:
+    """split parallel files, a spreadsheet or a TMX file into train, dev and test"""
+    add("files", nargs="+", metavar="FILE", help="one CSV, TSV or TMX file, or SOURCE TARGET")
+    add("-o", "--output", dest="folder", metavar="FOLDER", required=True)
+    add("--columns", type=_listed, metavar="SOURCE,TARGET", help="names, numbers or TMX languages")
+    for part in ("--dev", "--test"):
+        add(part, type=int, metavar="N", help="pairs (default: a twentieth, at most 1000)")
+    _shared(add, "seed")
+
+
+def _parse(add: Any) -> None:
+    """turn plain text into trees, one for each line"""
+    add("source", nargs="?", default="-", metavar="INPUT", help="text (default: standard input)")
+    add("--parser", default="spacy", help="spacy for CoNLL-U (default), benepar for brackets")
+    add("--model", default=None, metavar="NAME_OR_FOLDER", help="the parser's own model")
+    _shared(add, "tokenized", "output")
+
+
+def _report(add: Any) -> None:
+    """write an HTML page of what a model learned and how it translates"""
+    _shared(add, "model")
+    add("source", nargs="?", metavar="INPUT", help="sentences to draw")
+    add("-o", "--output", dest="path", metavar="FILE.html", required=True)
+    add("--examples", nargs=2, metavar=("SOURCE", "TARGET"), help="quote pairs from this bitext")
+    _shared(add, "jobs")
+
+
+def _edit(add: Any) -> None:
+    """make a new model from an exported table that you have changed"""
+    _shared(add, "model")
+    add("table", metavar="TABLE", help="reorder, insert or translate")
+    add("file", metavar="FILE.tsv", help="from `inspect --format tsv`, whole or in part")
+    add("-o", "--output", metavar="NEW_MODEL", required=True)

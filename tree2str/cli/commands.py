@@ -5,18 +5,25 @@ import logging
 from contextlib import ExitStack
 from typing import Any
 
-from tree2str.cli.output import output as open_output
+from tree2str.corpus import catalogue, preparation
+from tree2str.corpus.conll import conll_lines
 from tree2str.corpus.links import format_links
+from tree2str.corpus.output import output as open_output
+from tree2str.corpus.parsing import parse_lines
 from tree2str.corpus.trees import read_trees
+from tree2str.display.table import Table
 from tree2str.model import model as api
+from tree2str.model import pipeline
 from tree2str.model.folder import check_destination
 from tree2str.model.inspection import TABLES
-from tree2str.model.table import Table
+from tree2str.report.page import write_report
 from tree2str.report.summary import score_lines, summary_rows
 from tree2str.report.tables import columns, render
 from tree2str.report.translations import nbest_line, trace_lines
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.resources import shipped
+from tree2str.syntax.parsers import Parser, ParserSettings
+from tree2str.syntax.tree import DEPENDENCY
 from tree2str.tuning import scoring
 
 log = logging.getLogger(__name__)
@@ -24,13 +31,15 @@ log = logging.getLogger(__name__)
 #: A table for people, with no --top, has this many rows and leaves out those with no real count.
 READABLE_ROWS = 40
 READABLE_COUNT = 0.05
+#: Likewise, two models are compared only on what each saw this often.
+COMPARED_COUNT = 20
 
 
 def demo(output: str | None) -> int:
     if output:
         check_destination(output)
     folder = shipped("corpora", "demo")
-    model = api.train(folder / "train.ptb", folder / "train.hi", system="channel")
+    model = pipeline.train(folder / "train.ptb", folder / "train.hi", system="channel")
     if output:
         model.save(output)
     with open_output(None) as write:
@@ -45,7 +54,7 @@ def demo(output: str | None) -> int:
 
 def train(output: str, **options: Any) -> int:
     check_destination(output)
-    api.train(**options).save(output)
+    pipeline.train(**options).save(output)
     log.info("Wrote %s", output)
     return 0
 
@@ -59,6 +68,8 @@ def inspect(
     **options: Any,
 ) -> int:
     loaded = api.load(model)
+    if table is None and options:
+        raise InputError("name a table: reorder, insert, translate or rules")
     with open_output(output) as write:
         if table is None and format == "json":
             write([json.dumps(loaded.summary, indent=1, ensure_ascii=False)])
@@ -74,6 +85,9 @@ def inspect(
             write(loaded.arpa())
         else:
             require_choice("table", table, (*TABLES, "lm"))
+            if "against" in options:
+                least = {"min_count": COMPARED_COUNT} if format == "table" and not query else {}
+                options = least | options | {"against": api.load(options["against"])}
             if format == "table":
                 options = {
                     "top": READABLE_ROWS,
@@ -88,17 +102,20 @@ def inspect(
     return 0
 
 
-def decode(model: str, trace: str | None, output: str | None, **options: Any) -> int:
-    status = 0
-    lists = api.load(model).decode(**options)
+def decode(
+    model: str, trace: str | None, detokenize: bool, output: str | None, **options: Any
+) -> int:
+    status, loaded = 0, api.load(model)
+    spell = loaded.detokenize if detokenize else str
+    lists = loaded.decode(**options)
     with ExitStack() as stack:
         write = stack.enter_context(open_output(output))
         explain = stack.enter_context(open_output(trace)) if trace else None
         for number, translations in enumerate(lists):
             best = translations[0]
             status |= _complain(best.problem)
-            listed = (nbest_line(number, translation) for translation in translations)
-            write(listed if "nbest" in options else [best.text])
+            listed = (nbest_line(number, spell(entry), entry) for entry in translations)
+            write(listed if "nbest" in options else [spell(best)])
             if explain:
                 explain(trace_lines(number, best))
     return status
@@ -130,6 +147,52 @@ def score(format: str, output: str | None, **options: Any) -> int:
             write([json.dumps(rows, indent=1)])
         else:
             write(score_lines(scores))
+    return 0
+
+
+def corpus(action: str, name: str | None, output: str | None) -> int:
+    with open_output(None) as write:
+        if action == "list":
+            fields = ("languages", "pairs", "form", "licence", "credit")
+            entries = catalogue.catalogue()["corpora"].items()
+            rows = [[key, *(str(entry[field]) for field in fields)] for key, entry in entries]
+            write(columns([["name", *fields], *rows]))
+        elif name is None:
+            raise InputError("name a corpus; `tree2str corpus list` shows them")
+        else:
+            write(map(str, catalogue.download(name, output or name)))
+    return 0
+
+
+def prepare(**options: Any) -> int:
+    prepared = preparation.prepare(**options)
+    log.info("Kept %s", ", ".join(f"{size} for {part}" for part, size in prepared.sizes.items()))
+    for reason, count in prepared.dropped.items():
+        log.warning("dropped %d pair(s): %s", count, reason)
+    with open_output(None) as write:
+        write(map(str, prepared.files))
+    return 0
+
+
+def parse(
+    source: str, parser: str, model: str | None, output: str | None, tokenized: bool = False
+) -> int:
+    status, loaded = 0, Parser(ParserSettings.of(parser, model, tokenized))
+    with open_output(output) as write:
+        for sentence in parse_lines(source, loaded):
+            status |= _complain(sentence.problem and sentence.message)
+            write(conll_lines(sentence.tree) if loaded.kind == DEPENDENCY else [str(sentence.tree)])
+    return status
+
+
+def report(model: str, **options: Any) -> int:
+    return max(map(_complain, write_report(api.load(model), **options)), default=0)
+
+
+def edit(model: str, table: str, file: str, output: str) -> int:
+    check_destination(output)
+    api.load(model).edit(table, file).save(output)
+    log.info("Wrote %s", output)
     return 0
 
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from tree2str.corpus.brackets import looks_bracketed, parse_brackets
-from tree2str.corpus.conll import looks_conll
-from tree2str.corpus.lines import FilePath, display_name, is_path, read_lines, tokens
+from tree2str.corpus.intake import Intake
+from tree2str.corpus.lines import FilePath, display_name, is_path, is_stream, read_lines, tokens
 from tree2str.corpus.links import Links, format_links, parse_links
+from tree2str.corpus.parsing import forgiven
 from tree2str.corpus.sentence import Sentence
-from tree2str.corpus.trees import TreeSource, read_sentences
+from tree2str.corpus.trees import TreeSource, is_parsed
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.tree import Tree
 
@@ -49,27 +49,34 @@ def read_text(source: TextSource) -> list[list[str]]:
     return [list(map(sys.intern, tokens(line))) for line in read_lines(source)]
 
 
-def read_pairs(source: TreeSource, target: TextSource) -> tuple[list[Sentence], list[list[str]]]:
+def read_pairs(
+    source: TreeSource, target: TextSource, intake: Intake, divide: bool = True
+) -> tuple[list[Sentence], list[list[str]]]:
     """Both sides, equal in number. Bad sentences are left for the caller."""
     if source == "-" and target == "-":
         raise InputError("only one side can come from standard input")
-    targets = read_text(target)
-    written = [" ".join(words) for words in targets[:200] if words and words[0] != "#"]
-    if sum(map(_is_parsed, written)) > len(written) / 2:
+    names, targets = (
+        (name_of(source, "the source"), name_of(target, "the target")),
+        read_text(target),
+    )
+    if is_parsed([" ".join(words) for words in targets[:200]]):
         raise InputError(
-            f"{name_of(target, 'the target')} holds parse trees where plain text is expected. "
+            f"{names[1]} holds parse trees where plain text is expected. "
             "Are source and target swapped? Trees come first (`tree2str parse` makes them)"
         )
-    sentences = list(read_sentences(source))
-    require_equal_counts(
-        (name_of(source, "the source"), len(sentences)),
-        (name_of(target, "the target"), len(targets)),
-    )
+    if (
+        intake.parsing
+        and isinstance(source, str | os.PathLike)
+        and not is_stream(source)
+        and source != "-"
+    ):
+        lines = list(read_lines(source))
+        if not is_parsed(lines):  # Parsing is long work, so count first.
+            require_equal_counts((names[0], len(lines)), (names[1], len(targets)))
+    targets = intake.words(targets, names[1]) if divide else targets
+    sentences = list(intake.sentences(source))
+    require_equal_counts((names[0], len(sentences)), (names[1], len(targets)))
     return sentences, targets
-
-
-def _is_parsed(line: str) -> bool:
-    return looks_conll(line) or (looks_bracketed(line) and not parse_brackets(line, "").problem)
 
 
 def require_equal_counts(first: tuple[str, int], second: tuple[str, int]) -> None:
@@ -93,15 +100,16 @@ def read_bitext(
     alignment: LinkSource | None = None,
     skip_bad: bool = False,
     limit_length: bool = True,
+    intake: Intake | None = None,
 ) -> Bitext:
     """The usable pairs. Bad sentences stop it unless `skip_bad`."""
-    sentences, targets = read_pairs(source, target)
+    sentences, targets = read_pairs(source, target, intake or Intake())
     link_lines = None if alignment is None else _link_lines(alignment)
     link_name = name_of(alignment, "the alignment")
     if link_lines is not None:
         require_equal_counts((link_name, len(link_lines)), ("the bitext", len(targets)))
     bitext, problems = Bitext(), []
-    for index, (sentence, words) in enumerate(zip(sentences, targets, strict=True)):
+    for index, (sentence, words) in enumerate(zip(map(forgiven, sentences), targets, strict=True)):
         if sentence.problem:
             problems.append(sentence.message)
         elif not sentence.tree or not words:

@@ -32,7 +32,7 @@ def parse_brackets(text: str, place: str) -> Sentence:
         log.warning("%s: the parser failed here; taken as an empty sentence", place)
         return Sentence(Tree(), place)
     try:
-        return Sentence(from_brackets(_TOKEN.findall(text)), place)
+        return Sentence(from_brackets(_TOKEN.findall(text)), place, text=text)
     except InputError as error:
         plain = not text.startswith("(") and not text.endswith("))")
         return Sentence(Tree(), place, PLAIN_TEXT if plain else str(error))

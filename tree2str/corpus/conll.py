@@ -7,6 +7,7 @@ from tree2str.corpus.lines import tokens
 from tree2str.corpus.sentence import Sentence
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.building import from_heads
+from tree2str.syntax.dependencies import arcs
 from tree2str.syntax.tree import DEPENDENCY, Tree
 
 _NUMBER = re.compile(r"[0-9]{1,9}")
@@ -29,6 +30,17 @@ def read_conll(lines: Iterable[str], name: str) -> Iterator[Sentence]:
             block = []
     if block:
         yield _sentence(block, name)
+
+
+def conll_lines(tree: Tree) -> Iterator[str]:
+    """A dependency tree in CoNLL-U, with its closing blank line. An empty one is a comment."""
+    if not tree:
+        yield "# text ="
+    rows = zip(tree.words, tree.tags(), tree.fine_tags, *arcs(tree), strict=True)
+    for number, (word, tag, fine, head, relation) in enumerate(rows, 1):
+        head = 0 if relation == "root" else head + 1
+        yield f"{number}\t{word}\t_\t{tag}\t{fine}\t_\t{head}\t{relation}\t_\t_"
+    yield ""
 
 
 def _sentence(block: list[tuple[int, str]], name: str) -> Sentence:
@@ -54,7 +66,7 @@ def _sentence(block: list[tuple[int, str]], name: str) -> Sentence:
         )
     except InputError as error:
         return Sentence(Tree(kind=DEPENDENCY), place, f"{error}, in {' '.join(words[:8])!r}")
-    return Sentence(tree, place)
+    return Sentence(tree, place, text="\n".join(line for _, line in block))
 
 
 def _fault(row: list[str], expected: int) -> str:

@@ -1,40 +1,18 @@
-"""To and from other libraries' trees: nltk.Tree for brackets, networkx for dependencies."""
+"""Other libraries' trees: nltk.Tree for brackets, and networkx graphs for dependencies."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from tree2str.corpus.lines import clean
 from tree2str.runtime.errors import InputError
-from tree2str.syntax.building import from_brackets, from_heads
+from tree2str.runtime.extras import require_extra
+from tree2str.syntax.building import from_heads
 from tree2str.syntax.dependencies import arcs
-from tree2str.syntax.tree import BRACKET_NAMES, DEPENDENCY, Tree
-
-
-def from_nltk(tree: Any) -> Tree:
-    """The tree that a file holding this nltk.Tree would give."""
-
-    def spell() -> Iterator[str]:
-        stack = [tree]
-        while stack:
-            item = stack.pop()
-            if item is None:
-                yield ")"
-            elif isinstance(item, str):
-                yield BRACKET_NAMES.get(item) or clean(item)
-            elif hasattr(item, "label"):
-                label = str(item.label())
-                yield from ("(", BRACKET_NAMES.get(label, label))
-                stack += [None, *reversed(item)]
-            else:
-                raise InputError(f"the leaves of an nltk.Tree must be strings, not {item!r}")
-
-    return from_brackets(spell()) if len(tree) else Tree()
+from tree2str.syntax.tree import DEPENDENCY, Tree
 
 
 def to_nltk(tree: Tree) -> Any:
     """An nltk.Tree with the same nodes."""
-    import nltk
-
+    nltk = require_extra("nltk", "nltk")
     built: list[Any] = []
     for node in tree.nodes:
         children = [built[child] for child in node.children] or [tree.words[node.position]]
@@ -64,8 +42,7 @@ def from_networkx(graph: Any) -> Tree:
 
 def to_networkx(tree: Tree) -> Any:
     """A DiGraph: nodes from 1 with form, upos and xpos; edges from heads, with deprel."""
-    import networkx
-
+    networkx = require_extra("networkx", "networkx")
     if tree.kind != DEPENDENCY:
         raise InputError("only a dependency tree becomes a graph; use to_nltk for brackets")
     graph = networkx.DiGraph()

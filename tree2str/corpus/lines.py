@@ -30,6 +30,12 @@ def display_name(path: FilePath) -> str:
     return "standard input" if path == "-" else os.fspath(path)
 
 
+def plain_name(path: FilePath) -> Path:
+    """The file's name without the ending of its compression."""
+    name = Path(Path(path).name)
+    return Path(name.stem) if name.suffix.lower() in _OPENERS else name
+
+
 def is_stream(path: FilePath) -> bool:
     """Whether later lines may not have been written yet."""
     return not (sys.stdin.seekable() if path == "-" else os.path.isfile(path))
@@ -54,7 +60,7 @@ def tokens(line: str) -> list[str]:
 def read_batches(path: FilePath) -> Iterator[list[str]]:
     """Clean lines, in batches that hold what has arrived so far. `-` is standard input."""
     name, count, partial = display_name(path), 0, b""
-    for block in _blocks(path):
+    for block in read_blocks(path):
         *lines, partial = (partial + block).split(b"\n")
         yield [_decode(line, name, count + rank) for rank, line in enumerate(lines, 1)]
         count += len(lines)
@@ -71,7 +77,7 @@ def read_lines(source: FilePath | Iterable[str]) -> Iterator[str]:
     return map(clean, source)
 
 
-def _blocks(path: FilePath) -> Iterator[bytes]:
+def read_blocks(path: FilePath) -> Iterator[bytes]:
     try:
         with ExitStack() as stack:
             # Unbuffered, so that a read returns whatever a pipe holds.

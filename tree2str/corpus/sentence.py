@@ -9,6 +9,7 @@ class Sentence(NamedTuple):
     tree: Tree  # empty if the sentence is bad
     place: str  # file:line
     problem: str = ""
+    text: str = ""  # as the file has it
 
     @property
     def message(self) -> str:

@@ -1,22 +1,27 @@
 """Parsed sentences from wherever the user has them, in whichever format."""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
 from tree2str.corpus.brackets import PLAIN_TEXT, looks_bracketed, parse_brackets, read_brackets
 from tree2str.corpus.conll import looks_conll, read_conll
-from tree2str.corpus.foreign import from_networkx, from_nltk
+from tree2str.corpus.foreign import from_networkx
 from tree2str.corpus.lines import FilePath, clean, display_name, is_stream, read_batches
 from tree2str.corpus.sentence import Sentence
 from tree2str.runtime.errors import InputError
+from tree2str.syntax.building import from_nltk
 from tree2str.syntax.tree import Tree
 
 #: A Tree, an nltk.Tree, a networkx graph, or the text of one tree in either format.
 TreeLike: TypeAlias = Any
 #: A file, `-` for standard input, or trees in memory.
 TreeSource: TypeAlias = FilePath | Iterable[TreeLike]
+
+#: A bracket that opens on another, or a tagged word and nothing but closing brackets.
+_NESTED = re.compile(r"\s*(\(\s*[^\s()]*\s*(\(|$)|(\([^\s()]+\s+[^\s()]+\)[\s)]*)+($|\()|[\s)]+$)")
 
 
 def read_trees(source: TreeSource) -> list[Tree]:
@@ -36,21 +41,28 @@ def read_sentences(source: TreeSource) -> Iterator[Sentence]:
         return
     name, batches = display_name(source), read_batches(source)
     if is_stream(source):
-        yield from _read(batches, name)
+        yield from read_arriving(batches, name)
         return
     lines = [line for batch in batches for line in batch]
     written = [number for number, line in enumerate(lines) if _has_content(line)]
     parsed = sum(looks_bracketed(lines[n]) or looks_conll(lines[n]) for n in written[:1000])
     if written and parsed <= len(written[:1000]) // 20 and lines[written[0]][:1] != "(":
         raise InputError(f"{name}:{written[0] + 1}: {PLAIN_TEXT}")
-    yield from _read(iter([lines]), name)
+    yield from read_arriving(iter([lines]), name)
+
+
+def is_parsed(lines: Sequence[str]) -> bool:
+    """Whether some lines of a file look like trees in either format, and not like text."""
+    written = [line for line in lines[:200] if _has_content(line)]
+    parsed = sum(looks_conll(line) or bool(_NESTED.match(line)) for line in written)
+    return parsed > len(written) / 2
 
 
 def _has_content(line: str) -> bool:
     return line.lstrip(" \t")[:1] not in ("", "#")
 
 
-def _read(batches: Iterator[list[str]], name: str) -> Iterator[Sentence]:
+def read_arriving(batches: Iterator[list[str]], name: str) -> Iterator[Sentence]:
     """Tell the format from the first lines, and read in it."""
     first: list[str] = []
     for batch in batches:

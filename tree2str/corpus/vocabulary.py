@@ -1,7 +1,7 @@
 """Words and labels as numbers."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -61,8 +61,9 @@ class Vocabulary:
 class SentenceWords:
     """A vocabulary, extended by the words that one sentence brings with it."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, forced: Mapping[int, Sequence[str]]) -> None:
         self._vocabulary = vocabulary
+        self.forced = forced  # the only translation of the source words at these positions
         self._added: list[str] = []
 
     def number(self, word: str) -> int:

@@ -77,10 +77,14 @@ def _extract(
         while highest < min(len(target) - 1, high + growth) and target[highest + 1].high < 0:
             highest += 1
         symbols = symbol_bounds(spans, frontier, work.bounds, work.slots)
+        length = evidence.source.starts[sentence + 1] - evidence.source.starts[sentence]
         for start in range(lowest, low + 1):
             for end in range(high + 1, highest + 2):
                 new = instances[min(count, len(instances) - 1)]
                 new.weight = 1 / ((low - lowest + 1) * (highest - high + 1))
+                new.whole = frontier.arity == 0 and (
+                    symbols == length or end - start == len(target)
+                )
                 if _write_target(frontier, target, start, end, work, new) and _write_source(
                     spans, frontier, source, symbols, work, new
                 ):

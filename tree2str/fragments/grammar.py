@@ -44,7 +44,7 @@ class FragmentGrammar:
     def forest(self, tree: Tree, words: SentenceWords) -> Forest:
         channel = self._channel
         marked, prepared = channel.transforms.heads.mark(tree), prepare(tree, channel.transforms)
-        ids = Ragged.of([channel.leaves.ids(tree.words).tolist()])
+        ids = Ragged.of([channel.leaves.ids(tree, words)])
         spans = encode_spans([marked], ids, channel.labels)
         gains = self._order.gains(encode_arcs([marked], ids, channel.labels))
         fragments = match_fragments(self._table, spans, gains)

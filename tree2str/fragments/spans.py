@@ -31,7 +31,7 @@ class Spans(NamedTuple):
 
 def label_name(first: int, last: int, labels: Vocabulary) -> str:
     names = [labels[label] if label >= 0 else "?" for label in (first, last)]
-    return names[0] if last == WHOLE else "..".join(names)
+    return names[0] if last == WHOLE else "+".join(names)
 
 
 def extents(tree: Tree) -> list[tuple[int, int]]:

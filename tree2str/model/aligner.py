@@ -82,7 +82,7 @@ class Aligner:
         prepared = [prepare(tree, self._parts.transforms) for tree in trees]
         encoded = encode_trees(prepared, self._parts.vocabularies.labels)
         chances = encoded.chances(self._parts.channel, grid, floors)
-        chances.translate[:] *= trust_in(backward)
+        chances.translate[:] *= trust_in(grid, backward)
         if self._method != "viterbi":
             return inside_outside(grid, encoded.trees, chances)[1].translate
         best = [best_derivation(grid, encoded.trees, chances, pair) for pair in range(len(trees))]

@@ -22,7 +22,9 @@ from tree2str.syntax.tree import Tree
 log = logging.getLogger(__name__)
 
 #: The weight of a link that the backward HMM rejects outright.
-LEAST_TRUST = 0.05
+LEAST_TRUST = 0.03
+#: For trust, the odds that a source word comes from no word are multiplied by this.
+DOUBT_OF_LINKS = 4.0
 
 
 class Alignment(NamedTuple):
@@ -33,13 +35,16 @@ class Alignment(NamedTuple):
     links: Ragged
 
 
-def trust_in(backward: Array) -> Array:
+def trust_in(grid: Grid, backward: Array) -> Array:
     """How much the channel model may believe each link, from the backward HMM's posteriors.
 
     Left to itself, EM lets "the" translate as whatever particle lies near. The backward model
-    sees that the particle does not predict "the", so here the article is dropped instead.
+    needs no particle to explain "the", so here the article is dropped instead.
     """
-    return LEAST_TRUST + (1 - LEAST_TRUST) * backward.astype(np.float32)
+    rows = grid.cell_tokens()[0]
+    unlinked = np.maximum(1 - np.bincount(rows, backward), 0)
+    doubted = backward / (1 + (DOUBT_OF_LINKS - 1) * unlinked)[rows]
+    return (LEAST_TRUST + (1 - LEAST_TRUST) * doubted).astype(np.float32)
 
 
 def or_else(grid: Grid, channel: Array, forward: Array) -> Array:
@@ -71,7 +76,10 @@ def learn_alignment(
         for one, other in ordered_map(lambda s: model.expect_shard(s, True), corpus.shards, jobs)
     ]
     trust = [
-        trust_in(backward if given is None else cells_of(shard.grid, given.take(shard.sentences)))
+        trust_in(
+            shard.grid,
+            backward if given is None else cells_of(shard.grid, given.take(shard.sentences)),
+        )
         for shard, (_, backward) in zip(corpus.shards, opinions, strict=True)
     ]
 

@@ -4,11 +4,14 @@ import logging
 from collections.abc import Sequence
 
 from tree2str.corpus.bitext import TextSource, name_of, read_pairs, refuse_bad
+from tree2str.corpus.intake import Intake
+from tree2str.corpus.parsing import forgiven
+from tree2str.corpus.preparation import source_key
 from tree2str.corpus.sentence import Sentence
 from tree2str.corpus.trees import TreeSource
 from tree2str.model.parts import Parts
 from tree2str.runtime.errors import InputError
-from tree2str.syntax.tree import CONSTITUENCY
+from tree2str.syntax.tree import CONSTITUENCY, Tree
 
 log = logging.getLogger(__name__)
 
@@ -52,13 +55,14 @@ class TreeCheck:
 
 
 def read_dev(
-    source: TreeSource, references: Sequence[TextSource], skip_bad: bool
+    source: TreeSource, references: Sequence[TextSource], skip_bad: bool, intake: Intake
 ) -> tuple[list[Sentence], list[tuple[list[str], ...]]]:
     """The dev sentences that have words and a reference, and each one's references."""
     if not references:
         raise InputError("tuning needs at least one reference")
-    sentences, first = read_pairs(source, references[0])
-    others = [read_pairs(sentences, reference)[1] for reference in references[1:]]
+    sentences, first = read_pairs(source, references[0], intake)
+    sentences = list(map(forgiven, sentences))
+    others = [read_pairs(sentences, reference, intake)[1] for reference in references[1:]]
     if not skip_bad:
         refuse_bad([sentence.message for sentence in sentences if sentence.problem])
     wanted = [tuple(filter(None, texts)) for texts in zip(first, *others, strict=True)]
@@ -66,3 +70,14 @@ def read_dev(
     if not usable:
         raise InputError(f"{name_of(source, 'the dev set')} has no usable pair to tune on")
     return [sentences[index] for index in usable], [wanted[index] for index in usable]
+
+
+def warn_of_overlap(dev: Sequence[Sentence], train: Sequence[Tree]) -> None:
+    known = {source_key(tree.words) for tree in train}
+    if shared := sum(source_key(sentence.tree.words) in known for sentence in dev):
+        log.warning(
+            "%d of %d dev sources are also in train, so tuning will overrate memorised rules. "
+            "`tree2str prepare` makes a split without overlap",
+            shared,
+            len(dev),
+        )

@@ -1,6 +1,7 @@
 """A model's tables as rows, most frequent first."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -10,11 +11,11 @@ from tree2str.channel.orders import ORDERS
 from tree2str.channel.tables import NO_CHILD
 from tree2str.corpus.lines import clean, tokens
 from tree2str.corpus.vocabulary import fold
+from tree2str.display.table import Table
 from tree2str.fragments.notation import describe_fragment, fragment_labels
 from tree2str.model.parts import Parts
-from tree2str.model.table import Table
 from tree2str.runtime.arrays import Array, pair_keys, split_keys
-from tree2str.runtime.errors import InputError, require_choice, require_range
+from tree2str.runtime.errors import InputError, require_choice
 from tree2str.treelets.notation import describe_treelet, treelet_labels
 
 TABLES = ("reorder", "insert", "translate", "rules")
@@ -24,15 +25,20 @@ SIDES = ("none", "left", "right")
 _Rows = Iterator[tuple[Any, ...]]
 
 
-def inspect(parts: Parts, name: str, query: str | None, top: int | None, min_count: float) -> Table:
+def inspect(
+    parts: Parts,
+    name: str,
+    query: str | None,
+    top: int | None,
+    min_count: float,
+    sentences: bool = True,
+) -> Table:
     require_choice("table", name, TABLES)
-    if top is not None:
-        require_range("top", top, 1)
     readers: dict[str, Callable[[Parts, list[str]], _Rows]] = {
         "reorder": _placements if parts.system == "treelet" else _reorder,
         "insert": _insert,
         "translate": _translate,
-        "rules": _rules,
+        "rules": partial(_rules, sentences=sentences),
     }
     rows = readers[name](parts, tokens(clean(query or "")))
     columns = (*next(rows), "probability", "count")
@@ -120,7 +126,7 @@ def _translate(parts: Parts, query: list[str]) -> _Rows:
         yield source[words[row]], translation, float(chances[row]), float(counts[row])
 
 
-def _rules(parts: Parts, query: list[str]) -> _Rows:
+def _rules(parts: Parts, query: list[str], sentences: bool) -> _Rows:
     """A rule must have every term of the query, as a word of either side or as a label."""
     if parts.system == "channel":
         raise InputError(
@@ -133,7 +139,7 @@ def _rules(parts: Parts, query: list[str]) -> _Rows:
         if parts.system == "treelet"
         else (describe_fragment, fragment_labels)
     )
-    wanted = np.ones(len(table.rules), bool)
+    wanted = ~table.rules["whole"] | sentences
     for term in query:
         has = np.zeros(len(wanted), bool)
         if (word := vocabularies.source.find(fold(term))) >= 0:

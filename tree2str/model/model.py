@@ -1,48 +1,52 @@
-"""The Python API: `train`, `load`, and the model that they give."""
+"""A trained model, as the Python API shows it."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import compress
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from tree2str.corpus.bitext import (
-    LinkSource,
     TextSource,
     name_of,
     read_bitext,
     read_pairs,
-    read_text,
 )
-from tree2str.corpus.lines import FilePath, display_name, read_lines
+from tree2str.corpus.lines import FilePath
 from tree2str.corpus.links import Links
 from tree2str.corpus.sentence import Sentence
-from tree2str.corpus.trees import TreeLike, TreeSource, as_tree, read_sentences
-from tree2str.corpus.vocabulary import Vocabulary
-from tree2str.lm.arpa import read_arpa, write_arpa
+from tree2str.corpus.tokenizers import NONE, Tokenizer, untokenized
+from tree2str.corpus.trees import TreeLike, TreeSource
+from tree2str.display.table import Table
+from tree2str.lexicon.glossary import Glossary, Terms
+from tree2str.lm.arpa import write_arpa
 from tree2str.model.aligner import Aligner
-from tree2str.model.checks import TreeCheck, read_dev, require_kind
+from tree2str.model.checks import TreeCheck, read_dev
+from tree2str.model.comparison import compare
+from tree2str.model.editing import edit
+from tree2str.model.examples import Example, Key, find_examples
 from tree2str.model.folder import read_folder, write_folder
 from tree2str.model.inspection import inspect
 from tree2str.model.parts import Parts
-from tree2str.model.settings import DEFAULT_BEAMS, MAX_BEAM, MAX_NBEST, Settings
-from tree2str.model.table import Table
-from tree2str.model.training import learn
-from tree2str.model.translator import Translation, Translator
+from tree2str.model.settings import DEFAULT_BEAMS, MAX_BEAM, MAX_NBEST
+from tree2str.model.translation import Translation
+from tree2str.model.translator import Request, Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError, ModelError, require_range
 from tree2str.runtime.workers import ordered_map, worker_count
-from tree2str.syntax.heads import HeadRules, default_head_rules
 from tree2str.syntax.tree import MAX_WORDS
 from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.tuner import TuningSettings, tune
 
-log = logging.getLogger(__name__)
+
+class SearchOptions(TypedDict, total=False):
+    beam: int | None  # hypotheses tried at each node
+    mbr: bool  # choose by minimum Bayes risk
+    glossary: Terms | None  # translations that must be used
 
 
 class Model:
@@ -80,17 +84,17 @@ class Model:
                 raise InputError(f"the weight of {name} must be a finite number, not {value!r}")
         self._weights = {name: float(weights[name]) for name in names}
 
-    def translate(
-        self, tree: TreeLike, *, beam: int | None = None, mbr: bool = False
-    ) -> Translation:
-        """The best translation of one parsed sentence."""
-        return self.nbest(tree, 1, beam=beam, mbr=mbr)[0]
+    def translate(self, sentence: TreeLike, **options: Unpack[SearchOptions]) -> Translation:
+        """The best translation of one tree, or of plain text if the model has a parser."""
+        return self.nbest(sentence, 1, **options)[0]
 
     def nbest(
-        self, tree: TreeLike, count: int, *, beam: int | None = None, mbr: bool = False
+        self, sentence: TreeLike, count: int, **options: Unpack[SearchOptions]
     ) -> list[Translation]:
         """Up to `count` different translations, best first."""
-        (found,) = self.decode([as_tree(tree)], nbest=count, beam=beam, mbr=mbr, jobs=1)
+        (found,) = self.decode([sentence], nbest=count, jobs=1, **options)
+        if found[0].problem:
+            raise InputError(found[0].problem)
         return found
 
     def decode(
@@ -98,22 +102,28 @@ class Model:
         source: TreeSource,
         *,
         nbest: int = 1,
-        beam: int | None = None,
-        mbr: bool = False,
         jobs: int | None = None,
+        **options: Unpack[SearchOptions],
     ) -> Iterator[list[Translation]]:
         """An n-best list for each sentence, in order, as the sentences arrive.
 
         A bad sentence gives one empty translation, whose `problem` says what is wrong.
         """
-        require_range("nbest", nbest, 1, MAX_NBEST)
-        width, translator, weights = self._beam(beam), self._translator, self._vector()
+        request, translator = self._request(nbest, **options), self._translator
 
         def translate(sentence: Sentence) -> list[Translation]:
-            found = translator.translate(sentence.tree, weights, width, nbest, mbr)
+            found = translator.translate(sentence.tree, request)
             return [replace(found[0], problem=sentence.message)] if sentence.problem else found
 
-        return ordered_map(translate, map(self._check, read_sentences(source)), worker_count(jobs))
+        sentences = map(self._check, self._parts.intake.sentences(source))
+        return ordered_map(translate, sentences, worker_count(jobs))
+
+    def detokenize(self, translation: Translation) -> str:
+        """A translation as running text, by the model's tokeniser or else the plain Moses rules."""
+        tokenizer = self._parts.intake.tokenizer
+        return (Tokenizer("und") if tokenizer.language == NONE else tokenizer).join(
+            translation.words
+        )
 
     def align(
         self,
@@ -124,7 +134,7 @@ class Model:
         symmetrize: str = "posterior",
     ) -> Links:
         """The (source position, target position) links of one pair."""
-        pairs = [as_tree(tree)], [target]
+        pairs = [tree], [target]
         ((links, problem),) = self.align_all(*pairs, method=method, symmetrize=symmetrize, jobs=1)
         if problem:
             raise InputError(problem)
@@ -141,7 +151,10 @@ class Model:
     ) -> Iterator[tuple[Links, str]]:
         """For each pair, its links and what is wrong with it, if anything is."""
         aligner = Aligner(self._parts, method, symmetrize)
-        sentences, targets = read_pairs(source, target)
+        intake = self._parts.intake
+        sentences, targets = read_pairs(source, target, intake, divide=False)
+        if untokenized(targets):  # Otherwise the links must count the user's own words.
+            targets = intake.words(targets, name_of(target, "the target"))
         trees = [self._check(sentence).tree for sentence in sentences]
         usable = [
             bool(t) and 0 < len(words) <= MAX_WORDS for t, words in zip(trees, targets, strict=True)
@@ -169,25 +182,53 @@ class Model:
     ) -> float:
         """Fit the weights to a dev set, and return its score. Call `save` to keep them."""
         settings = TuningSettings(metric, optimizer, rounds, nbest, seed)
-        width, translator = self._beam(beam), self._translator
-        sentences, wanted = read_dev(source, references, skip_bad)
+        request, translator = self._request(nbest, beam), self._translator
+        sentences, wanted = read_dev(source, references, skip_bad, self._parts.intake)
         trees = [self._check(sentence).tree for sentence in sentences]
 
         def decode(weights: Array, count: int) -> Iterator[Candidates]:
-            return ordered_map(
-                lambda t: translator.candidates(t, weights, width, count), trees, jobs
-            )
+            asked = request._replace(weights=weights, nbest=count)
+            return ordered_map(lambda tree: translator.candidates(tree, asked), trees, jobs)
 
-        tuned = tune(decode, wanted, self._vector(), settings)
+        tuned = tune(decode, wanted, request.weights, settings)
         self.weights = dict(zip(translator.features, tuned.weights.tolist(), strict=True))
         self._parts.manifest["tuning"] = asdict(settings) | {"scores": tuned.scores}
         return max(tuned.scores)
 
     def table(
-        self, name: str, query: str | None = None, *, top: int | None = None, min_count: float = 0
+        self,
+        name: str,
+        query: str | None = None,
+        *,
+        top: int | None = None,
+        min_count: float = 0,
+        against: "Model | None" = None,
+        sentences: bool = True,
     ) -> Table:
-        """The rows of `reorder`, `insert`, `translate` or `rules`, most frequent first."""
-        return inspect(self._parts, name, query, top, min_count)
+        """The rows of `reorder`, `insert`, `translate` or `rules`, most frequent first.
+
+        `against` adds another model's figures and sorts by the difference. Without `sentences`,
+        rules that spell out a whole training sentence are left out.
+        """
+        if top is not None:
+            require_range("top", top, 1)
+        if against is None:
+            return inspect(self._parts, name, query, top, min_count, sentences)
+        if name == "rules":
+            raise InputError("rules cannot be compared; choose reorder, insert or translate")
+        return compare(self.table(name, query), against.table(name, query), top, min_count)
+
+    def examples(
+        self, source: TreeSource, target: TextSource, *, jobs: int | None = None
+    ) -> dict[Key, list[Example]]:
+        """For rows of the reorder table, a few pairs of a bitext that show them."""
+        bitext = read_bitext(source, target, skip_bad=True, intake=self._parts.intake)
+        self._check(Sentence(bitext.trees[0], name_of(source, "the examples")))
+        return find_examples(self._parts, bitext, jobs)
+
+    def edit(self, table: str, path: FilePath) -> "Model":
+        """A new model, with the probabilities of an exported table that has been changed."""
+        return Model(edit(Parts(self.summary, self._parts.arrays), table, path))
 
     def arpa(self) -> Iterator[str]:
         """The lines of the language model's ARPA file."""
@@ -201,14 +242,16 @@ class Model:
     def _translator(self) -> Translator:
         return Translator(self._parts)
 
-    def _vector(self) -> Array:
+    def _request(
+        self, nbest: int, beam: int | None = None, mbr: bool = False, glossary: Terms | None = None
+    ) -> Request:
+        beam = DEFAULT_BEAMS[self.system] if beam is None else beam
+        require_range("beam", beam, 1, MAX_BEAM)
+        require_range("nbest", nbest, 1, MAX_NBEST)
+        terms = None if glossary is None else Glossary(glossary, self._parts.intake.tokenizer.split)
         weights = self._weights
-        return np.array([weights[name] for name in self._translator.features])
-
-    def _beam(self, beam: int | None) -> int:
-        width = DEFAULT_BEAMS[self.system] if beam is None else beam
-        require_range("beam", width, 1, MAX_BEAM)
-        return width
+        vector = np.array([weights[name] for name in self._translator.features])
+        return Request(vector, beam, nbest, mbr, terms)
 
 
 def load(folder: FilePath) -> Model:
@@ -218,51 +261,3 @@ def load(folder: FilePath) -> Model:
         return Model(Parts(manifest, arrays))
     except InputError as error:
         raise ModelError(f"the manifest in {folder} is damaged: {error}") from None
-
-
-def train(
-    source: TreeSource,
-    target: TextSource,
-    *,
-    system: str | None = None,
-    dev: tuple[TreeSource, TextSource] | None = None,
-    transforms: str = Settings.transforms,
-    alignment: LinkSource | None = None,
-    iterations: int = Settings.iterations,
-    lm: FilePath | None = None,
-    lm_text: TextSource | None = None,
-    lm_order: int = Settings.lm_order,
-    head_rules: FilePath | None = None,
-    seed: int = 0,
-    skip_bad: bool = False,
-    jobs: int | None = None,
-) -> Model:
-    """Learn from parsed sentences and their translations, each a file or a list.
-
-    All input is checked before the long work starts. With `dev`, the weights are tuned at the end.
-    """
-    settings = Settings(system, transforms, iterations, lm_order, seed)
-    workers = worker_count(jobs)
-    if lm is not None and lm_text is not None:
-        raise InputError("give either a finished language model or text to train one on, not both")
-    heads = default_head_rules()
-    if head_rules is not None:
-        heads = HeadRules("\n".join(read_lines(head_rules)), display_name(head_rules))
-    bitext = read_bitext(source, target, alignment, skip_bad)
-    log.info("Read %d pairs%s", len(bitext.trees), _aside(bitext.set_aside))
-    if dev is not None:
-        dev_sentences, dev_references = read_dev(dev[0], dev[1:], skip_bad)
-        require_kind(dev_sentences[0], bitext.trees[0].kind)
-    extra = [words for words in read_text(lm_text) if words] if lm_text is not None else []
-    given = read_arpa(lm, Vocabulary.of(bitext.targets)) if lm is not None else None
-    model = Model(learn(bitext, settings, heads, extra, given, workers))
-    log.info("Trained a %s model%s", model.system, _aside(model.summary["training"]["set_aside"]))
-    del bitext
-    if dev is not None:
-        model.tune(dev_sentences, [only for (only,) in dev_references], seed=seed, jobs=workers)
-    return model
-
-
-def _aside(counts: Mapping[str, int]) -> str:
-    reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
-    return reasons and f"; set aside: {reasons}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from tree2str.align.models import WordModel
 from tree2str.channel.tables import ChannelTables, InsertedWords
+from tree2str.corpus.intake import Intake
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.lexicon.guesser import GuessTables
 from tree2str.lm.ngrams import LanguageModel
@@ -14,6 +15,7 @@ from tree2str.order.model import OrderModel
 from tree2str.rules.table import RuleTable
 from tree2str.runtime.arrays import Array
 from tree2str.syntax.heads import HeadRules
+from tree2str.syntax.parsers import ParserSettings
 from tree2str.syntax.transforms import Transforms, step_names
 from tree2str.treelets.placements import Placements
 
@@ -33,6 +35,11 @@ class Parts:
     def transforms(self) -> Transforms:
         heads = HeadRules(self.arrays["head_rules"].tobytes().decode())
         return Transforms(step_names(self.manifest["settings"]["transforms"]), heads)
+
+    @cached_property
+    def intake(self) -> Intake:
+        parser = self.manifest["parser"]
+        return Intake(parser and ParserSettings(**parser), self.manifest["tokenizer"])
 
     @cached_property
     def vocabularies(self) -> Vocabularies:

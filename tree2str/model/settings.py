@@ -17,7 +17,7 @@ MAX_NBEST = 100_000
 class Settings:
     system: str | None = None  # by default, the best for the kind of tree
     transforms: str = DEFAULT_TRANSFORMS
-    iterations: int = 5
+    iterations: int = 6
     lm_order: int = 5
     seed: int = 0
 

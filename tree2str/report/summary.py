@@ -1,6 +1,7 @@
 """A model's summary, and scores, as text."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from tree2str.report.tables import columns
@@ -8,7 +9,7 @@ from tree2str.tuning.scoring import Score
 
 
 def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
-    training, settings = summary["training"], summary["settings"]
+    training, settings, parser = summary["training"], summary["settings"], summary["parser"]
     aside = ", ".join(f"{count} {reason}" for reason, count in training["set_aside"].items())
     tuned = "no"
     if tuning := summary.get("tuning"):
@@ -17,12 +18,15 @@ def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
     return [
         ("system", summary["system"]),
         ("trees", summary["trees"]),
+        ("parser", f"{parser['name']} {Path(parser['model']).name}" if parser else "none"),
+        ("tokeniser", summary["tokenizer"] or "none"),
         ("transforms", settings["transforms"]),
         ("pairs", str(training["pairs"])),
         ("set aside", aside or "none"),
         ("words", f"{training['source_words']} source, {training['target_words']} target"),
         ("EM perplexity", " ".join(f"{value:.2f}" for value in training["perplexities"])),
         ("tuned", tuned),
+        ("edited tables", ", ".join(summary.get("edited", [])) or "none"),
         *((f"weight of {name}", f"{value:.3f}") for name, value in summary["weights"].items()),
     ]
 

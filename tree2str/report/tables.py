@@ -3,17 +3,14 @@
 import csv
 import io
 import json
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tree2str.model.table import Row, Table
+from tree2str.corpus.sheets import defuse
+from tree2str.display.markup import width
+from tree2str.display.table import Row, Table, as_text, shown_value
 
 FORMATS = ("table", "tsv", "json")
-
-#: What a spreadsheet would run as a formula, and what only looks like our escape for that.
-_FORMULA = re.compile(r"'*[=+\-@\r]")
 
 
 def render(table: Table, form: str) -> Iterator[str]:
@@ -30,18 +27,11 @@ def _json(table: Table) -> Iterator[str]:
     yield "]"
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return " ".join(map(str, value))
-    return "" if value is None else str(value)
-
-
 def _tsv(table: Table) -> Iterator[str]:
     def cell(value: Any) -> str:
         if isinstance(value, float):
             return f"{value:.8g}"
-        text = _text(value)
-        return f"'{text}" if _FORMULA.match(text) else text
+        return defuse(as_text(value))
 
     buffer = io.StringIO()
     writer = csv.writer(buffer, dialect="excel-tab")
@@ -54,7 +44,10 @@ def _tsv(table: Table) -> Iterator[str]:
 
 def _readable(table: Table) -> Iterator[str]:
     """Laid out like Yamada and Knight's tables: what is given is named once, above its outcomes."""
-    if "children" in table.columns:
+    if "difference" in table.columns:
+        names = [column for column in table.columns if column != "order"]
+        yield from columns([names, *([shown_value(row[n]) for n in names] for row in table)], 5)
+    elif "children" in table.columns:
         yield from _grouped(table.rows, {"children": "original order"}, {"reordered": "reordering"})
     elif table.name == "reorder":
         yield from _grouped(
@@ -78,26 +71,20 @@ def _grouped(rows: Sequence[Row], given: dict[str, str], outcome: dict[str, str]
     lines = [[*given.values(), *outcome.values(), "probability", "count"]]
     previous = None
     for row in rows:
-        condition = [_text(row[key]) for key in given]
+        condition = [as_text(row[key]) for key in given]
         named = condition if condition != previous else [""] * len(given)
         numbers = [f"{row['probability']:.3f}", f"{row['count']:.1f}"]
-        lines.append([*named, *(_text(row[key]) for key in outcome), *numbers])
+        lines.append([*named, *(as_text(row[key]) for key in outcome), *numbers])
         previous = condition
     return columns(lines, numeric=2)
 
 
 def columns(lines: Sequence[Sequence[str]], numeric: int = 0) -> Iterator[str]:
     """Cells padded into columns, the last `numeric` of them flush right."""
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = []
-        for index, (cell, width) in enumerate(zip(line, widths, strict=True)):
-            padding = " " * (width - _width(cell))
+        for index, (cell, room) in enumerate(zip(line, widths, strict=True)):
+            padding = " " * (room - width(cell))
             cells.append(padding + cell if index >= len(line) - numeric else cell + padding)
         yield "  ".join(cells).rstrip(" ")
-
-
-def _width(text: str) -> int:
-    """How many cells a terminal gives the text."""
-    visible = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)

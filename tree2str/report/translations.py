@@ -1,21 +1,16 @@
 """Translations as Moses n-best lines, and their derivations as a trace."""
 
-import math
 from collections.abc import Iterator
 
 from tree2str.lexicon.guesser import WAYS
-from tree2str.model.translator import Translation
+from tree2str.model.translation import Translation
 from tree2str.rules.table import shown, variable
 from tree2str.search.derivation import Step
 
-#: The features that are logs of a table's probability, and the table's usual letter.
-PROBABILITIES = {"reorder": "r", "insert": "n", "insert_word": "w", "translate": "t", "rule": "p"}
-_ALWAYS_SHOWN = {"reorder": "reorder", "insert": "insert", "translate": "translate"}
 
-
-def nbest_line(number: int, translation: Translation) -> str:
+def nbest_line(number: int, text: str, translation: Translation) -> str:
     """Bars that would read as a separator are escaped as Moses escapes them."""
-    text = translation.text.replace("|||", "&#124;" * 3)
+    text = text.replace("|||", "&#124;" * 3)
     features = " ".join(f"{name}= {value:.8g}" for name, value in translation.features.items())
     return f"{number} ||| {text} ||| {features} ||| {translation.score:.8g}"
 
@@ -25,17 +20,10 @@ def trace_lines(number: int, translation: Translation) -> Iterator[str]:
     yield f"sentence {number}: {' '.join(translation.source.words)}"
     yield f"translation: {translation.text}"
     for step in translation.steps:
-        chances = " ".join(f"{name}={value:.3g}" for name, value in probabilities(step).items())
+        chances = " ".join(f"{name}={value:.3g}" for name, value in step.probabilities.items())
         line = f"{step.place.label}  {action(step, translation.source.words)}  {chances}"
         yield "  " * min(step.depth, 60) + line.rstrip(" ")
     yield ""
-
-
-def probabilities(step: Step) -> dict[str, float]:
-    features = {_ALWAYS_SHOWN.get(step.kind, ""): 0.0} | step.features
-    return {
-        PROBABILITIES[n]: math.exp(value) for n, value in features.items() if n in PROBABILITIES
-    }
 
 
 def action(step: Step, words: tuple[str, ...]) -> str:

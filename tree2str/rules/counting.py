@@ -40,6 +40,7 @@ class _Occurrences(NamedTuple):
     weights: Array
     quality: Array
     contexts: Array
+    whole: Array
     rows: Array  # in its shard
 
 
@@ -51,6 +52,7 @@ class _Counted(NamedTuple):
     counts: Array
     forward: Array
     backward: Array
+    whole: Array
 
 
 class _Preferences(NamedTuple):
@@ -129,6 +131,7 @@ def _gather(
             found["weight"][rows],
             found["lexical"][rows] + found["inverse_lexical"][rows],
             found["contexts"][rows],
+            found["whole"][rows],
             rows,
         )
 
@@ -146,7 +149,8 @@ def _count(seen: _Occurrences) -> tuple[_Counted, Array]:
     smoothed = counts - DISCOUNT * np.minimum(counts, 1)
     forward = smoothed / np.bincount(sides, counts)[sides]
     backward = np.log(smoothed / np.bincount(targets, counts)[targets])
-    return _Counted(keys, sides, counts, forward, backward), rule_of
+    whole = np.bincount(rule_of[seen.whole], minlength=len(pairs)) > 0
+    return _Counted(keys, sides, counts, forward, backward, whole), rule_of
 
 
 def _count_contexts(
@@ -206,7 +210,7 @@ def _rule_records(
     """RuleTable's `rules`, `symbols` and `labels`."""
     rules = np.zeros(len(kept), RULE)
     rules["count"], rules["forward"] = counted.counts[kept], counted.forward[kept]
-    rules["backward"] = counted.backward[kept]
+    rules["backward"], rules["whole"] = counted.backward[kept], counted.whole[kept]
     for name in ("lexical", "inverse_lexical", "places", "inserted", "deleted"):
         rules[name] = examples[name]
     templates = _filled(examples["target"], examples["target_length"])

@@ -27,6 +27,7 @@ INSTANCE = record(
     target_length=np.int8,
     inserted=np.int8,  # target words without a link
     deleted=np.int8,  # source words without a link
+    whole=np.bool_,  # one of its sides is an entire sentence
 )
 
 RULE = record(
@@ -41,6 +42,7 @@ RULE = record(
     length=np.int8,
     inserted=np.int8,
     deleted=np.int8,
+    whole=np.bool_,  # in any of its instances
 )
 #: In the context with this key, a source side's rule of this rank has share / SHARE_UNIT of the
 #: probability outright. What the shares leave is divided as without the context.

@@ -1,5 +1,6 @@
 """A derivation, told step by step in terms of the source sentence."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -7,6 +8,16 @@ import numpy as np
 
 from tree2str.runtime.arrays import Array
 from tree2str.search.hypergraph import KINDS, Forest, Hypergraph, Place
+
+#: The features that are logs of a table's probability, and the table's usual letter.
+LETTERS = {
+    "reorder": "r",
+    "insert": "n",
+    "insert_word": "w",
+    "translate": "t",
+    "rule": "p",
+    "wildcard": "w",
+}
 
 
 @dataclass
@@ -21,6 +32,12 @@ class Step:
     row: int  # in the table of its kind, or -1
     depth: int
     output: list[str] = field(default_factory=list)  # the words that it and its tails yield
+    links: dict[int, int] = field(default_factory=dict)  # place in `template` -> source position
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        logs = {self.kind: 0.0} | self.features
+        return {LETTERS[name]: math.exp(value) for name, value in logs.items() if name in LETTERS}
 
     @property
     def own_positions(self) -> list[int]:
@@ -63,3 +80,14 @@ def steps_of(
             step.output += [symbol] if isinstance(symbol, str) else outputs.pop()
         outputs.append(step.output)
     return steps
+
+
+def links_of(steps: Sequence[Step]) -> list[tuple[int, int]]:
+    """The steps' links, as (source position, target position)."""
+    built: list[list[int]] = []  # for each word of a step's output, its source position or -1
+    for step in reversed(steps):
+        sources: list[int] = []
+        for place, symbol in enumerate(step.template):
+            sources += [step.links.get(place, -1)] if isinstance(symbol, str) else built.pop()
+        built.append(sources)
+    return sorted((i, j) for sources in built for j, i in enumerate(sources) if i >= 0)

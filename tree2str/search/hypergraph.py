@@ -8,7 +8,7 @@ import numpy as np
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
 
 #: What a rule does. An origin's kind is an index into this.
-KINDS = ("reorder", "insert", "translate", "guess", "fragment", "treelet", "attach")
+KINDS = ("reorder", "insert", "translate", "guess", "fragment", "treelet", "attach", "glossary")
 #: Where a rule came from: its kind, and its row in that kind's table or -1.
 ORIGIN = record(row=np.int32, kind=np.int32)
 

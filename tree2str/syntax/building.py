@@ -2,8 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.tree import (
@@ -47,7 +49,7 @@ def from_brackets(tokens: Iterable[str]) -> Tree:
             elif word is not None:
                 sisters.append(len(nodes))
                 nodes.append(Node(label, (), len(words)))
-                words.append(_unescape(word))
+                words.append(unescape(word))
             elif label in _ROOT_LABELS and (not label or len(stack) < 2):
                 sisters += children
             elif children:
@@ -72,6 +74,27 @@ def from_brackets(tokens: Iterable[str]) -> Tree:
         return Tree()
     _check_size(len(words), len(nodes))
     return Tree((*nodes, Node(ROOT, tuple(top))), tuple(words))
+
+
+def from_nltk(tree: Any) -> Tree:
+    """The tree that a file holding this nltk.Tree would give."""
+
+    def spell() -> Iterator[str]:
+        stack = [tree]
+        while stack:
+            item = stack.pop()
+            if item is None:
+                yield ")"
+            elif isinstance(item, str):
+                yield BRACKET_NAMES.get(item) or unicodedata.normalize("NFC", item)
+            elif hasattr(item, "label"):
+                label = str(item.label())
+                yield from ("(", BRACKET_NAMES.get(label, label))
+                stack += [None, *reversed(item)]
+            else:
+                raise InputError(f"the leaves of an nltk.Tree must be strings, not {item!r}")
+
+    return from_brackets(spell()) if len(tree) else Tree()
 
 
 def from_heads(
@@ -110,7 +133,7 @@ def from_heads(
         nodes.append(Node(sys.intern(relations[position]), tuple(children), -1, rank))
     nodes.append(Node(ROOT, tuple(node_of[root] for root in dependents[-1]), -1, 0))
     fine = tuple(map(sys.intern, fine_tags or tags))
-    return Tree(tuple(nodes), tuple(map(_unescape, words)), DEPENDENCY, fine)
+    return Tree(tuple(nodes), tuple(map(unescape, words)), DEPENDENCY, fine)
 
 
 def _check_size(words: int, nodes: int) -> None:
@@ -126,7 +149,8 @@ def _bare(label: str) -> str:
     return sys.intern(_BARE_LABEL.findall(label)[0])
 
 
-def _unescape(word: str) -> str:
+def unescape(word: str) -> str:
+    """Real brackets for -LRB- and its kin."""
     if "-" in word:
         word = _BRACKET_NAME.sub(lambda name: _BRACKETS[name[0].upper()], word)
     return sys.intern(word)

@@ -1,11 +1,11 @@
 """Changes of shape that trees undergo, alike in training and in decoding."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from tree2str.runtime.errors import require_choice
 from tree2str.syntax.heads import HeadRules
-from tree2str.syntax.tree import Node, Tree
+from tree2str.syntax.tree import DEPENDENCY, Node, Tree
 
 #: The label of a node that groups some of a wide node's children starts with this.
 PART = "@"
@@ -48,6 +48,34 @@ def _dissolve(tree: Tree, doomed: set[int]) -> Tree:
             stand_ins.append(([len(nodes)], 0))
             nodes.append(Node(node.label, tuple(children), node.position, head, node.origin))
     return replace(tree, nodes=tuple(nodes))
+
+
+def merge_words(tree: Tree, spans: Mapping[int, range]) -> Tree:
+    """Make each span one word, at the leaf of the position that is its key.
+
+    Heads must be marked again. In a dependency tree, the dependents of a word that goes move up.
+    """
+    gone = {position for kept, span in spans.items() for position in span if position != kept}
+    left = [position for position in range(len(tree.words)) if position not in gone]
+    renumbered = {old: new for new, old in enumerate(left)}
+    words = tuple(" ".join(tree.words[p] for p in spans.get(kept, [kept])) for kept in left)
+    nodes: list[Node] = []
+    stand_ins: list[list[int]] = []
+    for node, word in zip(tree.nodes, tree.head_words(), strict=True):
+        parts = [stand_ins[child] for child in node.children]
+        children = [child for part in parts for child in part]
+        if (
+            word in gone
+            and node is not tree.nodes[-1]
+            and (tree.kind == DEPENDENCY or not children)
+        ):
+            stand_ins.append(children)
+            continue
+        head = min(sum(map(len, parts[: node.head])), len(children) - 1)
+        stand_ins.append([len(nodes)])
+        nodes.append(Node(node.label, tuple(children), renumbered.get(node.position, -1), head))
+    fine_tags = tuple(tree.fine_tags[kept] for kept in left) if tree.fine_tags else ()
+    return Tree(tuple(nodes), words, tree.kind, fine_tags)
 
 
 def factor(tree: Tree, width: int, punctuation: set[str]) -> Tree:

@@ -73,6 +73,10 @@ def _extract(
             else:
                 written = _write_pair(family, treelet, pair, begin, finish, new)
             new.source_key = treelet.digest
+            length = evidence.source.starts[treelet.sentence + 1] - pair.first_word
+            new.whole = treelet.size == length or (
+                treelet.size > 0 and new.target_length == len(pair.target)
+            )
             for context in range(CONTEXT_COUNT):
                 new.contexts[context] = treelet.contexts[context]
             count += written

@@ -62,7 +62,7 @@ class TreeletGrammar:
     def forest(self, tree: Tree, words: SentenceWords) -> Forest:
         channel, size = self._channel, len(tree.words)
         marked = channel.transforms.heads.mark(tree)
-        ids = Ragged.of([channel.leaves.ids(tree.words).tolist()])
+        ids = Ragged.of([channel.leaves.ids(tree, words)])
         arcs = encode_arcs([marked], ids, channel.labels)
         family = Family.of(arcs)
         treelets = match_treelets(self._table, family, self._order.gains(arcs))

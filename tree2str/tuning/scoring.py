@@ -1,5 +1,6 @@
 """Scoring a file of translations, and testing it against another's."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,11 +8,14 @@ import numpy as np
 
 from tree2str.corpus.bitext import TextSource, name_of, read_text, require_equal_counts
 from tree2str.corpus.lines import is_path
+from tree2str.corpus.tokenizers import NONE, Tokenizer, untokenized
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError, require_choice, require_range
 from tree2str.tuning.candidates import Texts
 from tree2str.tuning.metrics import METRICS, ratio
 from tree2str.tuning.ribes import ALPHA, BETA
+
+log = logging.getLogger(__name__)
 
 NAMES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES"}
 RESAMPLES = 1000
@@ -33,26 +37,40 @@ def score(
     baseline: TextSource | None = None,
     metrics: Sequence[str] = tuple(NAMES),
     seed: int = 0,
+    tokenize: str | None = None,
 ) -> list[Score]:
-    """Score tokenised text against one or more references, each a file or a list of sentences."""
+    """Score tokenised text against one or more references, each a file or a list of sentences.
+
+    With a language code in `tokenize`, every text is tokenised first.
+    """
     for metric in metrics:
         require_choice("metric", metric, tuple(NAMES))
     require_range("seed", seed, 0)
     if is_path(references) or not references:
         raise InputError("give a list of one or more references")
-    output = read_text(hypothesis)
+    tokenizer, name = Tokenizer(tokenize or NONE), name_of(hypothesis, "the hypothesis")
+    output = list(map(tokenizer.split, read_text(hypothesis)))
+    if tokenize is None and (raw := untokenized(output)):
+        log.warning("%s looks untokenised (%s); --tokenize LANGUAGE would suit it", name, raw)
 
     def read(source: TextSource, role: str) -> _Text:
-        text = read_text(source)
-        counted = (name_of(hypothesis, "the hypothesis"), len(output))
-        require_equal_counts(counted, (name_of(source, role), len(text)))
+        text, other = list(map(tokenizer.split, read_text(source))), name_of(source, role)
+        require_equal_counts((name, len(output)), (other, len(text)))
+        evidence = untokenized(output), untokenized(text)
+        if tokenize is None and any(evidence) and not all(evidence):
+            raise InputError(
+                f"{name} and {other} are tokenised differently: only one has {max(evidence)}. "
+                f"Pass --tokenize with their language code, or with {NONE} to score them as they are"
+            )
         return text
 
     wanted = [read(reference, "the reference") for reference in references]
     rival = None if baseline is None else read(baseline, "the baseline")
     if not output:
-        raise InputError(f"{name_of(hypothesis, 'the hypothesis')} is empty")
-    return [_score(metric, output, wanted, rival, seed) for metric in metrics]
+        raise InputError(f"{name} is empty")
+    scores = [_score(metric, output, wanted, rival, seed) for metric in metrics]
+    prefix = "" if tokenizer.language == NONE else f"pretok:{tokenize}|"
+    return [row._replace(signature=prefix + row.signature) for row in scores]
 
 
 def _score(

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from tree2str.corpus.lines import open_binary
+from tree2str.corpus.lines import FilePath, open_binary
 from tree2str.runtime.errors import InputError
 
 #: Writes lines, and flushes them.
@@ -17,12 +17,12 @@ Writer = Callable[[Iterable[str]], None]
 
 
 @contextmanager
-def output(path: str | None) -> Iterator[Writer]:
+def output(path: FilePath | None) -> Iterator[Writer]:
     """An existing file is replaced only once the new one is complete."""
-    if path in (None, "-"):
+    if path is None or path == "-":
         yield _writer(sys.stdout.buffer)
         return
-    final = Path(str(path))
+    final = Path(path)
     direct = final.exists() and not final.is_file()  # a device or a pipe
     final = final if direct else final.resolve()
     partial = final if direct else final.with_name(f".{os.getpid()}.{final.name}")

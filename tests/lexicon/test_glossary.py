@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.strategies import bracketed, dependency_trees
+from tree2str import InputError
+from tree2str.lexicon.glossary import Glossary
+from tree2str.syntax.heads import default_head_rules
+
+TREE = "(S (NP (DT the) (NN king)) (VP (VBZ buys) (NP (DT the) (JJ Red) (NN book))) (. .))"
+
+
+def test_terms_are_forced_and_ordered_by_the_model(model, write):
+    glossary = write("g.tsv", "red book\tलाल पोथी\nred\tसुर्ख़\nKing\tमहाराज\n")
+    assert model.translate(TREE, glossary=glossary).text == "महाराज लाल पोथी ख़रीदता है ।"
+    for entry in model.nbest(TREE, 20, glossary={"king buys": "X Y"}):
+        assert entry.text.count("X Y") == 1 and "राजा" not in entry.words
+
+
+def test_a_term_is_found_however_it_is_divided(channel):
+    tree = "(S (NP (NNP COVID) (HYPH -) (CD 19)) (VP (VBZ sleeps)) (. .))"
+    assert "Z" in channel.translate(tree, glossary={"covid-19": "Z"}).words
+    assert "Z" not in channel.translate(TREE, glossary={"theking": "Z"}).words
+
+
+@pytest.mark.parametrize("text", ["a\tb\nc\td\ne\n", "a\tb\nc\td\nA\tz\n"])
+def test_a_bad_row_is_named(channel, write, text):
+    with pytest.raises(InputError, match="g:3"):
+        channel.translate(TREE, glossary=write("g", text))
+
+
+@given(bracketed(8) | dependency_trees(8), st.sampled_from(["a b", "a a", "b c a", "c"]))
+def test_merging_keeps_a_whole_tree(tree, term):
+    merged, forced = Glossary({term: "x"}, list).apply(default_head_rules().mark(tree))
+    assert " ".join(merged.words) == " ".join(tree.words)
+    assert [n for n, word in enumerate(merged.words) if word == term] == list(forced)
+    assert merged.covered()[-1] == list(range(len(merged.words)))
+    assert set(default_head_rules().mark(merged).head_words()) == set(range(len(merged.words)))

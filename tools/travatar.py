@@ -1,0 +1,127 @@
+"""Speed, memory and BLEU beside Travatar, on the same files and one core each.
+
+    python -m tools.travatar TRAVATAR GIZA DATA WORK [--pairs PAIR ...] [--only-peer]
+
+TRAVATAR is a built Travatar folder. GIZA holds GIZA++, mkcls and snt2cooc.out. Travatar runs with
+its defaults, lower-case source words, and MERT on 100-best lists at pop limit 200 for up to six
+rounds. Its 5-gram model is made by tree2str and is not charged to it. Its training takes many
+minutes, so a finished one in WORK is used again, with the times that it took.
+"""
+
+import argparse
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import tree2str
+from tools.benchmark import warm_up
+from tools.measure import TREE2STR, Cost, measure
+from tree2str.corpus.bitext import read_text
+from tree2str.corpus.vocabulary import Vocabulary, fold
+from tree2str.lm.arpa import write_arpa
+from tree2str.lm.kneser_ney import estimate
+
+POP_LIMITS = (10, 50, 200, 1000)
+BEAMS = (1, 2, 3, 5, 10, 20, 50, 200)
+
+
+def write_lines(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
+def bleu(output, reference):
+    return round(tree2str.score(output, [reference], metrics=["bleu"])[0].score, 2)
+
+
+def train_peer(travatar, giza, files, work):
+    """Train and tune Travatar. Returns the costs, and leaves its best settings in best.ini."""
+    if (work / "costs.json").exists():
+        return json.loads((work / "costs.json").read_text())
+    work.mkdir(parents=True)
+    for part, (source, target) in files.items():
+        trees = (replace(t, words=tuple(map(fold, t.words))) for t in tree2str.read_trees(source))
+        write_lines(work / f"{part}.ptb", trees)
+        write_lines(work / f"{part}.txt", map(" ".join, read_text(target)))
+    text = read_text(files["train"][1])
+    words = Vocabulary.of(text)
+    model = estimate(words.encode(text), np.arange(len(words)), 5)
+    write_lines(work / "lm.arpa", write_arpa(model, words))
+    measure(travatar / "src/kenlm/lm/build_binary", work / "lm.arpa", work / "lm.bin")
+    train = measure(
+        travatar / "script/train/train-travatar.pl",
+        *("-work_dir", work / "train", "-lm_file", work / "lm.bin"),
+        *("-src_file", work / "train.ptb", "-trg_file", work / "train.txt"),
+        *("-travatar_dir", travatar, "-bin_dir", giza),
+    )
+    tune = measure(
+        travatar / "script/mert/mert-travatar.pl",
+        *("-travatar-config", work / "train/model/travatar.ini", "-travatar-dir", travatar),
+        *("-src", work / "dev.ptb", "-ref", work / "dev.txt", "-working-dir", work / "tune"),
+        *("-nbest", 100, "-max-iters", 6, "-decoder-options", "-pop_limit 200"),
+    )
+    best = max((work / "tune").glob("run*.out"), key=lambda out: bleu(out, work / "dev.txt"))
+    # Tuning's own settings name a rule table that is filtered for dev.
+    full = re.search(r"\[tm_file\]\n.*", (work / "train/model/travatar.ini").read_text())[0]
+    tuned = re.sub(r"\[tm_file\]\n.*", lambda _: full, best.with_suffix(".ini").read_text())
+    (work / "best.ini").write_text(tuned)
+    costs = {"train": train._asdict(), "tune": tune._asdict()}
+    (work / "costs.json").write_text(json.dumps(costs))
+    return costs
+
+
+def decoding(command, source, reference, work):
+    """BLEU and cost, and the CPU time that is left when that of one sentence is taken off."""
+    write_lines(work / "first.ptb", source.read_text(encoding="utf-8").split("\n")[:1])
+
+    def run(path) -> Cost:
+        with open(path, "rb") as trees, open(work / "out.txt", "wb") as out:
+            return measure(*command, stdin=trees, stdout=out)
+
+    loading, cost = run(work / "first.ptb"), run(source)
+    alone = round(cost.cpu - loading.cpu, 2)
+    return {"BLEU": bleu(work / "out.txt", reference), **cost._asdict(), "alone": alone}
+
+
+def compare(options, pair):
+    folder, work = options.data / pair, (options.work / f"travatar.{pair}").resolve()
+    files = {
+        p: (folder / f"{p}.ptb.xz", folder / f"{p}.{pair[3:]}.xz") for p in ("train", "dev", "test")
+    }
+    peer = train_peer(options.travatar.resolve(), options.giza.resolve(), files, work)
+    if options.only_peer:
+        return {"travatar": peer}
+    test, model = (work / "test.ptb", work / "test.txt"), options.work / f"{pair}.beside"
+    for limit in POP_LIMITS:
+        command = options.travatar / "src/bin/travatar", "-config_file", work / "best.ini"
+        peer[f"pop {limit}"] = decoding((*command, "-pop_limit", limit), *test, work)
+    own = {}
+    for jobs in (2, 1):
+        own[f"train, {jobs} jobs"] = measure(
+            *TREE2STR, "train", *files["train"], "-o", model, "--jobs", jobs
+        )._asdict()
+    own["tune"] = measure(*TREE2STR, "tune", model, *files["dev"], "--jobs", 1)._asdict()
+    for jobs in (1, 2):
+        own[f"default, {jobs} jobs"] = decoding(
+            (*TREE2STR, "decode", model, "--jobs", jobs), *test, work
+        )
+    for beam in BEAMS:
+        own[f"beam {beam}"] = decoding(
+            (*TREE2STR, "decode", model, "--jobs", 1, "--beam", beam), *test, work
+        )
+    return {"travatar": peer, "tree2str": own}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("travatar", "giza", "data", "work"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--pairs", nargs="+", default=["en-ja", "en-hi"])
+    parser.add_argument("--only-peer", action="store_true", help="only train and tune Travatar")
+    options = parser.parse_args()
+    if not options.only_peer:
+        warm_up(options.work, "fragment")
+    for pair in options.pairs:
+        print(json.dumps({"pair": pair} | compare(options, pair)), flush=True)

@@ -1,0 +1,62 @@
+"""Open parallel corpora, listed in corpora/catalogue.toml and downloaded on request."""
+
+import hashlib
+import logging
+import os
+import tomllib
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+
+from tree2str.corpus.lines import FilePath
+from tree2str.runtime.errors import InputError, require_choice
+from tree2str.runtime.resources import shipped
+
+log = logging.getLogger(__name__)
+
+#: This environment variable names a server to ask in place of the catalogue's.
+MIRROR = "TREE2STR_MIRROR"
+MAX_BYTES = 1 << 28
+TIMEOUT = 60
+
+
+def catalogue() -> dict[str, Any]:
+    return tomllib.loads(shipped("corpora", "catalogue.toml").read_text(encoding="utf-8"))
+
+
+def download(name: str, folder: FilePath) -> list[Path]:
+    """Fetch a corpus's files. One is put in place only when its checksum is right."""
+    listed = catalogue()
+    require_choice("corpus", name, tuple(listed["corpora"]))
+    entry, server = listed["corpora"][name], os.environ.get(MIRROR) or listed["server"]
+    paths = []
+    for file_name, file in entry["files"].items():
+        paths.append(path := Path(folder, file_name))
+        if not path.exists():
+            content = _fetch(f"{server.rstrip('/')}/{file['path']}", file_name)
+            if hashlib.sha256(content).hexdigest() != file["sha256"]:
+                raise InputError(f"{file_name} arrived with the wrong checksum and was not kept")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_name(f".{os.getpid()}.{file_name}")
+            partial.write_bytes(content)
+            os.replace(partial, path)
+        elif hashlib.sha256(path.read_bytes()).hexdigest() != file["sha256"]:
+            raise InputError(
+                f"{path} exists and is another file. Remove it, or name another folder"
+            )
+    log.info("%s. Licence: %s", entry["credit"], entry["licence"])
+    return paths
+
+
+def _fetch(address: str, name: str) -> bytes:
+    from urllib.request import urlopen
+
+    content = bytearray()
+    try:
+        with urlopen(address, timeout=TIMEOUT) as response:
+            while len(content) < MAX_BYTES and (block := response.read(1 << 20)):
+                content += block
+                log.info("Downloading %s: %.1f MB", name, len(content) / 1e6)
+    except (OSError, ValueError, HTTPException) as error:
+        raise InputError(f"cannot download {address}: {error}") from None
+    return bytes(content)

@@ -1,0 +1,87 @@
+"""Plain text as a source of trees, through a parser."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+
+from tree2str.corpus.lines import FilePath, clean, display_name, is_stream, read_batches, tokens
+from tree2str.corpus.sentence import Sentence
+from tree2str.corpus.trees import TreeSource, is_parsed, read_arriving, read_sentences
+from tree2str.syntax.parsers import FAILED, Parser, ParserSettings
+from tree2str.syntax.tree import Tree
+
+log = logging.getLogger(__name__)
+
+#: Lines are sorted by length, and progress is reported, this many at a time.
+CHUNK = 2000
+
+
+def parse(
+    source: FilePath | Iterable[str],
+    *,
+    parser: str = "spacy",
+    model: str | None = None,
+    tokenized: bool = False,
+) -> list[Tree]:
+    """A tree for each line of a file or list. A line that fails is empty, with a warning."""
+    sentences = parse_lines(source, Parser(ParserSettings.of(parser, model, tokenized)))
+    return [sentence.tree for sentence in map(forgiven, sentences)]
+
+
+def forgiven(sentence: Sentence) -> Sentence:
+    """A line that the parser failed on is an empty sentence, as a failure mark in a file is."""
+    if not sentence.problem.startswith(FAILED):
+        return sentence
+    log.warning("%s; taken as an empty sentence", sentence.message)
+    return sentence._replace(problem="")
+
+
+def parse_lines(source: FilePath | Iterable[str], parser: Parser) -> Iterator[Sentence]:
+    """One Sentence for each line, in order, as the lines arrive."""
+    if isinstance(source, str | os.PathLike):
+        return _parse(read_batches(source), f"{display_name(source)}:", parser)
+    return _parse([list(map(clean, source))], "sentence ", parser)
+
+
+def trees_or_text(source: TreeSource, parser: Callable[[], Parser]) -> Iterator[Sentence]:
+    """Sentences from trees if the source holds trees. Otherwise the parser is loaded and used."""
+    if not isinstance(source, str | os.PathLike):
+        items = iter(source)
+        while chunk := list(islice(items, CHUNK)):
+            plain = all(isinstance(item, str) for item in chunk) and not _holds_trees(chunk)
+            yield from parse_lines(chunk, parser()) if plain else read_sentences(chunk)
+        return
+    batches, name = read_batches(source), display_name(source)
+    first: list[str] = []
+    for batch in batches:
+        first += batch
+        if any(map(tokens, first)):
+            break
+        yield from (Sentence(Tree(), name) for _ in first)  # Blank lines are answered at once.
+        first = []
+    if not _holds_trees(first):
+        yield from _parse(chain([first], batches), f"{name}:", parser())
+    elif is_stream(source):
+        yield from read_arriving(chain([first], batches), name)
+    else:
+        yield from read_arriving(iter([[*first, *chain.from_iterable(batches)]]), name)
+
+
+def _holds_trees(texts: list[str]) -> bool:
+    lines = [line for text in texts[:200] for line in text.split("\n") if tokens(line)]
+    return not lines or is_parsed(lines)
+
+
+def _parse(batches: Iterable[list[str]], prefix: str, parser: Parser) -> Iterator[Sentence]:
+    number = 0
+    for batch in batches:
+        for start in range(0, len(batch), CHUNK):
+            for result in parser.parse([tokens(line) for line in batch[start : start + CHUNK]]):
+                number += 1
+                if isinstance(result, str):
+                    yield Sentence(Tree(kind=parser.kind), f"{prefix}{number}", result)
+                else:
+                    yield Sentence(result, f"{prefix}{number}")
+            if len(batch) > CHUNK // 10:
+                log.info("Parsed %d lines", number)

@@ -1,0 +1,1 @@
+"""Tables and drawings that show themselves, in notebooks and in the report."""

@@ -1,0 +1,61 @@
+"""A derivation as Yamada and Knight drew it: parsed, reordered, with insertions, translated."""
+
+from collections.abc import Sequence
+
+from tree2str.display.drawing import Box
+from tree2str.search.derivation import Step
+from tree2str.syntax.tree import Tree
+
+STAGES = ("parsed", "reordered", "inserted", "translated")
+#: The probabilities that each later stage brings.
+_SHOWN = {"reordered": "rp", "inserted": "nw", "translated": "tp"}
+
+
+def stage_tree(tree: Tree, steps: Sequence[Step], stage: str) -> Box:
+    if stage == "parsed" or not steps:
+        return _parsed(tree)
+    built: list[Box] = []
+    for step in reversed(steps):
+        below = {slot: built.pop() for slot in step.template if isinstance(slot, int)}
+        built.append(_box(step, below, tree.words, stage))
+    return built[0]
+
+
+def _parsed(tree: Tree) -> Box:
+    boxes: list[Box] = []
+    for node in tree.nodes:
+        children = [boxes[child] for child in node.children]
+        boxes.append(
+            Box(node.label, children=children or [Box(tree.words[node.position], "source")])
+        )
+    return boxes[-1] if boxes else Box("(empty)")
+
+
+def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) -> Box:
+    """A step over the boxes of its tails. Source words that it drops come first."""
+    done = stage == "translated"
+    placed = set(step.links.values())
+    children = [
+        Box(words[p], "dropped" if done else "source")
+        for p in step.own_positions
+        if p not in placed
+    ]
+    for place, symbol in enumerate(step.template):
+        if isinstance(symbol, int):
+            children.append(below[symbol])
+        elif place not in step.links:
+            children += [Box(symbol, "inserted")] * (stage != "reordered")
+        elif done:
+            children.append(Box(symbol, "target"))
+        elif step.links[place] in placed:
+            placed.remove(step.links[place])
+            children.append(Box(words[step.links[place]], "source"))
+    notes = [f"{n}={p:.2g}" for n, p in step.probabilities.items() if n in _SHOWN[stage]]
+    inner = step.tails[0] if len(step.tails) == 1 and not step.own_positions else None
+    if inner is None or inner.label != step.place.label:
+        return Box(step.place.label, notes=notes, children=children)
+    # An insertion beside a node is drawn on that node.
+    spliced = [
+        box for child in children for box in (child.children if child is below[0] else [child])
+    ]
+    return Box(step.place.label, notes=below[0].notes + notes, children=spliced)

@@ -1,0 +1,54 @@
+"""Rows of something that a model has learned."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from tree2str.display.markup import escape
+
+Row: TypeAlias = dict[str, Any]
+
+NOTEBOOK_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Table(Sequence[Row]):
+    """A list of dicts with the same keys, such as `pandas.DataFrame(table.rows)` takes."""
+
+    name: str
+    columns: tuple[str, ...]
+    rows: list[Row]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.rows[index]
+
+    def _repr_html_(self) -> str:
+        rows = [[shown_value(value) for value in row.values()] for row in self.rows[:NOTEBOOK_ROWS]]
+        return html_table(self.columns, rows, f"{self.name}: {len(rows)} of {len(self)} rows")
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def shown_value(value: Any) -> str:
+    if not isinstance(value, float):
+        return as_text(value)
+    return f"{value:.3f}" if abs(value) <= 1 else f"{value:.1f}"
+
+
+def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], caption: str = "") -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    title = caption and f"<caption>{escape(caption)}</caption>"
+    body = "".join(line(row, "td") for row in rows)
+    return f"<table>{title}<thead>{line(header, 'th')}</thead><tbody>{body}</tbody></table>"

@@ -1,0 +1,176 @@
+"""Outside parsers behind one interface: spaCy for dependencies, and benepar for brackets."""
+
+import logging
+import re
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tree2str.runtime.errors import InputError, require_choice
+from tree2str.runtime.extras import require_extra
+from tree2str.syntax.building import from_heads, from_nltk, unescape
+from tree2str.syntax.tree import CONSTITUENCY, DEPENDENCY, MAX_WORDS, Tree
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MODELS = {"spacy": "en_core_web_sm", "benepar": "benepar_en3"}
+KINDS = {"spacy": DEPENDENCY, "benepar": CONSTITUENCY}
+#: A batch holds sentences of similar length, and about this many words with its padding.
+BATCH_WORDS = 2000
+FAILED = "the parser failed on this line"
+
+#: Gives a tree for each of some sentences, or raises and loses them all.
+_Parse = Callable[[list[list[str]]], list[Tree]]
+#: Divides a line of raw text into words.
+_Split = Callable[[str], list[str]]
+
+
+class ParserSettings(NamedTuple):
+    """What a model records of the parser that made its trees."""
+
+    name: str
+    model: str  # an installed model's name, or a folder
+    tokenized: bool  # whether input is already divided into words
+
+    @classmethod
+    def of(cls, name: str, model: str | None, tokenized: bool) -> "ParserSettings":
+        require_choice("parser", name, tuple(DEFAULT_MODELS))
+        model = str(model or DEFAULT_MODELS[name])
+        return cls(name, str(Path(model).resolve()) if Path(model).is_dir() else model, tokenized)
+
+
+class Parser:
+    def __init__(self, settings: ParserSettings) -> None:
+        self.settings, self.kind = settings, KINDS[settings.name]
+        load = _load_spacy if settings.name == "spacy" else _load_benepar
+        self._parse, self._split = load(settings.model)
+        self._lock = threading.Lock()
+
+    def parse(self, lines: Sequence[list[str]]) -> list[Tree | str]:
+        """For each line, given as its blank-separated parts: a tree, or why there is none."""
+        with self._lock:
+            sentences = [self._words(parts) for parts in lines]
+            results: list[Tree | str] = [Tree(kind=self.kind)] * len(lines)
+            for batch in _batches([len(words) for words in sentences]):
+                found = self._attempt([sentences[index] for index in batch])
+                for index, result in zip(batch, found, strict=True):
+                    results[index] = result
+        return results
+
+    def _words(self, parts: list[str]) -> list[str]:
+        if self.settings.tokenized or len(parts) > MAX_WORDS:
+            return list(map(unescape, parts))
+        return self._split(" ".join(parts))
+
+    def _attempt(self, sentences: list[list[str]]) -> Sequence[Tree | str]:
+        """Parse a batch, halving it until a sentence that the parser fails on stands alone."""
+        try:
+            if (longest := max(map(len, sentences))) > MAX_WORDS:
+                raise InputError(f"it has {longest} words; the limit is {MAX_WORDS}. Split it")
+            return self._parse(sentences)
+        except Exception as error:  # The libraries raise all kinds.
+            if len(sentences) == 1:
+                return [f"{FAILED}: {error}"]
+        middle = len(sentences) // 2
+        return [*self._attempt(sentences[:middle]), *self._attempt(sentences[middle:])]
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for index in sorted(filter(lengths.__getitem__, range(len(lengths))), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > BATCH_WORDS:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _splitter(tokenizer: Any) -> _Split:
+    return lambda line: [token.text for token in tokenizer(line) if not token.is_space]
+
+
+def _load_spacy(model: str) -> tuple[_Parse, _Split]:
+    spacy = require_extra("spacy", "spacy")
+    # spaCy would import any package that a model's manifest named.
+    if not Path(model).is_dir() and model not in spacy.util.get_installed_models():
+        raise InputError(
+            f"spaCy has no model {model!r}. Install it: python -m spacy download {model}"
+        )
+    spacy.prefer_gpu()
+    with _loading("spaCy", model):
+        nlp = spacy.load(model, exclude=["ner", "lemmatizer", "senter"])
+    if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
+        raise InputError(f"the spaCy model {model!r} has no dependency parser")
+
+    def tree_of(doc: Any) -> Tree:
+        heads = [-1 if token.head.i == token.i else token.head.i for token in doc]
+        return from_heads(
+            [token.text for token in doc],
+            [token.pos_ or token.tag_ or "_" for token in doc],
+            heads,
+            ["root" if head < 0 else token.dep_ for token, head in zip(doc, heads, strict=True)],
+            [token.tag_ or token.pos_ or "_" for token in doc],
+        )
+
+    def parse(sentences: list[list[str]]) -> list[Tree]:
+        docs = [
+            spacy.tokens.Doc(nlp.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
+            for words in sentences
+        ]
+        return list(map(tree_of, nlp.pipe(docs, batch_size=len(docs))))
+
+    return parse, _splitter(nlp.tokenizer)
+
+
+def _load_benepar(model: str) -> tuple[_Parse, _Split]:
+    benepar, spacy = require_extra("benepar", "benepar"), require_extra("spacy", "benepar")
+    integration = import_module("benepar.integrations.downloader")
+    try:
+        folder = integration.locate_model(model)
+    except LookupError:
+        command = f"python -c \"import benepar; benepar.download('{model}')\""
+        raise InputError(f"benepar has no model {model!r}. Install it: {command}") from None
+    with _loading("benepar", model), _lenient_state():
+        parser = benepar.Parser(str(folder), batch_size=BATCH_WORDS)  # It takes a GPU if it can.
+    named = re.match(r"benepar_(en|de|fr|he|hu|ko|pl|sv|eu|ar|zh)", Path(model).name)
+
+    def parse(sentences: list[list[str]]) -> list[Tree]:
+        with warnings.catch_warnings(action="ignore"):  # torch_struct warns on every batch.
+            found = list(parser.parse_sents([benepar.InputSentence(words=w) for w in sentences]))
+        pairs = zip(found, sentences, strict=True)
+        return [replace(from_nltk(tree), words=tuple(words)) for tree, words in pairs]
+
+    return parse, _splitter(spacy.blank(named[1] if named and named[1] != "ko" else "en").tokenizer)
+
+
+@contextmanager
+def _loading(library: str, model: str) -> Iterator[None]:
+    log.info("Loading %s's %s", library, model)
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"{library} cannot load {model!r}: {error}") from None
+
+
+@contextmanager
+def _lenient_state() -> Iterator[None]:
+    """Drop the `position_ids` that older benepar models hold and newer transformers refuse."""
+    chart_parser = import_module("benepar.parse_chart").ChartParser
+    strict = chart_parser.load_state_dict
+
+    def load(self: Any, state: dict[str, Any]) -> Any:
+        wanted = self.state_dict()
+        kept = {k: v for k, v in state.items() if k in wanted or not k.endswith(".position_ids")}
+        return strict(self, kept)
+
+    chart_parser.load_state_dict = load
+    try:
+        yield
+    finally:
+        chart_parser.load_state_dict = strict
