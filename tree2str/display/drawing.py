@@ -73,7 +73,12 @@ def draw_tree(root: Box) -> Drawing:
         for child in box.children:
             colour = COLOURS[child.role] if child.role == "inserted" else _LINE
             start = y + (17 if box.notes else 6)
-            shapes.append(_line(x, start, centres[child], height(child) - 15, colour))
+            bend = y + _LEVEL - 15  # A word hangs straight down from there, clear of other nodes.
+            shapes.append(_line(x, start, centres[child], bend, colour))
+            if height(child) - 15 > bend:
+                shapes.append(
+                    _line(centres[child], bend, centres[child], height(child) - 15, colour)
+                )
     return _drawing(room[root] + 2 * _MARGIN, _LEVEL * bottom + 44, shapes)
 
 
