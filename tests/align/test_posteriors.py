@@ -62,10 +62,12 @@ def test_posteriors_equal_enumeration(words, steps, backward, markov, seed):
         for j, i in enumerate(path):
             if i is not None:
                 links[i, j] += chance
+    unlinked = 1 - links.sum(axis=0) / total
     if backward:
         emit, links = emit.T, links.T
     found = expect(grid_of(*emit.shape), backward, emit.ravel(), null, moves, markov)
     assert found.links == pytest.approx(links.ravel() / total)
+    assert found.unlinked == pytest.approx(unlinked)
     assert found.moves == pytest.approx(moved / total)
 
 

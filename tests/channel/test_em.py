@@ -14,6 +14,8 @@ from tree2str.channel.tables import NO_CHILD, ReorderTable
 from tree2str.corpus.bitext import read_bitext
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Ragged
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Workers
 
 
 def test_unsmoothed_em_never_lowers_the_likelihood(demo):
@@ -21,14 +23,18 @@ def test_unsmoothed_em_never_lowers_the_likelihood(demo):
     sides = [tree.words for tree in bitext.trees], bitext.targets
     source, target = (Vocabulary.of(side).encode(side) for side in sides)
     labels = Vocabulary.of([node.label for node in tree.nodes] for tree in bitext.trees)
-    corpus = index_cooccurrences(source, target, 1)
+    corpus = index_cooccurrences([Grid.of(source, target)], Stash(), Workers(1))
     frequencies = [np.bincount(side.values) for side in (source, target)]
     trainer = ChannelTrainer(
-        corpus, [encode_trees(bitext.trees, labels)], tuple(map(len, frequencies))
+        corpus,
+        [encode_trees(bitext.trees, labels)],
+        tuple(map(len, frequencies)),
+        Stash(),
+        Workers(1),
     )
     tables, likelihoods = trainer.start(np.full(len(corpus.keys), 0.1), frequencies), []
     for _ in range(15):
-        counts, fit = trainer.expect(tables, 1)
+        counts, fit = trainer.expect(tables, [1])
         tables = trainer.maximise(counts, smoothing=0)
         likelihoods.append(fit.log_likelihood)
     assert np.diff(likelihoods).min() > -1e-9

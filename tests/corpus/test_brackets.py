@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tests.strategies import bracketed
 from tree2str import InputError, as_tree, read_trees, to_nltk
 from tree2str.corpus.brackets import read_brackets
+from tree2str.corpus.sentence import parsed
 from tree2str.corpus.trees import read_sentences
 
 CORE = "(S (NP (NN a)) (VP (VB b)))"
@@ -39,7 +40,7 @@ def test_blank_lines_are_sentences_unless_trees_span_lines(write):
 
 def test_a_pipe_may_deliver_a_tree_in_pieces():
     lines = f"{SPREAD}\n{SPREAD}".splitlines()
-    assert [s.tree for s in read_brackets([[line] for line in lines], "a")] == [TREE] * 2
+    assert [s.parsed().tree for s in read_brackets([[line] for line in lines], "a")] == [TREE] * 2
 
 
 def test_bracket_names_become_brackets():
@@ -87,7 +88,7 @@ def test_round_trips(tree):
 
 @given(st.lists(st.text("()  aN-\t", max_size=12), max_size=5))
 def test_noise_gives_sentences_and_no_exception(lines):
-    for sentence in read_brackets([lines], "a"):
+    for sentence in parsed(read_brackets([lines], "a")):
         assert not (sentence.problem and sentence.tree)
         assert as_tree(str(sentence.tree)) == sentence.tree or not sentence.tree
 
@@ -95,3 +96,14 @@ def test_noise_gives_sentences_and_no_exception(lines):
 def test_the_treebank_as_published(data):
     trees = read_trees(data / "treebank" / "masc.mrg.xz")
     assert (len(trees), sum(not tree for tree in trees)) == (5846, 484)
+
+
+@pytest.mark.parametrize(
+    "text, good",
+    [
+        ("(S (NN a)\n  (NN b)\n\n(S (NN c))\n", [False, True]),
+        (" (S (NN a) (NN b)\n (S (NN c))\n (S (NN d)))\n", [False, True, False]),
+    ],
+)
+def test_indentation_confines_a_bad_tree(write, text, good):
+    assert [not sentence.problem for sentence in read_sentences(write("a", text))] == good

@@ -6,7 +6,8 @@ from tree2str import InputError, prepare
 PAIRS = {"train.en": 'a, "b" c\nd\n', "train.hi": "क ख\nग\n"}
 TMX = """<?xml version="1.0" encoding="{}"?><tmx><header srclang="en-GB"/><body>
 <tu><tuv xml:lang="hi"><seg>क\n ख</seg></tuv>
-<tuv xml:lang="en-GB"><seg>a, <bpt i="1">&lt;b&gt;</bpt>"<hi>b</hi>"<ept i="1">&lt;/b&gt;</ept> c</seg></tuv></tu>
+<tuv xml:lang="en-GB">
+<seg>a, <bpt i="1">&lt;b&gt;</bpt>"<hi>b</hi>"<ept i="1">&lt;/b&gt;</ept> c</seg></tuv></tu>
 <tu><tuv lang="EN"><seg>alone</seg></tuv></tu>
 <tu><tuv lang="EN"><seg>d</seg></tuv><tuv lang="HI"><seg>ग</seg></tuv></tu></body></tmx>"""
 
@@ -98,3 +99,23 @@ def test_train_warns_when_dev_overlaps(demo, caplog):
     pairs = demo / "test.ptb", demo / "test.hi"
     tree2str.train(*pairs, dev=pairs)
     assert "50 of 50 dev sources are also in train" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text, columns, sources",
+    [
+        ('en\thi\n"Late.\tA\nWe ran.\tB\nOver."\tC\n', ["en", "hi"], '"Late.\nWe ran.\nOver."\n'),
+        ("1\tGo\t9\tA\n2\tSit\t4\tB\n", [2, 4], "Go\nSit\n"),
+        ("Yes, sir;A, B\nNo, no;C, D\nGo;E\n", [1, 2], "Yes, sir\nNo, no\nGo\n"),
+        ("en,hi,note\nGo,A,\nWell, no,B,\nSit,C,\n", ["en", "hi"], "Go\nSit\n"),
+    ],
+)
+def test_rows_that_could_be_misread(write, tmp_path, text, columns, sources):
+    prepared = prepare([write("a", text)], tmp_path / "o", columns=columns)
+    assert prepared.files[0].read_text() == sources
+
+
+@pytest.mark.parametrize("text", ["Yes, sir;A, B\n", '"a\nb"\tA\n"Stop" he said\tB\nc\tC\n'])
+def test_an_ambiguous_sheet_is_refused(write, tmp_path, text):
+    with pytest.raises(InputError, match="cannot tell|quotes"):
+        prepare([write("a", text)], tmp_path / "o", columns=[1, 2])

@@ -61,7 +61,7 @@ def test_extraction_equals_the_definition(tree, length, data):
     spans = encode_spans([default_head_rules().mark(tree)], aligned.source, Vocabulary([]))
     bounds = spans.spans.values[["start", "end"]].tolist()
     assert set(extents(tree)) <= set(bounds)
-    found = extraction.extract_fragments(spans, Evidence.of(aligned, np.zeros((2, 7), bool)))
+    found = extraction.extract_fragments(spans, Evidence.of(aligned, *np.zeros((2, 2, 7), bool)))
     assert Counter(
         (tuple(row["source"][: row["source_length"]]), tuple(row["target"][: row["target_length"]]))
         for row in found

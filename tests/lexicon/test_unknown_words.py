@@ -62,7 +62,10 @@ def inventive(request):
     [
         ("Maxibo", "walks", "максибо шагать"),
         ("maxibo", "painted", "максибо красить"),
-        *((word, "walks", f"{word} шагать") for word in ("42", "Bob@mail.ru", "setName", "Ωμέγα")),
+        *(
+            (word, "walks", f"{word} шагать")
+            for word in ("42", "Bob@mail.ru", "setName", "HashMap", "Ωμέγα")
+        ),
     ],
 )
 def test_unknown_words_in_a_sentence(inventive, subject, verb, expected):

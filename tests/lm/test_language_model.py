@@ -81,7 +81,7 @@ def test_scores_agree_with_kenlm(demo, write, pruned):
         lines = [line for line in lines if line not in gone]
         lines[4] = f"ngram 4={int(lines[4].split('=')[1]) - len(gone)}"
     path = write("lm.arpa", "\n".join(lines) + "\n")
-    oracle, (again, words) = kenlm.Model(str(path)), read_arpa(path, Vocabulary([]))
+    oracle, (again, words) = kenlm.Model(str(path)), read_arpa(path)
     chance = random.Random(0)
     tests = text[:200] + read_text(demo / "test.hi")
     for sentence in tests + [chance.sample([*s, "new"], len(s)) for s in tests]:
@@ -93,7 +93,7 @@ def test_scores_agree_with_kenlm(demo, write, pruned):
 def test_words_like_markers_survive_arpa(write):
     vocabulary = Vocabulary(["<s>", "</s>", "<unk>", "\\<s>", "a\xa0b", "\\end\\"])
     model = estimate(Ragged.of([[0, 1, 2, 3], [4, 0, 5]]), np.arange(6), 3)
-    again, words = read_arpa(write("a", "\n".join(write_arpa(model, vocabulary))), vocabulary)
+    again, words = read_arpa(write("a", "\n".join(write_arpa(model, vocabulary))))
     assert words.words == vocabulary.words
     for sentence in ([0, 1, 2, 3], [2], [-1], [5, 4, 0]):
         assert again.score(sentence) == pytest.approx(model.score(sentence), abs=1e-4)
@@ -112,7 +112,7 @@ ngram  1 = 3
 
 
 def test_arpa_is_read_leniently(write):
-    model, _ = read_arpa(write("a", LENIENT), Vocabulary("a"))
+    model, _ = read_arpa(write("a", LENIENT))
     assert model.score([0, 0]) / math.log(10) == pytest.approx(-1 - 0.2 - 0.5 - 0.3)
 
 
@@ -128,7 +128,7 @@ def test_arpa_is_read_leniently(write):
 )
 def test_bad_arpa(write, old, new, message):
     with pytest.raises(InputError, match=message):
-        read_arpa(write("a", LENIENT.replace(old, new)), Vocabulary([]))
+        read_arpa(write("a", LENIENT.replace(old, new)))
 
 
 def test_classes_group_words_that_behave_alike():

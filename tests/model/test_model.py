@@ -8,11 +8,9 @@ import tree2str
 from tree2str import InputError
 from tree2str.align import grid
 from tree2str.corpus.bitext import read_text
-from tree2str.corpus.vocabulary import Vocabulary
-from tree2str.fragments import grammar as fragments
 from tree2str.lm.arpa import read_arpa
 from tree2str.model.aligner import METHODS
-from tree2str.treelets import grammar as treelets
+from tree2str.rules import building
 
 TREE = "(S (NP (DT The) (NN king)) (VP (VBZ buys) (NP (DT the) (NN {}))) (. .))"
 BOOK, HINDI = TREE.format("book"), "राजा किताब ख़रीदता है ।"
@@ -33,7 +31,7 @@ def test_case_does_not_matter_and_copies_keep_theirs(model):
 
 
 def test_nbest_entries_are_distinct_and_add_up(model, write):
-    lm, words = read_arpa(write("lm", "\n".join(model.arpa())), Vocabulary([]))
+    lm, words = read_arpa(write("lm", "\n".join(model.arpa())))
     entries = model.nbest(BOOK, 20)
     assert len({entry.text for entry in entries}) == len(entries) > 2
     for entry in entries:
@@ -73,8 +71,7 @@ def test_steps_have_the_probabilities_of_the_tables(channel):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_workers_change_nothing(system, demo, tmp_path, monkeypatch):
     monkeypatch.setattr(grid, "CELLS_PER_SHARD", 3000)
-    monkeypatch.setattr(fragments, "WORDS_PER_SHARD", 500)
-    monkeypatch.setattr(treelets, "WORDS_PER_SHARD", 500)
+    monkeypatch.setattr(building, "WORDS_PER_RANGE", 500)
     results = []
     for jobs in (1, 3):
         dev = demo / "test.ptb", demo / "test.hi"
@@ -190,3 +187,7 @@ def test_another_annotation_scheme_brings_one_warning(channel, caplog):
 def test_the_api_checks_settings_before_it_reads(options):
     with pytest.raises(InputError, match="must be|choose from"):
         tree2str.train("missing", "missing", **options)
+
+
+def test_mbr_does_not_outvote_a_confident_model(model):
+    assert model.translate(BOOK, mbr=True).text == HINDI

@@ -53,9 +53,9 @@ def test_search_sort_examples_and_drawings(model, demo, tmp_path, visit):
 
 @pytest.mark.parametrize("system", ["fragment", "treelet"])
 def test_words_stay_text_and_no_training_sentence_shows(system, tmp_path, visit):
-    trees = [TREE.format(ODD), "(S (NN secret) (NN plan))"] * 3
-    model = tree2str.train(trees, [f"{ODD} =1+1", "गुप्त योजना"] * 3, system=system)
-    assert any(row["target"] == "गुप्त योजना" for row in model.table("rules"))
+    trees = [TREE.format(ODD), "(S (NN secret) (NN plan) (. .))"] * 3
+    model = tree2str.train(trees, [f"{ODD} =1+1", "गुप्त योजना ।"] * 3, system=system)
+    assert any("गुप्त योजना" in row["target"] for row in model.table("rules"))
     tree2str.write_report(model, tmp_path / "r.html", trees[:1])
     page = visit(tmp_path / "r.html")
     assert page.title() != "run" and ODD in page.inner_text("#translate")

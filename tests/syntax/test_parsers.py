@@ -115,6 +115,7 @@ def test_raw_text_end_to_end(spacy_model, demo, write, tmp_path, capsys):
         and max(model.summary["tuning"]["scores"]) > 60
     )
     assert model.translate(RAW[0]).text == "राजा किताब ख़रीदता है ।"
+    assert model.translate("(see above)").source.words == ("(", "see", "above", ")")
     assert model.translate(tree2str.parse(RAW[:1])[0]) == model.translate(RAW[0])
     assert (
         main(["decode", str(tmp_path / "m"), str(write("in", f"\n{RAW[0]}\n")), "--detokenize"])

@@ -57,7 +57,7 @@ def test_the_projected_tree_reads_off_in_target_order(tree, length, data, seed):
     targets = data.draw(st.permutations(range(length)))
     links = sorted(list(zip(sources, targets, strict=False))[: data.draw(st.integers(1, 7))])
     aligned = Aligned(Ragged.of([range(size)]), Ragged.of([range(length)]), encode_links([links]))
-    evidence = Evidence.of(aligned, np.zeros((2, 8), bool))
+    evidence = Evidence.of(aligned, *np.zeros((2, 2, 8), bool))
     projection = project(family_of(tree), evidence, np.random.default_rng(seed).normal(size=8))
     assert [projection.owners[j] for _, j in links] == [i for i, _ in links]
     below = [set() for _ in range(size)]

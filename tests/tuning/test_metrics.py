@@ -77,4 +77,5 @@ def test_unequal_line_counts_are_an_error():
 
 def test_mbr_prefers_the_consensus_to_a_narrow_winner():
     candidates = Ragged.of([[7, 8, 9, 6], [1, 2, 3, 4], [1, 2, 3, 5], [0, 2, 3, 4], [9]])
-    assert least_risky(candidates, np.array([0, -0.1, -0.1, -0.1, -5])) == 1
+    assert least_risky(candidates, np.array([0, -0.1, -0.1, -0.1, -5]), np.ones(1)) == 1
+    assert least_risky(candidates, np.array([0, -9, -9, -9, -9]), np.ones(1)) == 0

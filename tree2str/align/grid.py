@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.runtime.arrays import Array, Ragged, distinct, offsets, pair_keys, ranges
-from tree2str.runtime.workers import cut_shards, ordered_map
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers, cut_shards
 
 CELLS_PER_SHARD = 200_000
 
@@ -42,7 +43,6 @@ class Grid(NamedTuple):
 class Shard(NamedTuple):
     """A grid whose cells know their row in the corpus's table of word pairs."""
 
-    sentences: Array  # indexes in the corpus
     grid: Grid
     rows: Array  # the table rows that occur here, rising
     cells: Array  # for each cell, an index into `rows`
@@ -58,7 +58,7 @@ class Cooccurrences(NamedTuple):
     """A bitext in shards, and the pairs of words that share a sentence pair."""
 
     keys: Array  # pair_keys(source word, target word), rising
-    shards: Sequence[Shard]
+    shards: Sequence[Lazy[Shard]]
 
 
 def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
@@ -67,13 +67,19 @@ def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
     return [(part, Grid.of(source.take(part), target.take(part))) for part in parts]
 
 
-def index_cooccurrences(source: Ragged, target: Ragged, jobs: int | None) -> Cooccurrences:
-    def index(part: tuple[Array, Grid]) -> Shard:
-        keys, cells = np.unique(part[1].cell_keys(), return_inverse=True)
-        return Shard(*part, keys, cells.astype(np.int32))
+def index_cooccurrences(
+    grids: Sequence[Lazy[Grid]], stash: Stash, workers: Workers
+) -> Cooccurrences:
+    local = stash.map("cells", Shard, _index, grids, None, workers)
+    keys = distinct(np.concatenate([shard.load().rows.copy() for shard in local]))
+    return Cooccurrences(keys, stash.map("shards", Shard, _locate, local, keys, workers))
 
-    shards = list(ordered_map(index, cut_grids(source, target), jobs))
-    keys = distinct(np.concatenate([shard.rows for shard in shards]))
-    for number, shard in enumerate(shards):
-        shards[number] = shard._replace(rows=np.searchsorted(keys, shard.rows).astype(np.int32))
-    return Cooccurrences(keys, shards)
+
+def _index(grid: Grid, _: None) -> Shard:
+    """A shard with keys in place of rows."""
+    keys, cells = np.unique(grid.cell_keys(), return_inverse=True)
+    return Shard(grid, keys, cells.astype(np.int32))
+
+
+def _locate(shard: Shard, keys: Array) -> Shard:
+    return shard._replace(rows=np.searchsorted(keys, shard.rows).astype(np.int32))

@@ -6,6 +6,7 @@ that only the links that they agree on (Liang, Taskar and Klein 2006).
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from tree2str.align.estimation import Estimator
 from tree2str.align.grid import Cooccurrences, Grid, Shard
 from tree2str.align.posteriors import MOVES_SHAPE, Expectation, expect
 from tree2str.runtime.arrays import Array, find_sorted, pick
-from tree2str.runtime.workers import ordered_map
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Workers, ordered_map
 
 log = logging.getLogger(__name__)
 
@@ -73,50 +75,57 @@ class WordModel(NamedTuple):
         )
 
 
+class _Counts(NamedTuple):
+    links: Array  # [row]
+    unlinked_targets: Array  # [word]
+    unlinked_sources: Array
+    moves: Array
+
+
 def train_word_models(
-    corpus: Cooccurrences, estimator: Estimator, frequencies: list[Array], jobs: int | None
+    corpus: Cooccurrences,
+    estimator: Estimator,
+    frequencies: list[Array],
+    stash: Stash,
+    workers: Workers,
 ) -> Iterator[tuple[str, WordModel, Array]]:
     """Each model in turn, with its name and the expected count of each pair of words."""
-    even = np.ones((2, *MOVES_SHAPE))
-    flat = np.ones(len(corpus.keys))
+    even, flat = np.ones((2, *MOVES_SHAPE)), np.ones(len(corpus.keys))
     model = WordModel(
-        corpus.keys, flat, flat, np.ones_like(frequencies[1]), np.ones_like(frequencies[0]), even
+        corpus.keys, flat, flat, np.ones(len(frequencies[1])), np.ones(len(frequencies[0])), even
     )
     for name, iterations in SCHEDULE.items():
         log.info("Word alignment: %s, both directions, %d iteration(s)", name, iterations)
         model = model._replace(moves=even)
-        for _ in range(iterations):
-            counts, unlinked, moves = _count(corpus, model, name == "hmm", name != "ibm1", jobs)
-            forward_null, backward_null = ((lost + 0.1) / (lost + 0.1).sum() for lost in unlinked)
-            model = WordModel(
-                corpus.keys,
-                estimator.probabilities(counts, backward=False),
-                estimator.probabilities(counts, backward=True),
-                forward_null,
-                backward_null,
-                even if name == "ibm1" else moves + 1,
+        for iteration in range(iterations):
+            counts = stash.get(
+                f"{name}.{iteration}", _Counts, partial(_count, corpus, model, name, workers)
             )
-        yield name, model, counts
+            forward, backward = ordered_map(
+                partial(estimator.probabilities, counts.links), (False, True), workers.jobs
+            )
+            nulls = [(lost + 0.1) / (lost + 0.1).sum() for lost in counts[1:3]]
+            moves = even if name == "ibm1" else counts.moves + 1
+            model = WordModel(corpus.keys, forward, backward, nulls[0], nulls[1], moves)
+        yield name, model, counts.links
 
 
-def _count(
-    corpus: Cooccurrences, model: WordModel, markov: bool, agree: bool, jobs: int | None
-) -> tuple[Array, list[Array], Array]:
-    """Expected links by row, unlinked target and source words, and moves."""
+def _count(corpus: Cooccurrences, model: WordModel, name: str, workers: Workers) -> _Counts:
+    totals = _Counts(*map(np.zeros_like, (model.forward, *model[3:])))
+    for rows, counts in workers.map(_count_shard, corpus.shards, (model, name)):
+        totals.links[rows] += counts.links
+        for total, part in zip(totals[1:], counts[1:], strict=True):
+            total += part
+    return totals
 
-    def count_shard(shard: Shard) -> tuple[Array, list[Array], Array]:
-        one, other = model.expect_shard(shard, markov)
-        links = one.links * other.links if agree else (one.links + other.links) / 2
-        rows, columns = shard.grid.cell_tokens()
-        lost = [1 - np.bincount(columns, one.links), 1 - np.bincount(rows, other.links)]
-        return shard.sum_by_row(links), lost, np.stack([one.moves, other.moves])
 
-    counts, moves = np.zeros(len(corpus.keys)), np.zeros_like(model.moves)
-    unlinked = [np.zeros(len(model.forward_null)), np.zeros(len(model.backward_null))]
-    results = ordered_map(count_shard, corpus.shards, jobs)
-    for shard, (links, lost, moved) in zip(corpus.shards, results, strict=True):
-        counts[shard.rows] += links
-        np.add.at(unlinked[0], shard.grid.target.values, np.maximum(lost[0], 0))
-        np.add.at(unlinked[1], shard.grid.source.values, np.maximum(lost[1], 0))
-        moves += moved
-    return counts, unlinked, moves
+def _count_shard(shard: Shard, shared: tuple[WordModel, str]) -> tuple[Array, _Counts]:
+    model, name = shared
+    one, other = model.expect_shard(shard, markov=name == "hmm")
+    links = (one.links + other.links) / 2 if name == "ibm1" else one.links * other.links
+    return shard.rows, _Counts(
+        shard.sum_by_row(links),
+        np.bincount(shard.grid.target.values, one.unlinked, len(model.forward_null)),
+        np.bincount(shard.grid.source.values, other.unlinked, len(model.backward_null)),
+        np.stack([one.moves, other.moves]),
+    )

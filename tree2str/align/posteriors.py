@@ -23,6 +23,7 @@ _INNER, _FIRST, _FINAL = 0, 1, 2
 
 class Expectation(NamedTuple):
     links: Array  # [cell] the posterior of each link
+    unlinked: Array  # [token] the posterior that it comes from no word
     moves: Array  # MOVES_SHAPE: expected jumps (HMM), or in its first row gaps (Model 2)
 
 
@@ -45,7 +46,7 @@ def expect(
 
     emit[cell] is t(word | linked word), and emit_null[token] is t(word | no word).
     """
-    result = Expectation(np.empty(len(emit)), np.zeros(MOVES_SHAPE))
+    result = Expectation(np.empty(len(emit)), np.empty(len(emit_null)), np.zeros(MOVES_SHAPE))
     size = max(grid.source.lengths.max(initial=0), grid.target.lengths.max(initial=0)) + 1
     squares, lines = np.empty((4, size, size)), np.empty((3, size))
     _expect(grid, backward, emit, emit_null, moves, markov, _Trellis(*squares, *lines), result)
@@ -82,6 +83,11 @@ def _expect(
                     result.moves[_FIRST if state == 0 else _INNER, _jump_bin(state, word)] += flow
         else:
             _model2(emit[first:], strides, null, words, moves, result.links[first:], result.moves)
+        for position in range(steps):
+            linked = 0.0
+            for word in range(words):
+                linked += result.links[first + position * strides[0] + word * strides[1]]
+            result.unlinked[made[pair] + position] = max(1 - linked, 0.0)
 
 
 @step

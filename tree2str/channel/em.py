@@ -1,9 +1,8 @@
 """Expectation maximisation for the three tables."""
 
-import logging
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,9 +28,8 @@ from tree2str.runtime.arrays import (
     split_keys,
     unique_rows,
 )
-from tree2str.runtime.workers import ordered_map
-
-log = logging.getLogger(__name__)
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers, together
 
 #: A smaller posterior that some word was inserted at some node is not counted.
 LEAST_INSERTED = 0.02
@@ -53,37 +51,41 @@ class Fit(NamedTuple):
         return math.exp(-self.log_likelihood / max(self.words, 1))
 
 
-class _Part(NamedTuple):
-    """A shard, and the table row of each of its events."""
+class Expected(NamedTuple):
+    counts: Events  # indexed by table row
+    fit: Fit
 
-    shard: Shard
+
+class Part(NamedTuple):
+    """A shard's trees, and the table row of each of their events."""
+
     trees: Ragged
     orders: Array
     contexts: Array
 
 
 class ChannelTrainer:
-    """A corpus indexed for EM. Counts are Events indexed by table row."""
+    """A corpus indexed for EM."""
 
     def __init__(
-        self, corpus: Cooccurrences, trees: Sequence[EncodedTrees], sizes: tuple[int, int]
+        self,
+        corpus: Cooccurrences,
+        trees: Sequence[Lazy[EncodedTrees]],
+        sizes: tuple[int, int],
+        stash: Stash,
+        workers: Workers,
     ) -> None:
-        self._keys, self._sizes = corpus.keys, sizes
+        self._keys, self._sizes, self._workers = corpus.keys, sizes, workers
         self._sources = split_keys(corpus.keys)[0]
-        self._contexts = distinct(np.concatenate([distinct(part.contexts) for part in trees]))
-        local = [unique_rows(part.sequences) for part in trees]
-        self._sequences, rows = unique_rows(np.concatenate([found for found, _ in local]))
-        order_counts = ORDER_COUNTS[widths_of(self._sequences)]
-        self._order_starts = offsets(order_counts)
-        self._parts = []
-        firsts = offsets([len(found) for found, _ in local])
-        for shard, part, (_, which), first in zip(
-            corpus.shards, trees, local, firsts, strict=False
-        ):
-            row = rows[first + which]
-            orders = ranges(self._order_starts[row], order_counts[row]).astype(np.int32)
-            contexts = np.searchsorted(self._contexts, part.contexts).astype(np.int32)
-            self._parts.append(_Part(shard, part.trees, orders, contexts))
+        sequences, contexts = zip(*workers.map(_survey, trees), strict=True)
+        self._contexts = distinct(np.concatenate(contexts))
+        self._sequences = unique_rows(np.concatenate(sequences))[0]
+        self._order_starts = offsets(ORDER_COUNTS[widths_of(self._sequences)])
+        known = self._sequences, self._order_starts, self._contexts
+        self._shards, self.parts = (
+            corpus.shards,
+            stash.map("parts", Part, _locate, trees, known, workers),
+        )
 
     def start(self, links: Array, frequencies: Sequence[Array]) -> ChannelTables:
         """Tables from a word model's expected links.
@@ -100,50 +102,8 @@ class ChannelTrainer:
         reorder = 100 * STARTING_ODDS ** np.concatenate([np.zeros(0), *swaps])
         return self.maximise(Events(reorder, insert, inserted, links, deleted))
 
-    def _run(
-        self, number: int, tables: ChannelTables, trust: Sequence[Array] | None, by_node: bool
-    ) -> tuple[Array, Events]:
-        shard, trees, orders, contexts = self._parts[number]
-        chances = Events(
-            tables.reorder.probabilities[orders],
-            tables.insert.probabilities[contexts],
-            tables.insert.word_probabilities[shard.grid.target.values],
-            shard.gather(tables.translate.probabilities),
-            tables.translate.delete_probabilities[shard.grid.source.values],
-        )
-        if trust is not None:
-            chances.translate[:] *= trust[number]
-        return inside_outside(shard.grid, trees, chances, by_node)
-
-    def explain(
-        self, tables: ChannelTables, jobs: int | None, trust: Sequence[Array] | None = None
-    ) -> tuple[list[Array], InsertedWords]:
-        """Each shard's link posteriors, and the words that are inserted in each place."""
-
-        def explain_part(number: int) -> tuple[Array, InsertedWords]:
-            shard, trees, _, contexts = self._parts[number]
-            counts = self._run(number, tables, trust, by_node=True)[1]
-            pairs = np.repeat(trees.owners, 2)
-            starts = offsets(shard.grid.target.lengths[pairs])
-            found = np.flatnonzero(counts.word > LEAST_INSERTED)
-            place = np.searchsorted(starts, found, "right") - 1
-            tokens = shard.grid.target.starts[pairs[place]] + found - starts[place]
-            keys = pair_keys(2 * contexts[place // 2] + place % 2, shard.grid.target.values[tokens])
-            return counts.translate.astype(np.float32), _summed(keys, counts.word[found])
-
-        links, words = zip(*ordered_map(explain_part, range(len(self._parts)), jobs), strict=True)
-        return list(links), _summed(*map(np.concatenate, zip(*words, strict=True)))
-
-    def expect(
-        self, tables: ChannelTables, jobs: int | None, trust: Sequence[Array] | None = None
-    ) -> tuple[Events, Fit]:
-        """Expected counts. trust[shard][cell], if given, weighs each possible link."""
-
-        def expect_part(number: int) -> tuple[Array, Events]:
-            log_likelihoods, counts = self._run(number, tables, trust, by_node=False)
-            by_row = self._parts[number].shard.sum_by_row(counts.translate)
-            return log_likelihoods, counts._replace(translate=by_row)
-
+    def expect(self, tables: ChannelTables, trust: Sequence[Any]) -> Expected:
+        """trust[shard] weighs each possible link: a number, or one for each cell."""
         totals = Events(
             np.zeros(self._order_starts[-1]),
             np.zeros((len(self._contexts), 3)),
@@ -151,22 +111,13 @@ class ChannelTrainer:
             np.zeros(len(self._keys)),
             np.zeros(self._sizes[0]),
         )
-        log_likelihood, words, underivable = 0.0, 0, 0
-        results = ordered_map(expect_part, range(len(self._parts)), jobs)
-        for (shard, _, orders, contexts), (scores, counts) in zip(
-            self._parts, results, strict=True
-        ):
-            np.add.at(totals.reorder, orders, counts.reorder)
-            for side in range(3):
-                np.add.at(totals.insert[:, side], contexts, counts.insert[:, side])
-            np.add.at(totals.word, shard.grid.target.values, counts.word)
-            totals.translate[shard.rows] += counts.translate
-            np.add.at(totals.delete, shard.grid.source.values, counts.delete)
-            derived = np.isfinite(scores)
-            log_likelihood += float(scores[derived].sum())
-            words += int(shard.grid.target.lengths[derived].sum())
-            underivable += int((~derived).sum())
-        return totals, Fit(log_likelihood, words, underivable)
+        fit, items = Fit(0.0, 0, 0), together(self._shards, self.parts, trust)
+        for rows, (counts, part) in self._workers.map(_expect, items, probabilities(tables)):
+            totals.translate[rows] += counts.translate
+            for name in ("reorder", "insert", "word", "delete"):
+                getattr(totals, name)[:] += getattr(counts, name)
+            fit = Fit._make(total + more for total, more in zip(fit, part, strict=True))
+        return Expected(totals, fit)
 
     def maximise(self, counts: Events, smoothing: float = 1.0) -> ChannelTables:
         """The tables that the counts give. With no smoothing, their plain relative frequencies."""
@@ -188,6 +139,64 @@ class ChannelTrainer:
         )
 
 
-def _summed(keys: Array, counts: Array) -> InsertedWords:
-    keys, which = np.unique(keys, return_inverse=True)
-    return InsertedWords(keys, np.bincount(which, counts, len(keys)))
+def probabilities(tables: ChannelTables) -> Events:
+    """The tables' probabilities, indexed by row."""
+    return Events(
+        tables.reorder.probabilities,
+        tables.insert.probabilities,
+        tables.insert.word_probabilities,
+        tables.translate.probabilities,
+        tables.translate.delete_probabilities,
+    )
+
+
+def explain(shard: Shard, part: Part, trust: Any, table: Events) -> tuple[Array, InsertedWords]:
+    """A shard's link posteriors, and the words that it has inserted in each place."""
+    counts = inside_outside(shard.grid, part.trees, _chances(shard, part, trust, table), True)[1]
+    target, pairs = shard.grid.target, np.repeat(part.trees.owners, 2)
+    starts = offsets(target.lengths[pairs])
+    found = np.flatnonzero(counts.word > LEAST_INSERTED)
+    place = np.searchsorted(starts, found, "right") - 1
+    words = target.values[target.starts[pairs[place]] + found - starts[place]]
+    keys = pair_keys(2 * part.contexts[place // 2] + place % 2, words)
+    return counts.translate, InsertedWords.summed(keys, counts.word[found])
+
+
+def _survey(encoded: EncodedTrees, _: None) -> tuple[Array, Array]:
+    return unique_rows(encoded.sequences)[0], distinct(encoded.contexts)
+
+
+def _locate(encoded: EncodedTrees, known: tuple[Array, Array, Array]) -> Part:
+    sequences, starts, contexts = known
+    rows = unique_rows(np.concatenate([sequences, encoded.sequences]))[1][len(sequences) :]
+    orders = ranges(starts[rows], np.diff(starts)[rows]).astype(np.int32)
+    return Part(encoded.trees, orders, np.searchsorted(contexts, encoded.contexts).astype(np.int32))
+
+
+def _chances(shard: Shard, part: Part, trust: Any, table: Events) -> Events:
+    return Events(
+        table.reorder[part.orders],
+        table.insert[part.contexts],
+        table.word[shard.grid.target.values],
+        shard.gather(table.translate) * trust,
+        table.delete[shard.grid.source.values],
+    )
+
+
+def _expect(item: tuple[Shard, Part, Any], table: Events) -> tuple[Array, Expected]:
+    """A shard's rows of t, and its counts, which for t are of those rows alone."""
+    shard, part, _ = item
+    scores, counts = inside_outside(shard.grid, part.trees, _chances(*item, table))
+    sides = [np.bincount(part.contexts, side, len(table.insert)) for side in counts.insert.T]
+    by_row = Events(
+        np.bincount(part.orders, counts.reorder, len(table.reorder)),
+        np.column_stack(sides),
+        np.bincount(shard.grid.target.values, counts.word, len(table.word)),
+        shard.sum_by_row(counts.translate),
+        np.bincount(shard.grid.source.values, counts.delete, len(table.delete)),
+    )
+    derived = np.isfinite(scores)
+    words = int(shard.grid.target.lengths[derived].sum())
+    return shard.rows, Expected(
+        by_row, Fit(float(scores[derived].sum()), words, int((~derived).sum()))
+    )

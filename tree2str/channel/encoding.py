@@ -10,7 +10,7 @@ from tree2str.channel.inside_outside import NODE, Events
 from tree2str.channel.orders import MAX_WIDTH, ORDER_COUNTS
 from tree2str.channel.tables import FLOOR, NO_CHILD, ChannelTables
 from tree2str.corpus.vocabulary import Vocabulary
-from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
+from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
 from tree2str.syntax.transforms import Transforms, factor
 from tree2str.syntax.tree import Tree
 
@@ -26,6 +26,11 @@ class EncodedTrees(NamedTuple):
     trees: Ragged  # NODE records
     sequences: Array  # [node of two children or more, MAX_WIDTH] child labels
     contexts: Array  # [node] pair_keys(parent label, label); the root is its own parent
+
+    def renumbered(self, labels: Array) -> "EncodedTrees":
+        """labels[id] is a label's new id. Its last entries leave negative ids as they are."""
+        contexts = pair_keys(*(labels[side] for side in split_keys(self.contexts)))
+        return EncodedTrees(self.trees, labels[self.sequences], contexts)
 
     def chances(self, tables: ChannelTables, grid: Grid, floors: Array | float = FLOOR) -> Events:
         """The tables' probabilities for these trees and their targets."""

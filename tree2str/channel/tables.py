@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.orders import MAX_WIDTH, ORDER_COUNTS, SWAPS
+from tree2str.channel.orders import ORDER_COUNTS, SWAPS
 from tree2str.runtime.arrays import Array, find_sorted, offsets, pair_keys, pick, ranges, split_keys
 
 #: Fills the end of a row of child labels. A label that was never seen is -1.
@@ -128,6 +128,11 @@ class InsertedWords(NamedTuple):
 
     keys: Array  # pair_keys(2 * row of InsertTable.contexts + (0 left, 1 right), word), rising
     counts: Array
+
+    @classmethod
+    def summed(cls, keys: Array, counts: Array) -> "InsertedWords":
+        keys, which = np.unique(keys, return_inverse=True)
+        return cls(keys, np.bincount(which, counts, len(keys)))
 
 
 class TranslateTable(NamedTuple):

@@ -50,6 +50,10 @@ def _shared(add: Any, *names: str) -> None:
             ("--jobs",),
             {"type": int, "metavar": "N", "help": "threads (default: all cores)"},
         ),
+        "cluster": (
+            ("--cluster",),
+            {"metavar": "ADDRESS", "help": "use the workers of this Dask scheduler"},
+        ),
         "seed": (("--seed",), {"type": int, "metavar": "N", "help": "random seed (default 0)"}),
         "beam": (("--beam",), {"type": int, "metavar": "N", "help": "hypotheses tried at a node"}),
         "tokenized": (
@@ -92,7 +96,7 @@ def _train(add: Any) -> None:
     add("--head-rules", metavar="FILE", help="for labels other than the Penn Treebank's")
     add("--parser", metavar="NAME", help="spacy or benepar: take plain source text, now and later")
     add("--parser-model", metavar="NAME_OR_FOLDER", help="the parser's own model")
-    _shared(add, "tokenized", "tokenize", "seed", "skip", "jobs")
+    _shared(add, "tokenized", "tokenize", "seed", "skip", "jobs", "cluster")
 
 
 def _inspect(add: Any) -> None:
@@ -117,7 +121,7 @@ def _decode(add: Any) -> None:
     add("--trace", metavar="FILE", default=None, help="explain each translation, node by node")
     add("--glossary", metavar="FILE", help="terms and the translations that they must get")
     add("--detokenize", action="store_true", default=False, help="write running text")
-    _shared(add, "beam", "jobs", "output")
+    _shared(add, "beam", "jobs", "cluster", "output")
 
 
 def _align(add: Any) -> None:
@@ -140,7 +144,7 @@ def _tune(add: Any) -> None:
     add(
         "-o", "--output", metavar="MODEL", default=None, help="write here, and leave MODEL as it is"
     )
-    _shared(add, "beam", "seed", "skip", "jobs")
+    _shared(add, "beam", "seed", "skip", "jobs", "cluster")
 
 
 def _score(add: Any) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from contextlib import ExitStack
 from typing import Any
 
@@ -53,8 +54,7 @@ def demo(output: str | None) -> int:
 
 
 def train(output: str, **options: Any) -> int:
-    check_destination(output)
-    pipeline.train(**options).save(output)
+    pipeline.train(output=output, **options)
     log.info("Wrote %s", output)
     return 0
 
@@ -105,6 +105,8 @@ def inspect(
 def decode(
     model: str, trace: str | None, detokenize: bool, output: str | None, **options: Any
 ) -> int:
+    if trace and output and trace != "-" and os.path.realpath(trace) == os.path.realpath(output):
+        raise InputError("--trace and -o name the same file")
     status, loaded = 0, api.load(model)
     spell = loaded.detokenize if detokenize else str
     lists = loaded.decode(**options)

@@ -28,11 +28,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler.setFormatter(_Messages())
     log.addHandler(handler)
     log.setLevel(logging.WARNING if options.pop("quiet", False) else logging.INFO)
-    # A corpus is millions of tuples with no cycle, which the collector would keep scanning.
-    gc.set_threshold(200_000, 50, 1000)
     try:
         from tree2str.cli import commands  # Late, so that --help needs no NumPy.
+        from tree2str.runtime.workers import RARE_COLLECTIONS
 
+        gc.set_threshold(*RARE_COLLECTIONS)
         return getattr(commands, options.pop("command"))(**options)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

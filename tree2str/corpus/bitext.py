@@ -5,14 +5,14 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.lines import FilePath, display_name, is_path, is_stream, read_lines, tokens
 from tree2str.corpus.links import Links, format_links, parse_links
 from tree2str.corpus.parsing import forgiven
-from tree2str.corpus.sentence import Sentence
-from tree2str.corpus.trees import TreeSource, is_parsed
+from tree2str.corpus.sentence import Pending, parsed
+from tree2str.corpus.trees import TreeSource, is_parsed, require_plain
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.tree import Tree
 
@@ -31,6 +31,7 @@ class Bitext:
     targets: list[list[str]] = field(default_factory=list)
     links: list[Links] = field(default_factory=list)  # empty unless the user gave them
     set_aside: Counter[str] = field(default_factory=Counter)  # by reason
+    problems: list[str] = field(default_factory=list)  # of the bad sentences
 
 
 def name_of(source: Any, role: str) -> str:
@@ -49,21 +50,21 @@ def read_text(source: TextSource) -> list[list[str]]:
     return [list(map(sys.intern, tokens(line))) for line in read_lines(source)]
 
 
+def read_plain(source: TextSource, name: str) -> list[list[str]]:
+    """`read_text`, refusing trees."""
+    text = read_text(source)
+    require_plain([" ".join(words) for words in text[:200]], name)
+    return text
+
+
 def read_pairs(
-    source: TreeSource, target: TextSource, intake: Intake, divide: bool = True
-) -> tuple[list[Sentence], list[list[str]]]:
+    source: TreeSource, target: TextSource, intake: Intake, strict: bool = True
+) -> tuple[list[Pending], list[list[str]]]:
     """Both sides, equal in number. Bad sentences are left for the caller."""
     if source == "-" and target == "-":
         raise InputError("only one side can come from standard input")
-    names, targets = (
-        (name_of(source, "the source"), name_of(target, "the target")),
-        read_text(target),
-    )
-    if is_parsed([" ".join(words) for words in targets[:200]]):
-        raise InputError(
-            f"{names[1]} holds parse trees where plain text is expected. "
-            "Are source and target swapped? Trees come first (`tree2str parse` makes them)"
-        )
+    names = name_of(source, "the source"), name_of(target, "the target")
+    targets = read_plain(target, names[1])
     if (
         intake.parsing
         and isinstance(source, str | os.PathLike)
@@ -73,7 +74,7 @@ def read_pairs(
         lines = list(read_lines(source))
         if not is_parsed(lines):  # Parsing is long work, so count first.
             require_equal_counts((names[0], len(lines)), (names[1], len(targets)))
-    targets = intake.words(targets, names[1]) if divide else targets
+    targets = intake.words(targets, names[1], strict)
     sentences = list(intake.sentences(source))
     require_equal_counts((names[0], len(sentences)), (names[1], len(targets)))
     return sentences, targets
@@ -94,6 +95,65 @@ def refuse_bad(problems: Sequence[str]) -> None:
         raise InputError("\n  ".join([heading, *problems[:5]]))
 
 
+class RawBitext(NamedTuple):
+    """Sides that are equal in number, and otherwise not yet checked."""
+
+    sentences: list[Pending]
+    targets: list[list[str]]
+    links: list[tuple[str, str]]  # each line's place and text, if the user gave any
+    name: str
+
+    @classmethod
+    def read(
+        cls, source: TreeSource, target: TextSource, alignment: LinkSource | None, intake: Intake
+    ) -> "RawBitext":
+        sentences, targets = read_pairs(source, target, intake)
+        name, links = name_of(alignment, "the alignment"), []
+        if alignment is not None:
+            links = [(f"{name}:{n}", line) for n, line in enumerate(_link_lines(alignment), 1)]
+            require_equal_counts((name, len(links)), ("the bitext", len(targets)))
+        return cls(list(map(forgiven, sentences)), targets, links, name_of(source, "the source"))
+
+    def between(self, first: int, end: int) -> "RawBitext":
+        return RawBitext(
+            self.sentences[first:end], self.targets[first:end], self.links[first:end], self.name
+        )
+
+    def sort_out(self, limit_length: bool = True) -> Bitext:
+        """The usable pairs, and what is wrong with the others."""
+        bitext = Bitext()
+        for index, (sentence, words) in enumerate(
+            zip(parsed(self.sentences), self.targets, strict=True)
+        ):
+            if sentence.problem:
+                bitext.problems.append(sentence.message)
+            elif not sentence.tree or not words:
+                bitext.set_aside["empty"] += 1
+            elif limit_length and too_long(sentence.tree, words):
+                bitext.set_aside["too long"] += 1
+            else:
+                if self.links:
+                    place, line = self.links[index]
+                    try:
+                        bitext.links.append(parse_links(line, len(sentence.tree.words), len(words)))
+                    except InputError as error:
+                        bitext.problems.append(f"{place}: {error}")
+                        continue
+                bitext.trees.append(sentence.tree)
+                bitext.targets.append(words)
+        bitext.set_aside += Counter(bad=len(bitext.problems))
+        return bitext
+
+    def kind_of(self, kinds: set[str], set_aside: Counter[str]) -> str:
+        """The one kind of tree among the usable pairs."""
+        if not kinds:
+            reasons = ", ".join(f"{count} {reason}" for reason, count in set_aside.items())
+            raise InputError(f"{self.name} has no usable pair ({reasons or 'empty'})")
+        if len(kinds) > 1:
+            raise InputError(f"{self.name} mixes bracketed and dependency trees")
+        return min(kinds)
+
+
 def read_bitext(
     source: TreeSource,
     target: TextSource,
@@ -102,41 +162,12 @@ def read_bitext(
     limit_length: bool = True,
     intake: Intake | None = None,
 ) -> Bitext:
-    """The usable pairs. Bad sentences stop it unless `skip_bad`."""
-    sentences, targets = read_pairs(source, target, intake or Intake())
-    link_lines = None if alignment is None else _link_lines(alignment)
-    link_name = name_of(alignment, "the alignment")
-    if link_lines is not None:
-        require_equal_counts((link_name, len(link_lines)), ("the bitext", len(targets)))
-    bitext, problems = Bitext(), []
-    for index, (sentence, words) in enumerate(zip(map(forgiven, sentences), targets, strict=True)):
-        if sentence.problem:
-            problems.append(sentence.message)
-        elif not sentence.tree or not words:
-            bitext.set_aside["empty"] += 1
-        elif limit_length and too_long(sentence.tree, words):
-            bitext.set_aside["too long"] += 1
-        else:
-            if link_lines is not None:
-                try:
-                    links = parse_links(link_lines[index], len(sentence.tree.words), len(words))
-                except InputError as error:
-                    problems.append(f"{link_name}:{index + 1}: {error}")
-                    continue
-                bitext.links.append(links)
-            bitext.trees.append(sentence.tree)
-            bitext.targets.append(words)
+    """The usable pairs, all in memory. Bad sentences stop it unless `skip_bad`."""
+    raw = RawBitext.read(source, target, alignment, intake or Intake())
+    bitext = raw.sort_out(limit_length)
     if not skip_bad:
-        refuse_bad(problems)
-    if problems:
-        bitext.set_aside["bad"] = len(problems)
-    if not bitext.trees:
-        reasons = ", ".join(f"{count} {reason}" for reason, count in bitext.set_aside.items())
-        raise InputError(
-            f"{name_of(source, 'the source')} has no usable pair ({reasons or 'empty'})"
-        )
-    if len({tree.kind for tree in bitext.trees}) > 1:
-        raise InputError("the source mixes bracketed and dependency trees")
+        refuse_bad(bitext.problems)
+    raw.kind_of({tree.kind for tree in bitext.trees}, bitext.set_aside)
     return bitext
 
 

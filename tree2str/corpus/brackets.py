@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 
-from tree2str.corpus.sentence import Sentence
+from tree2str.corpus.sentence import Pending, Sentence, Unparsed
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.building import from_brackets
 from tree2str.syntax.tree import Tree
@@ -25,12 +25,16 @@ def looks_bracketed(line: str) -> bool:
     return bool(_OPENING.match(line.strip(" \t")))
 
 
-def parse_brackets(text: str, place: str) -> Sentence:
-    """The sentence that one tree's text gives."""
+def hold_brackets(text: str, place: str) -> Pending:
+    """The sentence of one tree's text."""
     text = text.strip(" \t\n")
     if _FAILURE.fullmatch(text):
         log.warning("%s: the parser failed here; taken as an empty sentence", place)
         return Sentence(Tree(), place)
+    return Unparsed(_parse, text, place)
+
+
+def _parse(text: str, place: str) -> Sentence:
     try:
         return Sentence(from_brackets(_TOKEN.findall(text)), place, text=text)
     except InputError as error:
@@ -38,7 +42,7 @@ def parse_brackets(text: str, place: str) -> Sentence:
         return Sentence(Tree(), place, PLAIN_TEXT if plain else str(error))
 
 
-def read_brackets(batches: Iterable[list[str]], name: str) -> Iterator[Sentence]:
+def read_brackets(batches: Iterable[list[str]], name: str) -> Iterator[Pending]:
     """Sentences from batches of lines. A finished tree never waits for the next batch.
 
     A tree opens in the first column and indented lines continue it. Blank lines separate trees
@@ -48,9 +52,9 @@ def read_brackets(batches: Iterable[list[str]], name: str) -> Iterator[Sentence]
     number = first = depth = 0
     spread = False
 
-    def release() -> Iterator[Sentence]:
+    def release() -> Iterator[Pending]:
         if held:
-            yield parse_brackets("\n".join(held), f"{name}:{first}")
+            yield hold_brackets("\n".join(held), f"{name}:{first}")
             held.clear()
 
     for batch in batches:
@@ -62,7 +66,7 @@ def read_brackets(batches: Iterable[list[str]], name: str) -> Iterator[Sentence]
                     yield from release()
                     yield Sentence(Tree(), f"{name}:{number}")
                 continue
-            if not (spread and held and _continues(line) and (depth > 0 or held[0][0] == "(")):
+            if not (spread and held and _continues(held[0], line)):
                 yield from release()
                 first, depth = number, 0
             held.append(line)
@@ -76,18 +80,18 @@ def _depth(line: str) -> int:
     return line.count("(") - line.count(")")
 
 
-def _continues(line: str) -> bool:
-    return line.startswith((" ", "\t", ")")) and bool(line.strip(" \t"))
+def _indent(line: str) -> int:
+    return len(line.expandtabs()) - len(line.expandtabs().lstrip(" "))
+
+
+def _continues(opening: str, line: str) -> bool:
+    return _indent(line) > _indent(opening) or line.lstrip(" \t").startswith(")")
 
 
 def _spans_lines(lines: list[str]) -> bool:
-    """Whether some run of lines opens a tree on its first and closes it on a later one."""
-    depth = 0
-    for line in lines:
-        if depth > 0 and _continues(line):
-            depth += _depth(line)
-            if depth <= 0:
-                return True
-        elif line.strip(" \t"):
-            depth = _depth(line)
-    return False
+    """Whether some line leaves a tree open, and the next continues it."""
+    written = [line for line in lines if line.strip(" \t")]
+    pairs = zip(written, written[1:], strict=False)
+    return any(
+        line[0] in " \t)" and _depth(last) > 0 and _continues(last, line) for last, line in pairs
+    )

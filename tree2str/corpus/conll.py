@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from tree2str.corpus.lines import tokens
-from tree2str.corpus.sentence import Sentence
+from tree2str.corpus.sentence import Sentence, Unparsed
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.building import from_heads
 from tree2str.syntax.dependencies import arcs
@@ -19,17 +20,15 @@ def looks_conll(line: str) -> bool:
     return bool(_ROW.match(line))
 
 
-def read_conll(lines: Iterable[str], name: str) -> Iterator[Sentence]:
+def read_conll(lines: Iterable[str], name: str) -> Iterator[Unparsed]:
     """A sentence for each block of lines. A block of comments alone is an empty sentence."""
-    block: list[tuple[int, str]] = []
-    for number, line in enumerate(lines, 1):
-        if line.strip(" \t"):
-            block.append((number, line.strip(" \t")))
+    block: list[str] = []
+    for number, line in enumerate(chain(lines, [""]), 1):
+        if line := line.strip(" \t"):
+            block.append(line)
         elif block:
-            yield _sentence(block, name)
+            yield Unparsed(_parse, "\n".join(block), f"{name}:{number - len(block)}")
             block = []
-    if block:
-        yield _sentence(block, name)
 
 
 def conll_lines(tree: Tree) -> Iterator[str]:
@@ -43,9 +42,14 @@ def conll_lines(tree: Tree) -> Iterator[str]:
     yield ""
 
 
-def _sentence(block: list[tuple[int, str]], name: str) -> Sentence:
+def _parse(text: str, place: str) -> Sentence:
+    name, _, first = place.rpartition(":")
     rows: list[list[str]] = []
-    for number, line in block:
+    for number, line in enumerate(text.split("\n"), int(first)):
+        if "\r1\t" in line:
+            return Sentence(
+                Tree(kind=DEPENDENCY), place, "its lines end in a lone CR; save with LF"
+            )
         if line.startswith("#"):
             continue
         row = [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else tokens(line)
@@ -54,7 +58,6 @@ def _sentence(block: list[tuple[int, str]], name: str) -> Sentence:
         if problem := _fault(row, len(rows) + 1):
             return Sentence(Tree(kind=DEPENDENCY), f"{name}:{number}", problem)
         rows.append(row)
-    place = f"{name}:{block[0][0]}"
     words = [row[1] for row in rows]
     try:
         tree = from_heads(
@@ -66,7 +69,7 @@ def _sentence(block: list[tuple[int, str]], name: str) -> Sentence:
         )
     except InputError as error:
         return Sentence(Tree(kind=DEPENDENCY), place, f"{error}, in {' '.join(words[:8])!r}")
-    return Sentence(tree, place, text="\n".join(line for _, line in block))
+    return Sentence(tree, place, text=text)
 
 
 def _fault(row: list[str], expected: int) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tree2str.corpus.parsing import trees_or_text
-from tree2str.corpus.sentence import Sentence
+from tree2str.corpus.sentence import Pending
 from tree2str.corpus.tokenizers import NONE, Tokenizer, require_tokenized
-from tree2str.corpus.trees import TreeSource, read_sentences
+from tree2str.corpus.trees import TreeSource, read_pending
 from tree2str.syntax.parsers import Parser, ParserSettings
 
 
@@ -21,13 +21,16 @@ class Intake:
         assert self.parsing
         return Parser(self.parsing)
 
-    def sentences(self, source: TreeSource) -> Iterator[Sentence]:
+    def sentences(self, source: TreeSource, eager: bool = False) -> Iterator[Pending]:
         if self.parsing is None:
-            return read_sentences(source)
+            return read_pending(source, eager)
         return trees_or_text(source, lambda: self._parser)
 
-    def words(self, lines: list[list[str]], name: str) -> list[list[str]]:
+    def words(self, lines: list[list[str]], name: str, strict: bool = True) -> list[list[str]]:
         """Target sentences as the model divides them."""
-        if self.language is None:
-            require_tokenized(lines, name)
-        return list(map(self.tokenizer.split, lines))
+        divided = list(map(self.tokenizer.split, lines))
+        if strict and self.language != NONE:
+            require_tokenized(
+                divided, f"{name}, divided as {self.language!r}," if self.language else name
+            )
+        return divided

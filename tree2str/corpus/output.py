@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from tree2str.corpus.lines import FilePath, open_binary
 from tree2str.runtime.errors import InputError
@@ -22,6 +22,10 @@ def output(path: FilePath | None) -> Iterator[Writer]:
     if path is None or path == "-":
         yield _writer(sys.stdout.buffer)
         return
+    for standard in (sys.stdout, sys.stderr):
+        if _is_same(path, standard):  # /dev/stdout may lead to a file that the shell appends to.
+            yield _writer(standard.buffer)
+            return
     final = Path(path)
     direct = final.exists() and not final.is_file()  # a device or a pipe
     final = final if direct else final.resolve()
@@ -40,6 +44,13 @@ def output(path: FilePath | None) -> Iterator[Writer]:
     finally:
         if not direct:
             partial.unlink(missing_ok=True)
+
+
+def _is_same(path: FilePath, stream: TextIO) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(stream.fileno()))
+    except OSError:
+        return False
 
 
 def _writer(stream: BinaryIO) -> Writer:

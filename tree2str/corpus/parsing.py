@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from tree2str.corpus.lines import FilePath, clean, display_name, is_stream, read_batches, tokens
-from tree2str.corpus.sentence import Sentence
-from tree2str.corpus.trees import TreeSource, is_parsed, read_arriving, read_sentences
+from tree2str.corpus.sentence import Pending, Sentence
+from tree2str.corpus.trees import TreeSource, is_parsed, read_arriving, read_pending, require_plain
 from tree2str.syntax.parsers import FAILED, Parser, ParserSettings
 from tree2str.syntax.tree import Tree
 
@@ -26,12 +26,12 @@ def parse(
 ) -> list[Tree]:
     """A tree for each line of a file or list. A line that fails is empty, with a warning."""
     sentences = parse_lines(source, Parser(ParserSettings.of(parser, model, tokenized)))
-    return [sentence.tree for sentence in map(forgiven, sentences)]
+    return [forgiven(sentence).parsed().tree for sentence in sentences]
 
 
-def forgiven(sentence: Sentence) -> Sentence:
+def forgiven(sentence: Pending) -> Pending:
     """A line that the parser failed on is an empty sentence, as a failure mark in a file is."""
-    if not sentence.problem.startswith(FAILED):
+    if not isinstance(sentence, Sentence) or not sentence.problem.startswith(FAILED):
         return sentence
     log.warning("%s; taken as an empty sentence", sentence.message)
     return sentence._replace(problem="")
@@ -40,17 +40,19 @@ def forgiven(sentence: Sentence) -> Sentence:
 def parse_lines(source: FilePath | Iterable[str], parser: Parser) -> Iterator[Sentence]:
     """One Sentence for each line, in order, as the lines arrive."""
     if isinstance(source, str | os.PathLike):
-        return _parse(read_batches(source), f"{display_name(source)}:", parser)
+        batches, name = read_batches(source), display_name(source)
+        require_plain(first := next(batches, []), name)
+        return _parse(chain([first], batches), f"{name}:", parser)
     return _parse([list(map(clean, source))], "sentence ", parser)
 
 
-def trees_or_text(source: TreeSource, parser: Callable[[], Parser]) -> Iterator[Sentence]:
+def trees_or_text(source: TreeSource, parser: Callable[[], Parser]) -> Iterator[Pending]:
     """Sentences from trees if the source holds trees. Otherwise the parser is loaded and used."""
     if not isinstance(source, str | os.PathLike):
         items = iter(source)
         while chunk := list(islice(items, CHUNK)):
             plain = all(isinstance(item, str) for item in chunk) and not _holds_trees(chunk)
-            yield from parse_lines(chunk, parser()) if plain else read_sentences(chunk)
+            yield from parse_lines(chunk, parser()) if plain else read_pending(chunk)
         return
     batches, name = read_batches(source), display_name(source)
     first: list[str] = []

@@ -1,5 +1,6 @@
 """From the files that people have to line-parallel train, dev and test files."""
 
+import logging
 import random
 import re
 from collections import Counter, defaultdict
@@ -8,13 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tree2str.corpus.bitext import MAX_TRAINING_WORDS, read_text, require_equal_counts
-from tree2str.corpus.lines import FilePath, display_name, plain_name, read_lines, tokens
+from tree2str.corpus.lines import FilePath, display_name, is_path, plain_name, read_lines, tokens
+from tree2str.corpus.sentence import parsed
 from tree2str.corpus.sheets import read_sheet
 from tree2str.corpus.tmx import read_tmx
 from tree2str.corpus.trees import is_parsed, read_arriving
 from tree2str.corpus.vocabulary import fold
 from tree2str.runtime.errors import InputError, require_range
 from tree2str.syntax.tree import DEPENDENCY
+
+log = logging.getLogger(__name__)
 
 #: By default dev and test each get a twentieth of the pairs, up to this many.
 MOST_HELD_OUT = 1000
@@ -35,6 +39,7 @@ class _Item(NamedTuple):
 class _Side(NamedTuple):
     name: str  # the ending of its files
     items: list[_Item]
+    parsed: bool = False  # whether its file held trees
 
 
 class Prepared(NamedTuple):
@@ -60,7 +65,7 @@ def prepare(
     """Split a CSV, TSV or TMX file, or parallel files with the source first and the target last."""
     for name, value in (("dev", dev), ("test", test), ("seed", seed)):
         require_range(name, value or 0, 0)
-    sides = _read(files, columns)
+    sides = _read(files, columns and list(map(str, columns)))
     dropped: Counter[str] = Counter()
     groups = defaultdict(list)
     for index, items in enumerate(zip(*(side.items for side in sides), strict=True)):
@@ -106,7 +111,7 @@ def _fault(items: Sequence[_Item]) -> str:
 
 
 def _read(files: Sequence[FilePath], columns: Sequence[str] | None) -> list[_Side]:
-    if isinstance(files, str) or not files:
+    if is_path(files) or not files or not all(map(is_path, files)):
         raise InputError("give a list of files")
     if columns is not None and (len(columns) != 2 or len(set(columns)) < 2 or len(files) > 1):
         raise InputError("--columns takes SOURCE,TARGET, and goes with one CSV, TSV or TMX file")
@@ -114,6 +119,10 @@ def _read(files: Sequence[FilePath], columns: Sequence[str] | None) -> list[_Sid
         sides = [
             _read_file(file, is_target=rank == len(files) - 1) for rank, file in enumerate(files)
         ]
+        if sides[-1].parsed and not any(side.parsed for side in sides[:-1]):
+            log.warning(
+                "only the target holds trees, and only its words are kept. Are the files swapped?"
+            )
         for file, side in zip(files[1:], sides[1:], strict=True):
             counted = (display_name(files[0]), len(sides[0].items))
             require_equal_counts(counted, (display_name(file), len(side.items)))
@@ -145,7 +154,7 @@ def _read_file(file: FilePath, is_target: bool) -> _Side:
     if not is_parsed(lines):
         return _Side(name.suffix[1:], [_Item.of(words) for words in read_text(lines)])
     items = []
-    for sentence in read_arriving(iter([lines]), display_name(file)):
+    for sentence in parsed(read_arriving(iter([lines]), display_name(file))):
         problem, words = "bad tree" * bool(sentence.problem), sentence.tree.words
         if is_target:
             items.append(_Item.of(tokens(" ".join(words)), problem))
@@ -153,4 +162,4 @@ def _read_file(file: FilePath, is_target: bool) -> _Side:
             items.append(_Item(words, f"{sentence.text}\n\n", problem))
         else:
             items.append(_Item(words, " ".join(tokens(sentence.text)) + "\n", problem))
-    return _Side(name.stem.rpartition(".")[2] if is_target else name.suffix[1:], items)
+    return _Side(name.stem.rpartition(".")[2] if is_target else name.suffix[1:], items, True)

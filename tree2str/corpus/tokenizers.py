@@ -17,9 +17,17 @@ NONE = "none"
 _HAN_OR_KANA = "\u3040-\u30ff\u3400-\u9fff"
 _UNSPACED = re.compile(f"[{_HAN_OR_KANA}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _WIDE = f"{_HAN_OR_KANA}\u3000-\u303f\uff00-\uffef"
-_STOPS = ".,?!;।॥。、，？！؟۔،"
-_URL = r"(?:https?://|www\.)\S*[\w/]"
-_ADDRESS = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+_CLOSERS = "\"'’”»」』)]"
+#: Addresses and numbers, which decoding copies whole.
+_PROTECTED = re.compile(
+    r"((?:https?://|www\.)[!-~]*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.-])\d+(?:[.,]\d+)+\b)",
+    re.ASCII,
+)
+
+
+def _is_stop(letter: str) -> bool:
+    """A bar is often typed for the danda."""
+    return bool(letter) and (letter == "|" or unicodedata.category(letter) == "Po")
 
 
 def untokenized(sentences: Sequence[Sequence[str]]) -> str:
@@ -28,8 +36,8 @@ def untokenized(sentences: Sequence[Sequence[str]]) -> str:
     runs = [w for words in sample for w in words if len(w) > 7 and _UNSPACED.search(w)]
     if sum(map(len, runs)) > sum(len(word) for words in sample for word in words) / 2:
         return f"no spaces between words, as in {runs[0][:20]!r}"
-    stopped = [words[-1] for words in sample if words[-1][-1] in _STOPS]
-    glued = [w for w in stopped if len(w) > 1 and unicodedata.category(w[-2])[0] in "LM"]
+    stopped = [words[-1] for words in sample if any(map(_is_stop, words[-1][-3:]))]
+    glued = [w for w in stopped if _is_stop(w.rstrip(_CLOSERS)[-1:]) and any(map(str.isalpha, w))]
     if len(glued) > max(len(stopped) / 2, len(sample) / 5):
         return f"punctuation glued to words, as in {glued[0][-20:]!r}"
     return ""
@@ -58,8 +66,11 @@ class Tokenizer:
         """The words of a line, given as its blank-separated parts."""
         if self.language == NONE:
             return list(parts)
+        words: list[str] = []
         with self._lock:
-            return self._divide(" ".join(parts))
+            for rank, piece in enumerate(_PROTECTED.split(" ".join(parts))):
+                words += [piece] if rank % 2 else self._divide(piece)
+        return words
 
     def join(self, words: Sequence[str]) -> str:
         if self.language == NONE:
@@ -67,7 +78,7 @@ class Tokenizer:
         text = self._detokenizer.detokenize(list(words), unescape=False)
         if self.language in ("ja", "zh"):
             return re.sub(f" (?=[{_WIDE}])|(?<=[{_WIDE}]) ", "", text)
-        return re.sub(f" (?=[{_STOPS[5:]}])", "", text)
+        return re.sub(" (?=[।॥؟۔،።፣։])", "", text)
 
     @cached_property
     def _detokenizer(self) -> Any:
@@ -89,16 +100,7 @@ class Tokenizer:
         from sacremoses import MosesTokenizer
 
         moses = MosesTokenizer(self.language)
-
-        def divide(line: str) -> list[str]:
-            words: list[str] = []
-            for rank, piece in enumerate(re.split(f"({_URL}|{_ADDRESS})", line)):
-                words += (
-                    [piece] if rank % 2 else _rejoined(moses.tokenize(piece, escape=False), piece)
-                )
-            return words
-
-        return divide
+        return lambda line: _rejoined(moses.tokenize(line, escape=False), line)
 
 
 def _rejoined(words: list[str], line: str) -> list[str]:

@@ -77,14 +77,11 @@ def _extract(
         while highest < min(len(target) - 1, high + growth) and target[highest + 1].high < 0:
             highest += 1
         symbols = symbol_bounds(spans, frontier, work.bounds, work.slots)
-        length = evidence.source.starts[sentence + 1] - evidence.source.starts[sentence]
         for start in range(lowest, low + 1):
             for end in range(high + 1, highest + 2):
                 new = instances[min(count, len(instances) - 1)]
                 new.weight = 1 / ((low - lowest + 1) * (highest - high + 1))
-                new.whole = frontier.arity == 0 and (
-                    symbols == length or end - start == len(target)
-                )
+                new.hidden[0], new.hidden[1] = source[0].solids, target[0].solids
                 if _write_target(frontier, target, start, end, work, new) and _write_source(
                     spans, frontier, source, symbols, work, new
                 ):
@@ -109,6 +106,7 @@ def _write_target(
         if symbol >= 0:
             lexical += token.lexical
             inserted += token.high < 0
+            new.hidden[1] -= token.solid
         new.target[length], key = symbol, extend(key, symbol)
         length, position = length + 1, after
     new.target_key, new.target_length, new.inserted, new.lexical = key, length, inserted, lexical
@@ -133,6 +131,7 @@ def _write_source(
             new.source[symbol] = token.word
             new.places[symbol] = -1 if token.high < 0 else int(token.place)
             new.deleted += token.high < 0
+            new.hidden[0] -= token.solid
             new.inverse_lexical += token.lexical
     for rank in range(len(new.labels) // 2):  # The root's label, then each variable's.
         span = spans.spans.values[frontier.root]

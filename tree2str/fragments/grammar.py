@@ -6,33 +6,35 @@ import numpy as np
 
 from tree2str.channel.encoding import prepare
 from tree2str.channel.forest import ChannelGrammar, node_places
-from tree2str.corpus.vocabulary import SentenceWords, Vocabulary
+from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.fragments.extraction import extract_fragments
 from tree2str.fragments.matching import FEATURES, match_fragments
-from tree2str.fragments.spans import encode_spans, extents, label_name
+from tree2str.fragments.spans import Spans, encode_spans, extents, label_name
 from tree2str.order.model import OrderModel
 from tree2str.order.pairs import encode_arcs
-from tree2str.rules.counting import build_table
+from tree2str.rules.building import build_table
 from tree2str.rules.evidence import Evidence
 from tree2str.rules.table import RuleTable
-from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick
-from tree2str.runtime.workers import cut_shards
+from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, pair_keys, pick
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
 from tree2str.syntax.tree import Tree
 
-WORDS_PER_SHARD = 5000
-
 
 def learn_fragments(
-    trees: Sequence[Tree], evidence: Evidence, labels: Vocabulary, jobs: int | None
+    spans: Sequence[Lazy[Spans]],
+    evidence: Sequence[Lazy[Evidence]],
+    words: int,
+    stash: Stash,
+    workers: Workers,
 ) -> RuleTable:
-    """From trees whose heads are marked."""
-    shards = []
-    for pairs in cut_shards(evidence.source.lengths, WORDS_PER_SHARD):
-        part = evidence.take(pairs)
-        words = part.source._replace(values=part.source.values["word"].copy())
-        shards.append((encode_spans([trees[pair] for pair in pairs], words, labels), part))
-    return build_table(lambda shard: extract_fragments(*shard), shards, jobs)
+    """From each shard of a corpus of so many source words."""
+    return build_table(_extract, together(spans, evidence), None, words, stash, workers)
+
+
+def _extract(item: tuple[Spans, Evidence], _: None) -> Records:
+    return extract_fragments(*item)
 
 
 class FragmentGrammar:

@@ -28,6 +28,14 @@ class Spans(NamedTuple):
     spans: Ragged  # SPAN
     starting: Array  # [token] the first span, in spans.values, that starts there or later
 
+    def renumbered(self, words: Array, labels: Array) -> "Spans":
+        """With new ids, given as for EncodedTrees.renumbered."""
+        spans = self.spans.values.copy()
+        for field in ("first", "last", "parent"):
+            spans[field] = labels[spans[field]]
+        renamed = self.words._replace(values=words[self.words.values])
+        return Spans(renamed, self.spans._replace(values=spans), self.starting)
+
 
 def label_name(first: int, last: int, labels: Vocabulary) -> str:
     names = [labels[label] if label >= 0 else "?" for label in (first, last)]

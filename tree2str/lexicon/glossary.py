@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
-from tree2str.corpus.lines import FilePath, clean, read_lines, tokens
+from tree2str.corpus.lines import FilePath, clean, tokens
 from tree2str.corpus.sheets import read_sheet, restore
 from tree2str.corpus.vocabulary import fold
 from tree2str.runtime.errors import InputError
@@ -16,6 +16,7 @@ Terms: TypeAlias = FilePath | Mapping[str, str]
 
 #: Terms are compared piece by piece, so that COVID-19 is found however a parser divides it.
 _PIECE = re.compile(r"[!-/:-@\[-`{-~]|[^!-/:-@\[-`{-~\s]+")
+_HEADERS = {(a, b) for a in ("source", "term") for b in ("target", "translation")}
 
 
 def _pieces(text: str) -> tuple[str, ...]:
@@ -27,10 +28,10 @@ class Glossary:
         """From a file of two columns, or a mapping. `split` tokenises the translations."""
         if isinstance(terms, Mapping):
             rows = [("the glossary", [clean(k), clean(v)], False) for k, v in terms.items()]
-        elif any(map(tokens, read_lines(terms))):
-            rows = list(read_sheet(terms, ("1", "2")))
         else:
-            rows = []
+            rows = list(read_sheet(terms, ("1", "2")))
+            if rows and tuple(map(fold, rows[0][1])) in _HEADERS:
+                del rows[0]
         self._terms: dict[tuple[str, ...], list[str]] = {}
         for place, (source, target), overfull in rows:
             key, words = _pieces(restore(source)), split(tokens(restore(target)))

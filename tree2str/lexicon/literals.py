@@ -13,7 +13,7 @@ _LITERAL = re.compile(
     """,
     re.VERBOSE,
 )
-_CAMEL_CASE = re.compile(r"^[a-z]+[A-Z]")
+_CAMEL_CASE = re.compile(r"(?!Ma?c[A-Z]|De[A-Z]|L[ae][A-Z])[A-Za-z]*[a-z][A-Z]")
 
 
 def is_literal(word: str) -> bool:

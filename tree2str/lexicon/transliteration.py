@@ -7,6 +7,7 @@ through the same search as sentences.
 """
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +30,8 @@ ITERATIONS = 10
 #: With fewer transliterations than this in the corpus, words are copied.
 LEAST_PAIRS = 100
 ORDER = 4
+#: A spelling must be this long, compared with the likeliest ones.
+LEAST_LENGTH = 0.65
 UNITS_TRIED = 12
 BEAM = 30
 
@@ -72,10 +75,13 @@ class Transliterator:
         chances = np.exp(best.scores - np.logaddexp.reduce(best.scores))
         found: dict[str, float] = {}
         for units, chance in zip(best.words.rows(), chances.tolist(), strict=True):
-            if text := "".join(self.units[unit][1:] for unit in units):
+            text = "".join(self.units[unit][1:] for unit in units)
+            if text and unicodedata.category(text[0])[0] != "M":  # A vowel sign needs a letter.
                 found[text] = found.get(text, 1e-30) + chance
         ranked = sorted(found.items(), key=lambda item: -item[1])[:count]
-        return [(text, math.log(chance)) for text, chance in ranked]
+        # The language model would choose a scrap of the word whenever that is a common word.
+        shortest = max((LEAST_LENGTH * len(text) for text, _ in ranked[:3]), default=0)
+        return [(text, math.log(chance)) for text, chance in ranked if len(text) >= shortest]
 
 
 def learn_transliteration(pairs: Sequence[tuple[str, str]]) -> tuple[Transliterator | None, Array]:

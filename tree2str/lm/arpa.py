@@ -50,15 +50,13 @@ def write_arpa(model: LanguageModel, vocabulary: Vocabulary) -> Iterator[str]:
     yield from ("", "\\end\\")
 
 
-def read_arpa(path: FilePath, vocabulary: Vocabulary) -> tuple[LanguageModel, Vocabulary]:
-    """The file's model, and the vocabulary extended by its words."""
+def read_arpa(path: FilePath) -> tuple[LanguageModel, Vocabulary]:
+    """The file's model, and its words."""
     symbols, sections = _read_sections(path)
     named = list(symbols)[FIRST_WORD:]
-    words = [name[1:] if _LIKE_MARKER.fullmatch(name) else name for name in named]
-    vocabulary = Vocabulary([*vocabulary.words, *words])
-    mapping = np.full(len(vocabulary), UNKNOWN)
-    mapping[[vocabulary.find(word) for word in words]] = np.arange(len(words)) + FIRST_WORD
-    return LanguageModel.build(_close(sections, len(symbols)), mapping), vocabulary
+    words = Vocabulary(name[1:] if _LIKE_MARKER.fullmatch(name) else name for name in named)
+    mapping = np.arange(len(words)) + FIRST_WORD
+    return LanguageModel.build(_close(sections, len(symbols)), mapping), words
 
 
 def _read_sections(path: FilePath) -> tuple[dict[str, int], list[_Section]]:

@@ -1,23 +1,25 @@
 """Training the word models, then the channel model, and linking the corpus by their vote."""
 
+import copy
 import logging
-from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.align.aligned import cells_of, links_of
 from tree2str.align.estimation import Estimator
-from tree2str.align.grid import Grid, index_cooccurrences
+from tree2str.align.grid import Grid, Shard, index_cooccurrences
 from tree2str.align.models import LEAST_COUNT, WordModel, train_word_models
 from tree2str.align.symmetrize import symmetrize
-from tree2str.channel.em import ChannelTrainer, Fit
-from tree2str.channel.encoding import encode_trees
+from tree2str.channel.em import ChannelTrainer, Expected, Fit, Part, explain, probabilities
+from tree2str.channel.inside_outside import Events
 from tree2str.channel.tables import ChannelTables, InsertedWords
-from tree2str.corpus.vocabulary import Vocabularies
+from tree2str.model.encoding import Corpus
 from tree2str.runtime.arrays import Array, Ragged
-from tree2str.runtime.workers import ordered_map
-from tree2str.syntax.tree import Tree
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Workers, together
 
 log = logging.getLogger(__name__)
 
@@ -54,55 +56,70 @@ def or_else(grid: Grid, channel: Array, forward: Array) -> Array:
     return np.where(np.repeat(derived, sizes), channel, forward)
 
 
-def learn_alignment(
-    trees: Sequence[Tree],
-    source: Ragged,
-    target: Ragged,
-    given: Ragged | None,
-    vocabularies: Vocabularies,
-    iterations: int,
-    jobs: int | None,
-) -> Alignment:
-    """From prepared trees, both sides' word ids, and the user's own links if there are any."""
-    corpus = index_cooccurrences(source, target, jobs)
-    frequencies = [np.bincount(side.values).astype(float) for side in (source, target)]
-    estimator = Estimator(corpus.keys, vocabularies[:2], frequencies)
-    word_models = {}
-    for name, model, counts in train_word_models(corpus, estimator, frequencies, jobs):
-        word_models[name] = model.pruned(counts)
-    del estimator
-    opinions = [
-        (one.links.astype(np.float32), other.links.astype(np.float32))
-        for one, other in ordered_map(lambda s: model.expect_shard(s, True), corpus.shards, jobs)
-    ]
-    trust = [
-        trust_in(
-            shard.grid,
-            backward if given is None else cells_of(shard.grid, given.take(shard.sentences)),
-        )
-        for shard, (_, backward) in zip(corpus.shards, opinions, strict=True)
-    ]
+class _Opinions(NamedTuple):
+    """For each cell of a shard: the HMM's two posteriors, and the channel model's trust."""
 
-    encoded = [
-        encode_trees([trees[index] for index in shard.sentences], vocabularies.labels)
-        for shard in corpus.shards
+    forward: Array
+    backward: Array
+    trust: Array
+
+
+class _Linked(NamedTuple):
+    links: Ragged
+    inserted: InsertedWords
+
+
+def learn_alignment(corpus: Corpus, iterations: int, stash: Stash, workers: Workers) -> Alignment:
+    index = index_cooccurrences(corpus.grids(), stash, workers)
+    frequencies = [
+        np.bincount(side.values).astype(float) for side in (corpus.source, corpus.target)
     ]
-    trainer = ChannelTrainer(corpus, encoded, (len(frequencies[0]), len(frequencies[1])))
+    estimator = Estimator(index.keys, corpus.vocabularies[:2], frequencies)
+    word_models = {}
+    for name, model, counts in train_word_models(index, estimator, frequencies, stash, workers):
+        word_models[name] = model.pruned(counts)
+    given = [corpus.links and corpus.links.take(pairs) for pairs in corpus.shards]
+    opinions = stash.map(
+        "opinions", _Opinions, _consult, together(index.shards, given), model, workers
+    )
+
+    sizes = len(frequencies[0]), len(frequencies[1])
+    trainer = ChannelTrainer(index, corpus.trees, sizes, stash, workers)
     tables, fits = trainer.start(counts, frequencies), []
-    for iteration in range(1, iterations + 1):
-        expected, fit = trainer.expect(tables, jobs, trust)
+    trust = [opinion.then(attrgetter("trust")) for opinion in opinions]
+    del estimator, model, counts
+    for number in range(1, iterations + 1):
+        expected, fit = stash.get(f"em.{number}", Expected, partial(trainer.expect, tables, trust))
         tables = trainer.maximise(expected)
         fits.append(fit)
         log.info(
-            "Channel EM: iteration %d of %d, perplexity %.2f", iteration, iterations, fit.perplexity
+            "Channel EM: iteration %d of %d, perplexity %.2f", number, iterations, fit.perplexity
         )
-    posteriors, inserted = trainer.explain(tables, jobs, trust)
 
-    links = []
-    for (_, grid, _, _), (forward, backward), own in zip(
-        corpus.shards, opinions, posteriors, strict=True
-    ):
-        forwards = [forward, or_else(grid, own, forward)]
-        links.append(links_of(grid, symmetrize(grid, forwards, backward, "posterior")))
-    tables = tables._replace(translate=tables.translate.pruned(LEAST_COUNT))
-    return Alignment(word_models, tables, inserted, fits, given or Ragged.join(links))
+    items = together(index.shards, trainer.parts, opinions)
+    linked = stash.map("links", _Linked, _link, items, probabilities(tables), workers)
+    links, inserted = zip(*(copy.deepcopy(part.load()) for part in linked), strict=True)
+    return Alignment(
+        word_models,
+        tables._replace(translate=tables.translate.pruned(LEAST_COUNT)),
+        InsertedWords.summed(*map(np.concatenate, zip(*inserted, strict=True))),
+        fits,
+        corpus.links or Ragged.join(links),
+    )
+
+
+def _consult(item: tuple[Shard, Ragged | None], hmm: WordModel) -> _Opinions:
+    """Where the user gave links, the channel model trusts those."""
+    shard, given = item
+    forward, backward = (way.links for way in hmm.expect_shard(shard, markov=True))
+    trust = trust_in(shard.grid, backward if given is None else cells_of(shard.grid, given))
+    return _Opinions(forward.astype(np.float32), backward.astype(np.float32), trust)
+
+
+def _link(item: tuple[Shard, Part, _Opinions], table: Events) -> _Linked:
+    shard, part, (forward, backward, trust) = item
+    channel, inserted = explain(shard, part, trust, table)
+    forwards = [forward, or_else(shard.grid, channel, forward)]
+    return _Linked(
+        links_of(shard.grid, symmetrize(shard.grid, forwards, backward, "posterior")), inserted
+    )

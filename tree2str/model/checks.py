@@ -1,17 +1,17 @@
 """Whether input suits a model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tree2str.corpus.bitext import TextSource, name_of, read_pairs, refuse_bad
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.parsing import forgiven
 from tree2str.corpus.preparation import source_key
-from tree2str.corpus.sentence import Sentence
+from tree2str.corpus.sentence import Sentence, parsed
 from tree2str.corpus.trees import TreeSource
 from tree2str.model.parts import Parts
 from tree2str.runtime.errors import InputError
-from tree2str.syntax.tree import CONSTITUENCY, Tree
+from tree2str.syntax.tree import CONSTITUENCY
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +60,8 @@ def read_dev(
     """The dev sentences that have words and a reference, and each one's references."""
     if not references:
         raise InputError("tuning needs at least one reference")
-    sentences, first = read_pairs(source, references[0], intake)
-    sentences = list(map(forgiven, sentences))
+    pending, first = read_pairs(source, references[0], intake)
+    sentences = list(parsed(map(forgiven, pending)))
     others = [read_pairs(sentences, reference, intake)[1] for reference in references[1:]]
     if not skip_bad:
         refuse_bad([sentence.message for sentence in sentences if sentence.problem])
@@ -72,8 +72,8 @@ def read_dev(
     return [sentences[index] for index in usable], [wanted[index] for index in usable]
 
 
-def warn_of_overlap(dev: Sequence[Sentence], train: Sequence[Tree]) -> None:
-    known = {source_key(tree.words) for tree in train}
+def warn_of_overlap(dev: Sequence[Sentence], train: Iterable[Sequence[str]]) -> None:
+    known = set(map(source_key, train))
     if shared := sum(source_key(sentence.tree.words) in known for sentence in dev):
         log.warning(
             "%d of %d dev sources are also in train, so tuning will overrate memorised rules. "

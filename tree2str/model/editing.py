@@ -13,10 +13,10 @@ from tree2str.corpus.lines import FilePath, display_name, tokens
 from tree2str.corpus.sheets import read_sheet, restore
 from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.model.inspection import SIDES
-from tree2str.model.packing import pack
 from tree2str.model.parts import Parts
 from tree2str.runtime.arrays import Array, find_sorted, pair_keys, split_keys
 from tree2str.runtime.errors import InputError, require_choice
+from tree2str.runtime.packing import pack
 
 log = logging.getLogger(__name__)
 

@@ -23,6 +23,8 @@ FORMAT = "tree2str"
 VERSION = 1
 MANIFEST = "manifest.json"
 
+CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
+
 _LOCK = "write.lock"
 _ARRAY = re.compile(r"[0-9a-f]{32}\.npy")
 _LEFTOVER = re.compile(rf"({_ARRAY.pattern}|{MANIFEST})\.part")
@@ -86,7 +88,11 @@ def check_destination(path: FilePath) -> None:
         return
     # What an interrupted first save, or a model with a damaged manifest, leaves.
     names = set(os.listdir(folder))
-    ours = {name for name in names if _is_disposable(name) or name == _LOCK}
+    ours = {
+        name
+        for name in names
+        if _is_disposable(name) or CHECKPOINT.fullmatch(name) or name == _LOCK
+    }
     if names - ours - ({MANIFEST} if _LOCK in ours else set()):
         raise ModelError(
             f"{path} is not a tree2str model and is not empty, so it is left alone. "
@@ -136,6 +142,8 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise ModelError(f"{folder} {what}. `tree2str train` makes a model")
     manifest = _parse(folder / MANIFEST)
     if manifest.get("format") != FORMAT:
+        if any(map(CHECKPOINT.fullmatch, os.listdir(folder))):
+            raise ModelError(f"training of {folder} has not finished; the same command resumes it")
         if any(_ARRAY.fullmatch(name) for name in os.listdir(folder)):
             raise _damaged(folder, f"{MANIFEST} is missing or cannot be read")
         raise ModelError(f"{folder} is not a tree2str model: it has no {MANIFEST} of ours")

@@ -139,7 +139,7 @@ def _rules(parts: Parts, query: list[str], sentences: bool) -> _Rows:
         if parts.system == "treelet"
         else (describe_fragment, fragment_labels)
     )
-    wanted = ~table.rules["whole"] | sentences
+    wanted = (~table.rules["whole"] & (table.rules["count"] > 1.5)) | sentences
     for term in query:
         has = np.zeros(len(wanted), bool)
         if (word := vocabularies.source.find(fold(term))) >= 0:

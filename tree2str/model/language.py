@@ -20,8 +20,10 @@ MAX_HELD_OUT = 1000
 
 
 class Language(NamedTuple):
-    models: dict[str, LanguageModel]  # by the name of their feature
-    entropies: dict[str, float]  # the mean cost of a word of new text, in nats
+    words: LanguageModel
+    classes: LanguageModel
+    word_entropy: float  # the mean cost of a word of new text, in nats
+    class_entropy: float
 
 
 def learn_language(
@@ -32,14 +34,14 @@ def learn_language(
     text = Ragged.join([targets, extra])
     classes = induce_classes(text, size, WORD_CLASSES)
 
-    def build(sentences: Ragged) -> dict[str, LanguageModel]:
+    def build(sentences: Ragged) -> tuple[LanguageModel, LanguageModel]:
         words = given or estimate(sentences, np.arange(size), order)
-        return {"lm": words, "class_lm": estimate(sentences, classes, CLASS_ORDER)}
+        return words, estimate(sentences, classes, CLASS_ORDER)
 
     held = np.arange(0, targets.size, max(HELD_OUT_EVERY, targets.size // MAX_HELD_OUT))
     rest = np.delete(np.arange(text.size), held if text.size > 1 else [])
-    entropies = {name: _entropy(m, text, held) for name, m in build(text.take(rest)).items()}
-    return Language(build(text), entropies)
+    word_entropy, class_entropy = (_entropy(model, text, held) for model in build(text.take(rest)))
+    return Language(*build(text), word_entropy, class_entropy)
 
 
 def _entropy(model: LanguageModel, text: Ragged, rows: Array) -> float:

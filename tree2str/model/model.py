@@ -1,7 +1,8 @@
 """A trained model, as the Python API shows it."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from itertools import compress
 from types import MappingProxyType
@@ -17,8 +18,8 @@ from tree2str.corpus.bitext import (
 )
 from tree2str.corpus.lines import FilePath
 from tree2str.corpus.links import Links
-from tree2str.corpus.sentence import Sentence
-from tree2str.corpus.tokenizers import NONE, Tokenizer, untokenized
+from tree2str.corpus.sentence import Sentence, parsed
+from tree2str.corpus.tokenizers import NONE, Tokenizer
 from tree2str.corpus.trees import TreeLike, TreeSource
 from tree2str.display.table import Table
 from tree2str.lexicon.glossary import Glossary, Terms
@@ -26,6 +27,7 @@ from tree2str.lm.arpa import write_arpa
 from tree2str.model.aligner import Aligner
 from tree2str.model.checks import TreeCheck, read_dev
 from tree2str.model.comparison import compare
+from tree2str.model.decoding import candidates, translations
 from tree2str.model.editing import edit
 from tree2str.model.examples import Example, Key, find_examples
 from tree2str.model.folder import read_folder, write_folder
@@ -36,10 +38,12 @@ from tree2str.model.translation import Translation
 from tree2str.model.translator import Request, Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError, ModelError, require_range
-from tree2str.runtime.workers import ordered_map, worker_count
-from tree2str.syntax.tree import MAX_WORDS
+from tree2str.runtime.workers import Workers, worker_count
+from tree2str.syntax.tree import CONSTITUENCY, MAX_WORDS
 from tree2str.tuning.candidates import Candidates
+from tree2str.tuning.metrics import References
 from tree2str.tuning.tuner import TuningSettings, tune
 
 
@@ -103,6 +107,7 @@ class Model:
         *,
         nbest: int = 1,
         jobs: int | None = None,
+        cluster: str | None = None,
         **options: Unpack[SearchOptions],
     ) -> Iterator[list[Translation]]:
         """An n-best list for each sentence, in order, as the sentences arrive.
@@ -110,13 +115,15 @@ class Model:
         A bad sentence gives one empty translation, whose `problem` says what is wrong.
         """
         request, translator = self._request(nbest, **options), self._translator
+        eager = self._parts.manifest["trees"] == CONSTITUENCY
+        sentences = map(self._check, parsed(self._parts.intake.sentences(source, eager)))
+        worker_count(jobs)
 
-        def translate(sentence: Sentence) -> list[Translation]:
-            found = translator.translate(sentence.tree, request)
-            return [replace(found[0], problem=sentence.message)] if sentence.problem else found
+        def run() -> Iterator[list[Translation]]:
+            with open_workers(jobs, cluster) as workers:
+                yield from translations(translator, sentences, request, workers)
 
-        sentences = map(self._check, self._parts.intake.sentences(source))
-        return ordered_map(translate, sentences, worker_count(jobs))
+        return run()
 
     def detokenize(self, translation: Translation) -> str:
         """A translation as running text, by the model's tokeniser or else the plain Moses rules."""
@@ -152,9 +159,8 @@ class Model:
         """For each pair, its links and what is wrong with it, if anything is."""
         aligner = Aligner(self._parts, method, symmetrize)
         intake = self._parts.intake
-        sentences, targets = read_pairs(source, target, intake, divide=False)
-        if untokenized(targets):  # Otherwise the links must count the user's own words.
-            targets = intake.words(targets, name_of(target, "the target"))
+        pending, targets = read_pairs(source, target, intake, strict=False)
+        sentences = list(parsed(pending))
         trees = [self._check(sentence).tree for sentence in sentences]
         usable = [
             bool(t) and 0 < len(words) <= MAX_WORDS for t, words in zip(trees, targets, strict=True)
@@ -179,18 +185,31 @@ class Model:
         seed: int = 0,
         skip_bad: bool = False,
         jobs: int | None = None,
+        cluster: str | None = None,
     ) -> float:
         """Fit the weights to a dev set, and return its score. Call `save` to keep them."""
         settings = TuningSettings(metric, optimizer, rounds, nbest, seed)
-        request, translator = self._request(nbest, beam), self._translator
-        sentences, wanted = read_dev(source, references, skip_bad, self._parts.intake)
-        trees = [self._check(sentence).tree for sentence in sentences]
+        dev = read_dev(source, references, skip_bad, self._parts.intake)
+        with open_workers(jobs, cluster) as workers:
+            return self.fit_weights(*dev, settings, beam, workers)
+
+    def fit_weights(
+        self,
+        sentences: list[Sentence],
+        references: Sequence[References],
+        settings: TuningSettings,
+        beam: int | None,
+        workers: Workers,
+    ) -> float:
+        """`tune`, for a dev set that has been read."""
+        request, translator = self._request(settings.nbest, beam), self._translator
+        sentences = list(map(self._check, sentences))
 
         def decode(weights: Array, count: int) -> Iterator[Candidates]:
             asked = request._replace(weights=weights, nbest=count)
-            return ordered_map(lambda tree: translator.candidates(tree, asked), trees, jobs)
+            return candidates(translator, sentences, asked, workers)
 
-        tuned = tune(decode, wanted, request.weights, settings)
+        tuned = tune(decode, references, request.weights, settings)
         self.weights = dict(zip(translator.features, tuned.weights.tolist(), strict=True))
         self._parts.manifest["tuning"] = asdict(settings) | {"scores": tuned.scores}
         return max(tuned.scores)
@@ -208,10 +227,10 @@ class Model:
         """The rows of `reorder`, `insert`, `translate` or `rules`, most frequent first.
 
         `against` adds another model's figures and sorts by the difference. Without `sentences`,
-        rules that spell out a whole training sentence are left out.
+        rules that were seen once or spell out a training sentence are left out.
         """
         if top is not None:
-            require_range("top", top, 1)
+            require_range("top", top, 1, sys.maxsize)
         if against is None:
             return inspect(self._parts, name, query, top, min_count, sentences)
         if name == "rules":

@@ -10,10 +10,10 @@ from tree2str.corpus.intake import Intake
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.lexicon.guesser import GuessTables
 from tree2str.lm.ngrams import LanguageModel
-from tree2str.model.packing import unpack
 from tree2str.order.model import OrderModel
 from tree2str.rules.table import RuleTable
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.packing import unpack
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.parsers import ParserSettings
 from tree2str.syntax.transforms import Transforms, step_names
@@ -27,13 +27,16 @@ class Parts:
     def __init__(self, manifest: dict[str, Any], arrays: Mapping[str, Array]) -> None:
         self.manifest, self.arrays = manifest, arrays
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parts, (self.manifest, {n: a for n, a in self.arrays.items() if n[:6] != "words."})
+
     @property
     def system(self) -> str:
         return self.manifest["system"]
 
     @cached_property
     def transforms(self) -> Transforms:
-        heads = HeadRules(self.arrays["head_rules"].tobytes().decode())
+        heads = HeadRules(unpack("head_rules", str, self.arrays))
         return Transforms(step_names(self.manifest["settings"]["transforms"]), heads)
 
     @cached_property

@@ -1,29 +1,38 @@
 """`train`: read and check all input, learn, and tune."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from tree2str.corpus.bitext import (
     LinkSource,
+    RawBitext,
     TextSource,
     name_of,
-    read_bitext,
-    read_text,
+    read_plain,
 )
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.lines import FilePath, display_name, read_lines
+from tree2str.corpus.sentence import Unparsed
 from tree2str.corpus.tokenizers import NONE
 from tree2str.corpus.trees import TreeSource
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.lm.arpa import read_arpa
+from tree2str.lm.ngrams import UNKNOWN, LanguageModel
+from tree2str.model.checkpoint import checkpoint
 from tree2str.model.checks import read_dev, require_kind, warn_of_overlap
+from tree2str.model.encoding import Corpus, encode_corpus
+from tree2str.model.folder import check_destination, fingerprint
 from tree2str.model.model import Model
 from tree2str.model.settings import Settings
 from tree2str.model.training import learn
+from tree2str.runtime.arrays import Ragged, pick
+from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.workers import worker_count
 from tree2str.syntax.heads import HeadRules, default_head_rules
 from tree2str.syntax.parsers import ParserSettings
+from tree2str.tuning.tuner import TuningSettings
 
 log = logging.getLogger(__name__)
 
@@ -47,14 +56,20 @@ def train(
     tokenize: str | None = None,
     seed: int = 0,
     skip_bad: bool = False,
+    output: FilePath | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
 ) -> Model:
     """Learn from parsed sentences and their translations, each a file or a list.
 
     All input is checked before the long work starts. With `dev`, the weights are tuned at the end.
+    With `output`, the model is saved there, shards are kept there and not in memory, and a run that
+    is cut short resumes.
     """
     settings = Settings(system, transforms, iterations, lm_order, seed)
-    workers = worker_count(jobs)
+    worker_count(jobs)
+    if output is not None:
+        check_destination(output)
     if lm is not None and lm_text is not None:
         raise InputError("give either a finished language model or text to train one on, not both")
     heads = default_head_rules()
@@ -67,24 +82,62 @@ def train(
     intake = Intake(
         ParserSettings.of(parser, parser_model, tokenized) if parser else None, tokenize
     )
-    extra = (
-        [] if lm_text is None else intake.words(read_text(lm_text), name_of(lm_text, "the LM text"))
-    )
-    bitext = read_bitext(source, target, alignment, skip_bad, intake=intake)
-    log.info("Read %d pairs%s", len(bitext.trees), _aside(bitext.set_aside))
-    if dev is not None:
-        dev_sentences, dev_references = read_dev(dev[0], dev[1:], skip_bad, intake)
-        require_kind(dev_sentences[0], bitext.trees[0].kind)
-        warn_of_overlap(dev_sentences, bitext.trees)
-    given = read_arpa(lm, Vocabulary.of(bitext.targets)) if lm is not None else None
-    parts = learn(bitext, settings, heads, list(filter(None, extra)), given, workers)
-    parts.manifest |= {"parser": intake.parsing and intake.parsing._asdict(), "tokenizer": tokenize}
-    model = Model(parts)
-    log.info("Trained a %s model%s", model.system, _aside(model.summary["training"]["set_aside"]))
-    del bitext
-    if dev is not None:
-        model.tune(dev_sentences, [only for (only,) in dev_references], seed=seed, jobs=workers)
+    lm_name = name_of(lm_text, "the LM text")
+    extra = [] if lm_text is None else intake.words(read_plain(lm_text, lm_name), lm_name)
+    dev_set = read_dev(dev[0], dev[1:], skip_bad, intake) if dev is not None else None
+    raw = RawBitext.read(source, target, alignment, intake)
+    given = read_arpa(lm) if lm is not None else None
+    inputs = _inputs(raw, extra, given, (settings, heads.text))
+
+    with open_workers(jobs, cluster) as workers, checkpoint(output, inputs) as stash:
+        corpus = encode_corpus(raw, settings, heads, skip_bad, stash, workers)
+        del raw
+        log.info("Read %d pairs%s", corpus.target.size, _aside(corpus.set_aside))
+        if dev_set:
+            require_kind(dev_set[0][0], corpus.kind)
+            warn_of_overlap(dev_set[0], corpus.sources())
+        corpus, text, own_lm = _with_language(corpus, extra, given)
+        parts = learn(corpus, settings, heads, text, own_lm, stash, workers)
+        del corpus
+        parts.manifest |= {
+            "parser": intake.parsing and intake.parsing._asdict(),
+            "tokenizer": tokenize,
+        }
+        model = Model(parts)
+        log.info(
+            "Trained a %s model%s", model.system, _aside(model.summary["training"]["set_aside"])
+        )
+        if dev_set:
+            model.fit_weights(*dev_set, TuningSettings(seed=seed), None, workers)
+        if output is not None:
+            model.save(output)
     return model
+
+
+_Given = tuple[LanguageModel, Vocabulary] | None
+
+
+def _inputs(raw: RawBitext, extra: list[list[str]], lm: _Given, settings: object) -> Iterator[str]:
+    """Everything that the stages before tuning depend on."""
+    yield repr(settings)
+    yield from (s.text if isinstance(s, Unparsed) else repr(s) for s in raw.sentences)
+    yield from map(" ".join, chain(raw.targets, extra))
+    yield from (line for _, line in raw.links)
+    if lm:
+        yield from (fingerprint(lm[0].table), *lm[1].words)
+
+
+def _with_language(
+    corpus: Corpus, extra: list[list[str]], lm: _Given
+) -> tuple[Corpus, Ragged, LanguageModel | None]:
+    """Add the words of the user's text or language model, and number both as the corpus does."""
+    words = Vocabulary.of([corpus.vocabularies.target.words, *extra, lm[1].words if lm else []])
+    corpus = corpus._replace(vocabularies=corpus.vocabularies._replace(target=words))
+    text = words.encode(filter(None, extra))
+    if lm is None:
+        return corpus, text, None
+    symbols = pick(lm[0].symbols, lm[1].encode([words.words]).values, UNKNOWN)
+    return corpus, text, lm[0]._replace(symbols=symbols)
 
 
 def _aside(counts: Mapping[str, int]) -> str:

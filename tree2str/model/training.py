@@ -1,105 +1,98 @@
-"""The training pipeline: align, estimate the language models, and extract the system's rules."""
+"""Learning from an encoded corpus: align, estimate the language models, and extract rules."""
 
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from tree2str.align.aligned import Aligned, encode_links
-from tree2str.channel.encoding import prepare
-from tree2str.corpus.bitext import Bitext
-from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
+from tree2str.align.aligned import Aligned
 from tree2str.fragments.grammar import learn_fragments
-from tree2str.lexicon.guesser import learn_guessing
+from tree2str.lexicon.guesser import GuessTables, learn_guessing
 from tree2str.lexicon.literals import is_literal
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.model.alignment import learn_alignment
-from tree2str.model.language import learn_language
-from tree2str.model.packing import pack
+from tree2str.model.encoding import Corpus
+from tree2str.model.language import Language, learn_language
 from tree2str.model.parts import Parts
 from tree2str.model.settings import Settings
 from tree2str.model.weights import DEFAULT_WEIGHTS, default_weights
-from tree2str.order.model import learn_order
-from tree2str.order.pairs import Arcs, encode_arcs
+from tree2str.order.model import OrderModel, learn_order
 from tree2str.rules.evidence import Evidence
-from tree2str.runtime.arrays import Array
+from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.errors import InputError
-from tree2str.syntax.dependencies import arcs as arcs_of
+from tree2str.runtime.packing import pack
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers
 from tree2str.syntax.heads import HeadRules
-from tree2str.syntax.transforms import Transforms, step_names
-from tree2str.syntax.tree import DEPENDENCY, Tree
-from tree2str.treelets.grammar import learn_treelets
+from tree2str.syntax.tree import DEPENDENCY
+from tree2str.treelets.grammar import learn_treelets, with_stand_ins
+from tree2str.treelets.placements import count_placements
 
 log = logging.getLogger(__name__)
 
 
 def learn(
-    bitext: Bitext,
+    corpus: Corpus,
     settings: Settings,
     heads: HeadRules,
-    lm_text: Sequence[Sequence[str]] = (),
-    lm: tuple[LanguageModel, Vocabulary] | None = None,
-    jobs: int | None = None,
+    lm_text: Ragged,
+    lm: LanguageModel | None,
+    stash: Stash,
+    workers: Workers,
 ) -> Parts:
-    """`lm` is the user's own model, over a vocabulary that starts with the bitext's targets."""
-    kind = bitext.trees[0].kind
-    system = _choose_system(settings.system, kind)
-    transforms = Transforms(step_names(settings.transforms), heads)
-    marked = [heads.mark(tree) for tree in bitext.trees]
-    prepared = [prepare(tree, transforms) for tree in marked]
-    found = [arcs_of(tree) for tree in marked]
-    vocabularies = Vocabularies(
-        Vocabulary.of(map(fold, tree.words) for tree in marked),
-        lm[1] if lm else Vocabulary.of(chain(bitext.targets, lm_text)),
-        _labels(chain(marked, prepared), [relations for _, relations in found]),
-    )
-    source = vocabularies.source_ids(tree.words for tree in marked)
-    target = vocabularies.target.encode(bitext.targets)
-    arcs = encode_arcs(marked, source, vocabularies.labels, found)
+    """`lm_text` and `lm` are the user's own, over the corpus's target vocabulary."""
+    system, vocabularies = _choose_system(settings.system, corpus.kind), corpus.vocabularies
 
-    given = encode_links(bitext.links) if bitext.links else None
-    alignment = learn_alignment(
-        prepared, source, target, given, vocabularies, settings.iterations, jobs
+    def start(name: str, kind: type, function: Any, *arguments: Any) -> Any:
+        return workers.beside(partial(stash.get, name, kind, partial(function, *arguments)))
+
+    size = len(vocabularies.target)
+    languages = start(
+        "language", Language, learn_language, corpus.target, lm_text, size, settings.lm_order, lm
     )
-    aligned = Aligned(source, target, alignment.links)
-    tables: dict[str, Any] = {
-        "head_rules": np.frombuffer(heads.text.encode(), np.uint8),
+    alignment = learn_alignment(corpus, settings.iterations, stash, workers)
+    aligned, inventive = Aligned(corpus.source, corpus.target, alignment.links), system != "channel"
+    guessing = start(
+        "guessing", GuessTables, learn_guessing, aligned, corpus.arcs.tags, vocabularies, inventive
+    )
+    tables = (
+        _learn_rules(system, corpus, aligned, settings.seed, stash, workers) if inventive else {}
+    )
+    language: Language = languages()
+    tables |= {
+        "head_rules": heads.text,
         "vocabularies": vocabularies,
         "channel": alignment.tables,
         "inserted": alignment.inserted,
         **{f"words.{name}": model for name, model in alignment.word_models.items()},
+        "lm": language.words,
+        "class_lm": language.classes,
+        "guessing": guessing(),
     }
-    extra, size = vocabularies.target.encode(lm_text), len(vocabularies.target)
-    language = learn_language(target, extra, size, settings.lm_order, lm[0] if lm else None)
-    tables |= language.models
-    log.info("Unknown words")
-    tables["guessing"] = learn_guessing(aligned, arcs.tags, vocabularies, system != "channel")
-    if system != "channel":
-        log.info("Extracting %ss", system)
-        tables |= _learn_rules(system, marked, arcs, aligned, vocabularies, settings.seed, jobs)
-
-    set_aside = bitext.set_aside + Counter(underivable=alignment.fits[-1].underivable)
+    entropies = {"lm": language.word_entropy, "class_lm": language.class_entropy}
     manifest = {
         "system": system,
-        "trees": kind,
+        "trees": corpus.kind,
         "settings": asdict(settings) | {"system": system},
-        "weights": default_weights(DEFAULT_WEIGHTS[system], language.entropies),
+        "weights": default_weights(DEFAULT_WEIGHTS[system], entropies),
         "inputs": {
-            "source": _digest(vocabularies.source.to_array(), *arcs),
-            "target": _digest(vocabularies.target.to_array(), *target, *extra),
+            "source": _digest(vocabularies.source.to_array(), *corpus.arcs),
+            "target": _digest(vocabularies.target.to_array(), *corpus.target, *lm_text),
         },
         "training": {
-            "pairs": len(marked),
-            "source_words": len(source.values),
-            "target_words": len(target.values),
-            "set_aside": dict(set_aside),
+            "pairs": corpus.target.size,
+            "source_words": len(corpus.source.values),
+            "target_words": len(corpus.target.values),
+            "set_aside": dict(
+                corpus.set_aside + Counter(underivable=alignment.fits[-1].underivable)
+            ),
             "perplexities": [fit.perplexity for fit in alignment.fits],
-            "entropies": language.entropies,
+            "entropies": entropies,
         },
     }
     return Parts(manifest, dict(chain.from_iterable(pack(*item) for item in tables.items())))
@@ -113,27 +106,26 @@ def _choose_system(asked: str | None, kind: str) -> str:
     return asked or ("treelet" if kind == DEPENDENCY else "fragment")
 
 
-def _labels(trees: Iterable[Tree], relations: list[list[str]]) -> Vocabulary:
-    names = ([*[node.label for node in tree.nodes], *tree.fine_tags] for tree in trees)
-    return Vocabulary.of(chain(names, relations))
-
-
 def _learn_rules(
-    system: str,
-    trees: Sequence[Tree],
-    arcs: Arcs,
-    aligned: Aligned,
-    vocabularies: Vocabularies,
-    seed: int,
-    jobs: int | None,
+    system: str, corpus: Corpus, aligned: Aligned, seed: int, stash: Stash, workers: Workers
 ) -> dict[str, Any]:
-    literal = [np.array([is_literal(word) for word in side.words]) for side in vocabularies[:2]]
-    evidence = Evidence.of(aligned, literal)
+    log.info("Extracting %ss", system)
+    arcs, (source, target, _) = corpus.arcs, corpus.vocabularies
+    linked = aligned.target_places()
+    places = with_stand_ins(arcs, linked) if system == "treelet" else linked
+    order = workers.beside(
+        lambda: stash.get("order", OrderModel, lambda: learn_order(arcs, places, seed))
+    )
+    literal = [np.array(list(map(is_literal, side.words))) for side in (source, target)]
+    punctuation = source.punctuation(), target.punctuation()
+    evidence = Evidence.of(aligned, literal, punctuation)
     if system == "treelet":
-        return learn_treelets(arcs, evidence, vocabularies, seed, jobs)._asdict()
+        rules = learn_treelets(arcs, evidence, corpus.shards, punctuation[1], stash, workers)
+        return {"rules": rules, "order": order(), "placements": count_placements(arcs, linked)}
+    shards = [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
     return {
-        "order": learn_order(arcs, aligned.target_places(), seed),
-        "rules": learn_fragments(trees, evidence, vocabularies.labels, jobs),
+        "rules": learn_fragments(corpus.spans, shards, len(arcs.words), stash, workers),
+        "order": order(),
     }
 
 

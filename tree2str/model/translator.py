@@ -1,8 +1,9 @@
 """Decoding: a tree becomes a forest, the forest a chart, and the chart a list of translations."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tree2str.channel.forest import ChannelGrammar
 from tree2str.channel.insertions import Insertions
@@ -42,6 +43,9 @@ class Request(NamedTuple):
     mbr: bool = False
     glossary: Glossary | None = None
 
+    def lengthened(self) -> "Request":
+        return self._replace(nbest=max(self.nbest, LIST_SIZE * self.mbr))
+
 
 class _Search(NamedTuple):
     tree: Tree
@@ -58,26 +62,36 @@ class Translator:
         self.grammar = _grammar(parts)
         self.features = (*self.grammar.features, *LANGUAGE_MODELS)
 
-    def translate(self, tree: Tree, request: Request) -> list[Translation]:
-        """The best few. With `mbr`, the least risky of a longer list is put first."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Translator, (self._parts,)
+
+    def find(self, tree: Tree, request: Request) -> list[tuple[int, Translation]]:
+        """The best few, each with its rank by score, and no way yet to their steps.
+
+        With `mbr`, the least risky of a longer list is put first.
+        """
         if not tree:
-            return [Translation(features=dict.fromkeys(self.features, 0.0))]
-        longer = request._replace(nbest=max(request.nbest, LIST_SIZE * request.mbr))
-        source, words, _, _, best = self._search(tree, longer)
-        entries = list(range(len(best.scores)))
+            return [(0, Translation(features=dict.fromkeys(self.features, 0.0)))]
+        source, words, _, _, best = self._search(tree, request.lengthened())
+        ranks = list(range(len(best.scores)))
         if request.mbr:
-            entries.insert(0, entries.pop(least_risky(best.words, best.scores)))
-        # Steps search again when asked for, so that a translation does not keep its chart alive.
-        again = cache(partial(self._search, tree, longer))
+            ranks.insert(0, ranks.pop(least_risky(best.words, best.scores, request.weights)))
+
+        def translation(rank: int) -> Translation:
+            features = dict(zip(self.features, best.features[rank].tolist(), strict=True))
+            spelt = tuple(map(words.spell, best.words.row(rank).tolist()))
+            return Translation(spelt, float(best.scores[rank]), features, source)
+
+        return [(rank, translation(rank)) for rank in ranks[: request.nbest]]
+
+    def explained(
+        self, tree: Tree, request: Request, found: list[tuple[int, Translation]]
+    ) -> list[Translation]:
+        """Steps search again when asked for, so that no translation keeps its chart alive."""
+        again = cache(partial(self._search, tree, request.lengthened()))
         return [
-            Translation(
-                tuple(map(words.spell, best.words.row(entry).tolist())),
-                float(best.scores[entry]),
-                dict(zip(self.features, best.features[entry].tolist(), strict=True)),
-                source,
-                _explain=partial(self._steps, again, entry),
-            )
-            for entry in entries[: request.nbest]
+            replace(t, _explain=partial(self._steps, again, rank)) if tree else t
+            for rank, t in found
         ]
 
     def candidates(self, tree: Tree, request: Request) -> Candidates:

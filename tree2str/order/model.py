@@ -17,6 +17,8 @@ from tree2str.runtime.jit import kernel, step
 EPOCHS = 3
 RATE = 0.08
 MAX_WEIGHTS = 1 << 22
+#: It learns from a sample of at most this many pairs of words.
+MAX_PAIRS = 3_000_000
 
 _PARTS = ("word", "tag", "fine", "relation", "first", "last", "size")
 _WHO = ("a", "b", "head")
@@ -76,12 +78,13 @@ def learn_order(arcs: Arcs, places: Array, seed: int) -> OrderModel:
     """places[word] is where its translation stands, or NaN."""
     pairs = related_pairs(arcs)
     difference = places[pairs[:, 0]] - places[pairs[:, 1]]
-    known = np.abs(difference) > 0
+    random, known = np.random.default_rng(seed), np.flatnonzero(np.abs(difference) > 0)
+    if len(known) > MAX_PAIRS:
+        known = np.sort(random.permutation(known)[:MAX_PAIRS])
     pairs, swapped = pairs[known], difference[known] > 0
     size = min(table_size(2 * len(pairs) + 10_000), MAX_WEIGHTS)
     features = _features(arcs, pairs, size)
     state = np.zeros((size, 2), np.float32)
-    random = np.random.default_rng(seed)
     for _ in range(EPOCHS):
         _adagrad(features, swapped, random.permutation(len(pairs)), RATE, state)
     return OrderModel(state[:, 0].copy())

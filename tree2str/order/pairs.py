@@ -24,6 +24,21 @@ class Arcs(NamedTuple):
     relations: Array
     heads: Array  # the head's index in these arrays, or -1
 
+    @classmethod
+    def join(cls, parts: Sequence["Arcs"]) -> "Arcs":
+        bases = offsets([len(part.words) for part in parts])
+        heads = [
+            np.where(p.heads >= 0, p.heads + base, -1)
+            for p, base in zip(parts, bases, strict=False)
+        ]
+        starts = offsets(np.concatenate([np.diff(part.starts) for part in parts]))
+        columns = map(np.concatenate, zip(*(part[1:-1] for part in parts), strict=True))
+        return cls._make([starts, *columns, np.concatenate(heads)])
+
+    def renumbered(self, words: Array, labels: Array) -> "Arcs":
+        tags, fine_tags, relations = (labels[column] for column in self[2:-1])
+        return Arcs(self.starts, words[self.words], tags, fine_tags, relations, self.heads)
+
     def between(self, first: int, end: int) -> "Arcs":
         """The sentences from `first` up to `end`."""
         base, words = self.starts[first], slice(self.starts[first], self.starts[end])

@@ -16,6 +16,8 @@ TOKEN = record(
     lexical=np.float32,
     place=np.float32,  # the mean of those positions
     stray=np.bool_,  # a number or other literal without a link: no rule may drop or invent it
+    solid=np.bool_,  # it is not punctuation
+    solids=np.int8,  # how many tokens of its sentence are not
 )
 
 
@@ -24,8 +26,10 @@ class Evidence(NamedTuple):
     target: Ragged
 
     @classmethod
-    def of(cls, aligned: Aligned, literal: Sequence[Array]) -> "Evidence":
-        """literal[side][word] says whether the word is a literal."""
+    def of(
+        cls, aligned: Aligned, literal: Sequence[Array], punctuation: Sequence[Array]
+    ) -> "Evidence":
+        """literal[side][word] says whether the word is a literal, and `punctuation` likewise."""
         sides = []
         tokens, lexical = aligned.link_tokens(), aligned.lexical_scores()
         for side, words in enumerate((aligned.source, aligned.target)):
@@ -39,6 +43,8 @@ class Evidence(NamedTuple):
                 lexical[side],
                 literal[side][words.values] & (high < 0),
             )
+            found["solid"] = ~punctuation[side][words.values]
+            found["solids"] = np.bincount(words.owners, found["solid"])[words.owners]
             sides.append(words._replace(values=found))
         sides[0].values["place"] = aligned.target_places()
         return cls(*sides)

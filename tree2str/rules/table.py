@@ -27,7 +27,7 @@ INSTANCE = record(
     target_length=np.int8,
     inserted=np.int8,  # target words without a link
     deleted=np.int8,  # source words without a link
-    whole=np.bool_,  # one of its sides is an entire sentence
+    hidden=(np.int8, 2),  # how many words of its source and target sentence it does not show
 )
 
 RULE = record(
@@ -42,7 +42,7 @@ RULE = record(
     length=np.int8,
     inserted=np.int8,
     deleted=np.int8,
-    whole=np.bool_,  # in any of its instances
+    whole=np.bool_,  # some instance shows all the words of a sentence
 )
 #: In the context with this key, a source side's rule of this rank has share / SHARE_UNIT of the
 #: probability outright. What the shares leave is divided as without the context.
@@ -58,7 +58,7 @@ class RuleTable(NamedTuple):
     symbols: Array  # the rules' templates
     preferences: Records  # PREFERENCE
     sources: Ragged  # [source side] its symbols
-    labels: Array  # distinct values of INSTANCE.labels
+    labels: Array  # values of INSTANCE.labels
 
     def template(self, rule: int) -> list[int]:
         first = int(self.rules[rule]["first_symbol"])

@@ -1,11 +1,15 @@
-"""Shards of work, and threads that run them with the same result for any number of threads."""
+"""Shards of work, and workers that run them with the same result for any number of workers."""
 
+import gc
 import os
 import queue
+import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -14,6 +18,9 @@ from tree2str.runtime.errors import require_range
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+#: A corpus is millions of tuples with no cycle, which the collector would keep scanning.
+RARE_COLLECTIONS = (200_000, 50, 1000)
 
 
 def worker_count(jobs: int | None) -> int:
@@ -62,3 +69,82 @@ def ordered_map(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         room.release()  # A waiting feeder wakes, finds the pool shut, and ends.
+
+
+@dataclass(frozen=True)
+class Lazy(Generic[Item]):
+    """An item that is read or made only when a worker is about to need it."""
+
+    load: Callable[[], Item]
+
+    def then(self, function: Callable[[Item], Result]) -> "Lazy[Result]":
+        return Lazy(lambda: function(self.load()))
+
+
+def together(*columns: Iterable[Any]) -> list[Lazy[tuple[Any, ...]]]:
+    """`zip`, for columns that may hold lazy items."""
+    return [Lazy(partial(_load_all, row)) for row in zip(*columns, strict=True)]
+
+
+def loaded(item: Any) -> Any:
+    return item.load() if isinstance(item, Lazy) else item
+
+
+def _load_all(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(map(loaded, row))
+
+
+class Workers:
+    """Threads on this machine. Subclasses run the same pure functions elsewhere."""
+
+    #: Whether an item costs so much to send that small ones should go in batches.
+    remote = False
+
+    def __init__(self, jobs: int | None = None) -> None:
+        self.jobs = worker_count(jobs)
+
+    def map(
+        self, function: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any = None
+    ) -> Iterator[Result]:
+        """function(item, shared) for each item, in order. `function` is a module's own."""
+        return ordered_map(lambda item: function(loaded(item), shared), items, self.jobs)
+
+    def for_python(self) -> "Workers":
+        """Workers for code that holds the GIL."""
+        return _Processes(self.jobs) if self.jobs > 1 else self
+
+    def beside(self, function: Callable[[], Result]) -> Callable[[], Result]:
+        """Start a serial stage on a spare thread. Calling what is returned gives its result."""
+        if self.jobs == 1:
+            return function
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(function())
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return future.result
+
+
+class _Processes(Workers):
+    def map(
+        self, function: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any = None
+    ) -> Iterator[Result]:
+        from loky import ProcessPoolExecutor  # Unlike the standard one, it never imports __main__.
+
+        # Idle processes end by themselves, in case this one is killed.
+        pool = ProcessPoolExecutor(self.jobs, timeout=10, initializer=_settle_in)
+        try:
+            yield from super().map(
+                lambda *given: pool.submit(function, *given).result(), items, shared
+            )
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _settle_in() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(*RARE_COLLECTIONS)

@@ -28,7 +28,7 @@ def flatten(tree: Tree) -> Tree:
 def collapse(tree: Tree) -> Tree:
     """Keep only the top phrase of a chain of phrases with one child each."""
     only = {node.children[0] for node in tree.nodes[:-1] if len(node.children) == 1}
-    return _dissolve(tree, only)
+    return _dissolve(tree, only) if any(tree.nodes[n].children for n in only) else tree
 
 
 def _dissolve(tree: Tree, doomed: set[int]) -> Tree:

@@ -67,16 +67,13 @@ def _extract(
         for way in range(ways):
             new = instances[count]
             new.weight = 1 / ways
+            new.hidden[0], new.hidden[1] = pair.source[treelet.root].solids, pair.target[0].solids
             begin, finish = (start, end) if way == 0 else (low, high)
             if treelet.size == 0:
                 written = _write_wildcard(family, treelet, pair, begin, low, high, finish, new)
             else:
                 written = _write_pair(family, treelet, pair, begin, finish, new)
             new.source_key = treelet.digest
-            length = evidence.source.starts[treelet.sentence + 1] - pair.first_word
-            new.whole = treelet.size == length or (
-                treelet.size > 0 and new.target_length == len(pair.target)
-            )
             for context in range(CONTEXT_COUNT):
                 new.contexts[context] = treelet.contexts[context]
             count += written
@@ -123,6 +120,7 @@ def _append_word(new: Records, token: Records) -> bool:
     _append(new, token.word)
     new.lexical += token.lexical
     new.inserted += token.high < 0
+    new.hidden[1] -= token.solid
     return True
 
 
@@ -164,6 +162,7 @@ def _write_pair(
         new.labels[index] = family.arcs.relations[word] * LABEL_BASE + treelet.parents[index] + 1
         new.inverse_lexical += pair.source[word].lexical
         new.deleted += pair.source[word].high < 0
+        new.hidden[0] -= pair.source[word].solid
     for position in range(start, end):
         index = member(treelet, pair.owners[position])
         if index >= 0:

@@ -1,56 +1,60 @@
 """The treelet system: learning it, and the forest that it gives a tree."""
 
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from tree2str.channel.forest import ChannelGrammar
-from tree2str.corpus.vocabulary import SentenceWords, Vocabularies
-from tree2str.order.model import OrderModel, learn_order
+from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.order.model import OrderModel
 from tree2str.order.pairs import Arcs, encode_arcs
-from tree2str.rules.counting import build_table
+from tree2str.rules.building import build_table
 from tree2str.rules.evidence import Evidence
 from tree2str.rules.table import RuleTable
-from tree2str.runtime.arrays import Ragged
-from tree2str.runtime.workers import cut_shards, ordered_map
+from tree2str.runtime.arrays import Array, Ragged, Records
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.search.hypergraph import Forest, Hypergraph, Place
 from tree2str.syntax.dependencies import arcs as arcs_of
 from tree2str.syntax.tree import Tree
 from tree2str.treelets.extraction import extract_treelets
 from tree2str.treelets.matching import ALONE, FEATURES, match_treelets
-from tree2str.treelets.placements import Placements, count_placements
-from tree2str.treelets.projection import Projection, leanings, project
+from tree2str.treelets.projection import leanings, project
 from tree2str.treelets.shapes import Family
-
-WORDS_PER_SHARD = 5000
-
-
-class Learned(NamedTuple):
-    rules: RuleTable
-    order: OrderModel
-    placements: Placements
 
 
 def learn_treelets(
-    arcs: Arcs, evidence: Evidence, vocabularies: Vocabularies, seed: int, jobs: int | None
-) -> Learned:
-    leaning = leanings(Family.of(arcs), evidence, vocabularies.target.punctuation())
-
-    def project_shard(pairs: np.ndarray) -> tuple[Family, Evidence, Projection]:
-        family, part = Family.of(arcs.between(pairs[0], pairs[-1] + 1)), evidence.take(pairs)
-        return family, part, project(family, part, leaning)
-
-    cuts = cut_shards(evidence.source.lengths, WORDS_PER_SHARD)
-    shards = list(ordered_map(project_shard, cuts, jobs))
-    anchors = np.concatenate([projection.anchors for _, _, projection in shards])
-    linked = evidence.source.values["place"].astype(float)
-    places = np.where(np.isnan(linked) & (anchors >= 0), anchors, linked)
-    return Learned(
-        build_table(lambda shard: extract_treelets(*shard), shards, jobs),
-        learn_order(arcs, places, seed),
-        count_placements(arcs, linked),
+    arcs: Arcs,
+    evidence: Evidence,
+    shards: Sequence[Array],
+    punctuation: Array,
+    stash: Stash,
+    workers: Workers,
+) -> RuleTable:
+    """`shards` are runs of sentences, and punctuation[target word] says whether it is that."""
+    leaning = leanings(Family.of(arcs), evidence, punctuation)
+    items = together(
+        [Lazy(partial(arcs.between, pairs[0], pairs[-1] + 1)) for pairs in shards],
+        [Lazy(partial(evidence.take, pairs)) for pairs in shards],
     )
+    return build_table(_extract, items, leaning, len(arcs.words), stash, workers)
+
+
+def _extract(item: tuple[Arcs, Evidence], leaning: Array) -> Records:
+    family, evidence = Family.of(item[0]), item[1]
+    return extract_treelets(family, evidence, project(family, evidence, leaning))
+
+
+def with_stand_ins(arcs: Arcs, places: Array) -> Array:
+    """Each word's place in the target. One with no link is placed as its first dependent is."""
+    places, words = places.copy(), np.flatnonzero(arcs.heads >= 0)
+    while len(words := words[np.isnan(places[arcs.heads[words]])]):
+        if not len(known := words[~np.isnan(places[words])]):
+            break
+        heads, first = np.unique(arcs.heads[known], return_index=True)
+        places[heads] = places[known[first]]
+    return places
 
 
 class TreeletGrammar:

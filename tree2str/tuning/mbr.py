@@ -8,15 +8,15 @@ from tree2str.tuning.ngrams import matches, totals
 
 #: How many candidates vote.
 LIST_SIZE = 200
-SHARPNESS = 1.0
+SHARPNESS = 0.5
 
 
-def least_risky(candidates: Ragged, scores: Array) -> int:
+def least_risky(candidates: Ragged, scores: Array, weights: Array) -> int:
     """The candidate with the best smoothed BLEU against all of them, weighed by their scores.
 
-    Tuning leaves the scale of scores arbitrary, so they are measured by their own spread.
+    Tuning leaves the scale of scores arbitrary, so they are measured against the mean weight.
     """
-    shares = np.exp((scores - scores[0]) / max(scores.std(), 1e-9) * SHARPNESS)
+    shares = np.exp((scores - scores[0]) * SHARPNESS / max(np.abs(weights).mean(), 1e-9))
     shares /= shares.sum()
     lengths = candidates.lengths
     found = matches(candidates, candidates, BLEU_ORDER, shares)

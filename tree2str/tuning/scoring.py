@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2str.corpus.bitext import TextSource, name_of, read_text, require_equal_counts
+from tree2str.corpus.bitext import TextSource, name_of, read_plain, require_equal_counts
 from tree2str.corpus.lines import is_path
 from tree2str.corpus.tokenizers import NONE, Tokenizer, untokenized
 from tree2str.runtime.arrays import Array
@@ -49,18 +49,19 @@ def score(
     if is_path(references) or not references:
         raise InputError("give a list of one or more references")
     tokenizer, name = Tokenizer(tokenize or NONE), name_of(hypothesis, "the hypothesis")
-    output = list(map(tokenizer.split, read_text(hypothesis)))
+    output = list(map(tokenizer.split, read_plain(hypothesis, name)))
     if tokenize is None and (raw := untokenized(output)):
         log.warning("%s looks untokenised (%s); --tokenize LANGUAGE would suit it", name, raw)
 
     def read(source: TextSource, role: str) -> _Text:
-        text, other = list(map(tokenizer.split, read_text(source))), name_of(source, role)
+        text, other = read_plain(source, name_of(source, role)), name_of(source, role)
+        text = list(map(tokenizer.split, text))
         require_equal_counts((name, len(output)), (other, len(text)))
         evidence = untokenized(output), untokenized(text)
         if tokenize is None and any(evidence) and not all(evidence):
             raise InputError(
                 f"{name} and {other} are tokenised differently: only one has {max(evidence)}. "
-                f"Pass --tokenize with their language code, or with {NONE} to score them as they are"
+                f"Pass --tokenize with their language code, or {NONE} to score them as they are"
             )
         return text
 

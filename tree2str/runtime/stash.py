@@ -1,0 +1,101 @@
+"""The results of training's stages. On disk they spare memory, and let a run resume."""
+
+import json
+import mmap
+import os
+import zlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.packing import pack, unpack
+from tree2str.runtime.workers import Lazy, Workers
+
+Result = TypeVar("Result")
+
+#: A file is raw arrays, padded to multiples of this, then their layout, its offset and a CRC.
+_ALIGNMENT = 64
+_Layout = dict[str, tuple[int, np.dtype[Any], list[int]]]
+
+
+class Stash:
+    """With no folder, results stay in memory."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+
+    def get(self, name: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
+        """What an earlier run left under this name, or else a new result."""
+        if found := self._find(name, kind):
+            return found.load()
+        self._put(name, kind, value := compute())
+        return value
+
+    def map(
+        self,
+        name: str,
+        kind: type[Result],
+        function: Callable[[Any, Any], Result],
+        items: Sequence[Any],
+        shared: Any,
+        workers: Workers,
+    ) -> list[Lazy[Result]]:
+        """function(item, shared) for each item that an earlier run did not finish."""
+        found = [self._find(f"{name}.{number}", kind) for number in range(len(items))]
+        missing = [item for item, done in zip(items, found, strict=True) if not done]
+        results = workers.map(function, missing, shared)
+        return [
+            done or self._put(f"{name}.{n}", kind, next(results)) for n, done in enumerate(found)
+        ]
+
+    def _put(self, name: str, kind: type[Result], value: Result) -> Lazy[Result]:
+        if self._folder is None:
+            return Lazy(lambda: value)
+        header, checksum, offset = {}, 0, 0
+        with open(self._folder / f"{name}.part", "wb") as out:
+            for key, array in pack("", value):
+                header[key] = (
+                    offset,
+                    array.dtype.descr if array.dtype.names else array.dtype.str,
+                    array.shape,
+                )
+                for data in (
+                    array.reshape(-1).view(np.uint8).data,
+                    bytes(-array.nbytes % _ALIGNMENT),
+                ):
+                    offset, checksum = offset + out.write(data), zlib.crc32(data, checksum)
+            ending = json.dumps(header).encode()
+            out.write(ending + np.array([offset, zlib.crc32(ending, checksum)], "<i8").tobytes())
+        os.replace(self._folder / f"{name}.part", self._folder / name)
+        return Lazy(partial(_load, self._folder / name, _layout(ending), kind))
+
+    def _find(self, name: str, kind: type[Result]) -> Lazy[Result] | None:
+        if self._folder is None or not (self._folder / name).is_file():
+            return None
+        data = (self._folder / name).read_bytes()
+        offset, checksum = np.frombuffer(data[-16:].rjust(16, b"\xff"), "<i8").tolist()
+        if zlib.crc32(memoryview(data)[:-16]) != checksum:
+            return None
+        return Lazy(partial(_load, self._folder / name, _layout(data[offset:-16]), kind))
+
+
+def _layout(header: bytes) -> _Layout:
+    def dtype(described: Any) -> np.dtype[Any]:
+        fields: Any = described if isinstance(described, str) else list(map(tuple, described))
+        return np.lib.format.descr_to_dtype(fields)
+
+    return {key: (at, dtype(kind), shape) for key, (at, kind, shape) in json.loads(header).items()}
+
+
+def _load(path: Path, layout: _Layout, kind: type[Result]) -> Result:
+    with open(path, "rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    arrays: dict[str, Array] = {
+        key: np.ndarray(shape, dtype, data, offset)
+        for key, (offset, dtype, shape) in layout.items()
+    }
+    return unpack("", kind, arrays)
