@@ -34,7 +34,7 @@ def test_unsmoothed_em_never_lowers_the_likelihood(demo):
     )
     tables, likelihoods = trainer.start(np.full(len(corpus.keys), 0.1), frequencies), []
     for _ in range(15):
-        counts, fit = trainer.expect(tables, [1])
+        counts, fit = trainer.expect(tables, [1], exact=True)
         tables = trainer.maximise(counts, smoothing=0)
         likelihoods.append(fit.log_likelihood)
     assert np.diff(likelihoods).min() > -1e-9

@@ -77,3 +77,8 @@ def test_what_counts_as_a_literal():
     words = "Sydney McDonald U.S. well-known n't . -- and/or"
     assert all(map(is_literal, kept.split()))
     assert not any(map(is_literal, words.split()))
+
+
+def test_a_hyphenated_word_is_translated_in_parts(inventive):
+    found = inventive.translate("(S (NP (NNP Maxibo-looks)) (VP (VB walks)))").text
+    assert found.replace("-", " ") == "максибо глядеть шагать"

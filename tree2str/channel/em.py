@@ -37,6 +37,8 @@ LEAST_INSERTED = 0.02
 SMOOTHING = 0.5
 #: The odds that EM starts with, that two sisters swap.
 STARTING_ODDS = 0.5
+#: Training skips less likely orders of three or four children, where most of its work would lie.
+LEAST_ORDER = 0.005
 
 
 class Fit(NamedTuple):
@@ -102,7 +104,7 @@ class ChannelTrainer:
         reorder = 100 * STARTING_ODDS ** np.concatenate([np.zeros(0), *swaps])
         return self.maximise(Events(reorder, insert, inserted, links, deleted))
 
-    def expect(self, tables: ChannelTables, trust: Sequence[Any]) -> Expected:
+    def expect(self, tables: ChannelTables, trust: Sequence[Any], exact: bool = False) -> Expected:
         """trust[shard] weighs each possible link: a number, or one for each cell."""
         totals = Events(
             np.zeros(self._order_starts[-1]),
@@ -112,7 +114,7 @@ class ChannelTrainer:
             np.zeros(self._sizes[0]),
         )
         fit, items = Fit(0.0, 0, 0), together(self._shards, self.parts, trust)
-        for rows, (counts, part) in self._workers.map(_expect, items, probabilities(tables)):
+        for rows, (counts, part) in self._workers.map(_expect, items, probabilities(tables, exact)):
             totals.translate[rows] += counts.translate
             for name in ("reorder", "insert", "word", "delete"):
                 getattr(totals, name)[:] += getattr(counts, name)
@@ -139,10 +141,12 @@ class ChannelTrainer:
         )
 
 
-def probabilities(tables: ChannelTables) -> Events:
-    """The tables' probabilities, indexed by row."""
+def probabilities(tables: ChannelTables, exact: bool = False) -> Events:
+    """The tables' probabilities by row. Unless `exact`, without wide nodes' rare orders."""
+    r, sizes = tables.reorder.probabilities, np.diff(tables.reorder.starts)
+    skipped = (r < LEAST_ORDER) & np.repeat(sizes > 2, sizes) & (not exact)
     return Events(
-        tables.reorder.probabilities,
+        np.where(skipped, 0, r),
         tables.insert.probabilities,
         tables.insert.word_probabilities,
         tables.translate.probabilities,

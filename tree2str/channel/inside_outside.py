@@ -179,12 +179,19 @@ def _operand(space: Space, pair: _Pair, index: int, one: int, other: int) -> tup
 
 
 @step
-def _multiply_pairs(space: Space, pair: _Pair, index: int, backwards: bool) -> None:
-    """Form the product of each two children of a wide node, or pass their outside scores down."""
-    width = pair.nodes[index].width
-    for one in range(width if width > 2 else 0):
+def _multiply_pairs(space: Space, pair: _Pair, index: int, r: Array, backwards: bool) -> None:
+    """Form the products of two children that a node's orders need, or pass their outsides down."""
+    width, needed = pair.nodes[index].width, 0
+    for order in range(ORDER_COUNTS[width] if width > 2 else 0):
+        for place in range(width - 2, -1 if r[order] > 0 else width, -2):
+            needed |= (
+                1
+                << ORDER_TABLE[width, order, place] * MAX_WIDTH
+                + ORDER_TABLE[width, order, place + 1]
+            )
+    for one in range(width if needed else 0):
         for other in range(width):
-            if one != other:
+            if needed >> one * MAX_WIDTH + other & 1:
                 both, outside = _operand(space, pair, index, one, other)
                 left, to_left = _operand(space, pair, index, one, -1)
                 right, to_right = _operand(space, pair, index, other, -1)
@@ -218,7 +225,8 @@ def _mix_backs(space: Space, pair: _Pair, index: int, first: int, last: int, r: 
     mixture = (_spare(space, pair, 2 * _PAIRS), _back(space, pair, index, first)[0][1])
     clear(space, mixture)
     for order in range(first, last):
-        add_scaled(space, mixture, r[order], _back(space, pair, index, order)[0])
+        if r[order] > 0:
+            add_scaled(space, mixture, r[order], _back(space, pair, index, order)[0])
     return mixture
 
 
@@ -239,11 +247,12 @@ def _inside(space: Space, pair: _Pair, chance: Events) -> float:
         elif node.width == 1:
             add_scaled(space, before, 1.0, _operand(space, pair, index, 0, -1)[0])
         else:
-            _multiply_pairs(space, pair, index, False)
             r, group = chance.reorder[node.first_order :], min(node.width - 1, 2)
+            _multiply_pairs(space, pair, index, r, False)
             for order in range(0, ORDER_COUNTS[node.width], group):
-                backs = _mix_backs(space, pair, index, order, order + group, r)
-                multiply(space, before, _front(space, pair, index, order)[0], backs)
+                if r[order] + r[order + group - 1] > 0:
+                    backs = _mix_backs(space, pair, index, order, order + group, r)
+                    multiply(space, before, _front(space, pair, index, order)[0], backs)
         _insert(space, pair, index, chance.insert[index])
         log_scale -= math.log(slot.scale)
     return log_scale
@@ -312,16 +321,20 @@ def _outside(space: Space, pair: _Pair, chance: Events, count: Events) -> None:
             child = pair.slots[node.children[0]]
             add_scaled(space, (child.outside, child.band), 1.0, (outside[0], child.band))
         else:
-            _multiply_pairs(space, pair, index, False)
             r, group = chance.reorder[node.first_order :], min(node.width - 1, 2)
+            _multiply_pairs(space, pair, index, r, False)
             for first in range(0, ORDER_COUNTS[node.width], group):
+                if r[first] + r[first + group - 1] == 0:
+                    continue
                 backs = _mix_backs(space, pair, index, first, first + group, r)
                 to_backs = (_spare(space, pair, 2 * _PAIRS + 1), backs[1])
                 clear(space, to_backs)
                 front, to_front = _front(space, pair, index, first)
                 unmultiply(space, outside, front, backs, to_front, to_backs[0])
                 for order in range(first, first + group):
+                    if r[order] == 0:
+                        continue
                     back, to_back = _back(space, pair, index, order)
                     count.reorder[node.first_order + order] = r[order] * dot(space, to_backs, back)
                     add_scaled(space, (to_back, back[1]), r[order], to_backs)
-            _multiply_pairs(space, pair, index, True)
+            _multiply_pairs(space, pair, index, r, True)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from tree2str.channel.tables import ChannelTables
+from tree2str.corpus.lines import tokens
 from tree2str.corpus.vocabulary import SentenceWords, Vocabulary, fold
 from tree2str.lexicon.guesser import Guess, Guesser
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
@@ -58,7 +59,7 @@ class Leaves:
     ) -> Edges:
         """A bundle without tails for the word at each position."""
         tags, sizes = tree.tags(), []
-        parts = [_rules([], np.zeros((0, len(FEATURES))), "translate")]
+        parts = [_translations(np.zeros(0, np.int32), np.zeros((0, len(FEATURES))))]
         for position in positions:
             if position in words.forced:
                 own = [_forced(list(map(words.number, words.forced[position])))]
@@ -92,15 +93,16 @@ class Leaves:
         linked[:, FEATURES.index("words")] = 1
         deleted[:, FEATURES.index("translate")] = np.log(table.delete_probabilities[word])
         deleted[:, FEATURES.index("deletions")] = 1
-        return _rules(targets, features, "translate")
+        return _translations(targets, features)
 
     def _guessed(self, guesses: Sequence[Guess], words: SentenceWords) -> Rules:
-        features = np.zeros((len(guesses), len(FEATURES)))
-        features[:, FEATURES.index("words")] = features[:, FEATURES.index("unlearned")] = 1
+        templates = Ragged.of(list(map(words.number, tokens(guess.text))) for guess in guesses)
+        features = np.zeros((len(guesses), len(FEATURES)), np.float32)
+        features[:, FEATURES.index("words")] = templates.lengths
+        features[:, FEATURES.index("unlearned")] = 1
         features[:, FEATURES.index("spelling")] = [guess.spelling for guess in guesses]
         features[:, FEATURES.index("guess")] = [guess.score for guess in guesses]
-        targets = [words.number(guess.word) for guess in guesses]
-        return _rules(targets, features, "guess", np.array([guess.way for guess in guesses]))
+        return Rules.of(templates, features, "guess", np.array([guess.way for guess in guesses]))
 
 
 def _forced(words: list[int]) -> Rules:
@@ -109,10 +111,7 @@ def _forced(words: list[int]) -> Rules:
     return Rules.of(Ragged.of([words]), features, "glossary")
 
 
-def _rules(
-    words: Sequence[int] | Array, features: Array, kind: str, rows: Array | int = -1
-) -> Rules:
+def _translations(words: Array, features: Array) -> Rules:
     """A rule for each word, and an empty one for any further row of features."""
-    starts = offsets(np.arange(len(features)) < len(words))
-    templates = Ragged(starts, np.array(words, np.int32))
-    return Rules.of(templates, features.astype(np.float32), kind, rows)
+    templates = Ragged(offsets(np.arange(len(features)) < len(words)), words)
+    return Rules.of(templates, features.astype(np.float32), "translate")

@@ -42,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         log.error("out of memory; try a smaller --beam, --nbest or corpus")
     except KeyboardInterrupt:
+        if arguments is None:  # An orderly exit would wait for threads that are compiling.
+            os._exit(130)
         return 130
     finally:
         log.removeHandler(handler)

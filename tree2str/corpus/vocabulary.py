@@ -65,13 +65,15 @@ class SentenceWords:
         self._vocabulary = vocabulary
         self.forced = forced  # the only translation of the source words at these positions
         self._added: list[str] = []
+        self._numbers: dict[str, int] = {}
 
     def number(self, word: str) -> int:
         if (known := self._vocabulary.find(word)) != UNKNOWN:
             return known
-        if word not in self._added:
+        if word not in self._numbers:
+            self._numbers[word] = len(self._vocabulary) + len(self._added)
             self._added.append(word)
-        return len(self._vocabulary) + self._added.index(word)
+        return self._numbers[word]
 
     def spell(self, number: int) -> str:
         size = len(self._vocabulary)

@@ -15,13 +15,14 @@ from tree2str.lexicon.relatives import learn_endings, relatives
 from tree2str.lexicon.transliteration import Transliterator, learn_transliteration
 from tree2str.runtime.arrays import Array, best_in_groups, pair_keys, split_keys
 
-WAYS = ("copied", "transliterated", "like a relative")
-COPY, TRANSLITERATE, RELATIVE = range(3)
+WAYS = ("copied", "transliterated", "like a relative", "in parts")
+COPY, TRANSLITERATE, RELATIVE, PARTS = range(4)
 
 #: A word seen at most this often gets guesses beside its own translations.
 RARE = 2
 SPELLINGS = 8
 TRANSLATIONS = 5
+MAX_PARTS = 5
 #: The evidence, in attested pairs of endings, for a word having no relative at all.
 DOUBT = 20
 #: The most pairs of words that transliteration is learned from.
@@ -29,7 +30,7 @@ MAX_PAIRS = 30_000
 
 
 class Guess(NamedTuple):
-    word: str
+    text: str
     way: int  # an index into WAYS
     score: float = 0.0  # the log probability of this way, and of a relative's translation
     spelling: float = 0.0  # the log probability of a transliteration
@@ -41,8 +42,9 @@ class GuessTables(NamedTuple):
     shares: Array  # [translation] of the source word's uses
     endings: Vocabulary
     ending_counts: Array
-    ways: Array  # [tag, way] how rare words with that tag came out; a last row for other tags
+    ways: Array  # [tag, way but PARTS] how its rare words came out; a last row for other tags
     transliterator: Transliterator | None
+    inventive: int  # 0 if unknown words are only copied
 
 
 def learn_guessing(
@@ -65,9 +67,9 @@ def learn_guessing(
     way = np.array([COPY if word == fold(other) else RELATIVE for word, other in pairs], int)
     way[tried[mined]] = TRANSLITERATE
     rare = frequencies[words] <= RARE
-    ways = np.zeros((len(vocabularies.labels) + 1, len(WAYS)))
+    ways = np.zeros((len(vocabularies.labels) + 1, PARTS))
     np.add.at(ways, (tags[sources[first[rare]]], way[rare]), 1)
-    ways += 5 * (ways.sum(axis=0) + 1) / (ways.sum() + len(WAYS))
+    ways += 5 * (ways.sum(axis=0) + 1) / (ways.sum() + PARTS)
     endings = learn_endings(pairs if inventive else [])
     return GuessTables(
         frequencies.astype(np.int32),
@@ -77,6 +79,7 @@ def learn_guessing(
         np.array(list(endings.values()), np.int32),
         ways / ways.sum(axis=1, keepdims=True),
         transliterator,
+        int(inventive),
     )
 
 
@@ -106,7 +109,8 @@ class Guesser:
             Guess(translation, RELATIVE, ways[RELATIVE] + math.log(chance))
             for translation, chance in self._like_relatives(fold(word))
         ]
-        return spelt + related + ([copy] if untranslated else [])
+        joined = [Guess(text, PARTS) for text in self._in_parts(fold(word))] if number < 0 else []
+        return spelt + related + joined + ([copy] if untranslated else [])
 
     def _rows(self, number: int) -> slice:
         return slice(*np.searchsorted(self._sources, [number, number + 1]))
@@ -129,6 +133,18 @@ class Guesser:
     def _transliterate(self, word: str) -> list[tuple[str, float]]:
         transliterator = self._tables.transliterator
         return transliterator.spell(word, SPELLINGS) if transliterator else []
+
+    def _in_parts(self, word: str) -> list[str]:
+        """A hyphenated word from each part's likeliest translation, with or without hyphens."""
+        parts, (source, target, _) = word.split("-"), self._vocabularies
+        if not self._tables.inventive or not 1 < len(parts) <= MAX_PARTS:
+            return []
+        found = []
+        for part in parts:
+            known = split_keys(self._tables.translations[self._rows(source.find(part))])[1][:1]
+            found += [target[n] for n in known] or [text for text, _ in self._spell(part)[:1]]
+        hyphen = " - " if target.find("-") >= 0 else "-"
+        return [" ".join(found), hyphen.join(found)] if len(found) == len(parts) else []
 
     def _like_relatives(self, word: str) -> list[tuple[str, float]]:
         found = list(relatives(word, self._sorted_words, self._endings))

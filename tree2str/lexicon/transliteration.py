@@ -58,7 +58,7 @@ class Transliterator:
 
     def spell(self, word: str, count: int) -> list[tuple[str, float]]:
         """Likely spellings, each with its log probability among them. None, for odd letters."""
-        if len(word) > MAX_LETTERS or not all(letter in self._choices for letter in word):
+        if not 0 < len(word) <= MAX_LETTERS or not all(letter in self._choices for letter in word):
             return []
         choices = [self._choices[letter] for letter in word]
         templates = Ragged.of(

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 LEAST_TRUST = 0.03
 #: For trust, the odds that a source word comes from no word are multiplied by this.
 DOUBT_OF_LINKS = 4.0
+#: No order is skipped until the data has had this many iterations to overrule the start.
+EXACT_ITERATIONS = 2
 
 
 class Alignment(NamedTuple):
@@ -89,7 +91,11 @@ def learn_alignment(corpus: Corpus, iterations: int, stash: Stash, workers: Work
     trust = [opinion.then(attrgetter("trust")) for opinion in opinions]
     del estimator, model, counts
     for number in range(1, iterations + 1):
-        expected, fit = stash.get(f"em.{number}", Expected, partial(trainer.expect, tables, trust))
+        expected, fit = stash.get(
+            f"em.{number}",
+            Expected,
+            partial(trainer.expect, tables, trust, number <= EXACT_ITERATIONS),
+        )
         tables = trainer.maximise(expected)
         fits.append(fit)
         log.info(

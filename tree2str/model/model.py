@@ -46,6 +46,8 @@ from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.metrics import References
 from tree2str.tuning.tuner import TuningSettings, tune
 
+_PLAIN = Tokenizer("und")
+
 
 class SearchOptions(TypedDict, total=False):
     beam: int | None  # hypotheses tried at each node
@@ -128,9 +130,7 @@ class Model:
     def detokenize(self, translation: Translation) -> str:
         """A translation as running text, by the model's tokeniser or else the plain Moses rules."""
         tokenizer = self._parts.intake.tokenizer
-        return (Tokenizer("und") if tokenizer.language == NONE else tokenizer).join(
-            translation.words
-        )
+        return (_PLAIN if tokenizer.language == NONE else tokenizer).join(translation.words)
 
     def align(
         self,

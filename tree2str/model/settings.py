@@ -8,7 +8,7 @@ from tree2str.syntax.transforms import step_names
 
 SYSTEMS = ("channel", "fragment", "treelet")
 DEFAULT_TRANSFORMS = "collapse"
-DEFAULT_BEAMS = {"channel": 1000, "fragment": 50, "treelet": 100}
+DEFAULT_BEAMS = {"channel": 1000, "fragment": 40, "treelet": 100}
 MAX_BEAM = 100_000
 MAX_NBEST = 100_000
 
