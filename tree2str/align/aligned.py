@@ -48,6 +48,15 @@ class Aligned(NamedTuple):
             self.target.starts[pairs] + self.links.values[:, 1],
         )
 
+    def repeated(self) -> "Aligned":
+        """With only the links whose two words are also linked somewhere else."""
+        sources, targets = self.link_tokens()
+        keys = pair_keys(self.source.values[sources], self.target.values[targets])
+        _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        kept = counts[which] > 1
+        starts = offsets(np.bincount(self.links.owners[kept], minlength=self.links.size))
+        return self._replace(links=Ragged(starts, self.links.values[kept]))
+
     def target_places(self) -> Array:
         """[source token] the mean position of its target words, or NaN."""
         tokens, size = self.link_tokens()[0], len(self.source.values)

@@ -121,7 +121,9 @@ def _learn_rules(
     evidence = Evidence.of(aligned, literal, punctuation)
     if system == "treelet":
         rules = learn_treelets(arcs, evidence, corpus.shards, punctuation[1], stash, workers)
-        return {"rules": rules, "order": order(), "placements": count_placements(arcs, linked)}
+        # A link made only once is often a guess from position, which would blur the table.
+        placements = count_placements(arcs, aligned.repeated().target_places())
+        return {"rules": rules, "order": order(), "placements": placements}
     shards = [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
     return {
         "rules": learn_fragments(corpus.spans, shards, len(arcs.words), stash, workers),
