@@ -24,8 +24,8 @@ from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.lm.arpa import write_arpa
 from tree2str.lm.kneser_ney import estimate
 
-POP_LIMITS = (10, 50, 200, 1000)
-BEAMS = (1, 2, 3, 5, 10, 20, 50, 200)
+POP_LIMITS = (10, 50, 200)
+BEAMS = (1, 2, 3, 5, 10, 100)
 
 
 def write_lines(path, lines):

@@ -62,7 +62,8 @@ FLAT = as_tree("(X (N a) (N b) (N c) (N d))")
 @given(bracketed(3) | dependency_trees(3) | st.just(FLAT), st.integers(1, 3), seeds)
 def test_scores_counts_and_best_derivation_equal_enumeration(tree, length, seed):
     grid, trees, chances = problem(tree, length, np.random.default_rng(seed).random)
-    chances.reorder[1:][chances.reorder[1:] < 0.4] = 0  # The kernel skips these orders.
+    chances.reorder[chances.reorder < 0.4] = 0  # The kernel skips these orders.
+    chances.reorder[trees.values["first_order"][trees.values["width"] > 1]] += 0.01
     expected, total, best = Events(*map(np.zeros_like, chances)), 0.0, (0.0, [])
     for events in derivations(trees.values, len(trees.values) - 1, 0, length, length):
         chance = math.prod(getattr(chances, table)[index] for table, index in events)
