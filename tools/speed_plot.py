@@ -46,9 +46,8 @@ def panel(row: dict) -> Iterator[str]:
 if __name__ == "__main__":
     rows = list(map(json.loads, sys.stdin))
     size = f'width="{WIDTH * len(rows)}" height="{HEIGHT}"'
-    print(
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" text-anchor="middle">'
-    )
+    style = 'font-family="sans-serif" text-anchor="middle"'
+    print(f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}>')
     print(f'<rect {size} fill="#fff"/>')
     for number, row in enumerate(rows):
         print(f'<g transform="translate({WIDTH * number})">', *panel(row), "</g>", sep="\n")
