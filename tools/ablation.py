@@ -4,16 +4,20 @@ One part is taken out at a time, and the other weights are tuned again for two r
 """
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import numpy as np
 
 import tree2str
-from tree2str.corpus.bitext import read_bitext
+from tree2str.corpus.bitext import Bitext, read_bitext
 from tree2str.fragments import spans
 from tree2str.lexicon.guesser import Guesser
 from tree2str.model.translator import Request, Translator
+from tree2str.runtime.arrays import Array
+from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.tuner import TuningSettings, tune
 
 BEAM = 10
@@ -26,14 +30,14 @@ FEATURES = {
 }
 
 
-def tuned_bleu(model, dev, without=()):
+def tuned_bleu(model: tree2str.Model, dev: Bitext, without: tuple[str, ...] = ()) -> float:
     translator = Translator(model._parts)
     kept = np.array([name not in without for name in translator.features])
 
-    def decode(weights, count):
+    def decode(weights: Array, count: int) -> Iterator[Candidates]:
         for tree in dev.trees:
             texts, features = translator.candidates(tree, Request(weights, BEAM, count))
-            yield texts, features * kept
+            yield Candidates(texts, features * kept)
 
     # Without a language model's charge for each word, the reward that offsets it must go too.
     weights = dict(model.weights)
@@ -44,14 +48,14 @@ def tuned_bleu(model, dev, without=()):
     return max(tune(decode, references, start, TuningSettings(rounds=2, nbest=50)).scores)
 
 
-def main(data, pair):
+def main(data: Path, pair: str) -> None:
     train, dev_files = (
         [data / pair / f"{p}.{s}.xz" for s in ("ptb", pair[3:])] for p in ("train", "dev")
     )
     model, dev = tree2str.train(*train), read_bitext(*dev_files, limit_length=False)
     every_span = spans._spans_of
 
-    def phrases_only(*arguments):
+    def phrases_only(*arguments: Any) -> dict:
         return {at: span for at, span in every_span(*arguments).items() if span[1] == spans.WHOLE}
 
     patches = {

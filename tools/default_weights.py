@@ -8,15 +8,17 @@ tree2str/model/weights.py.
 
 import json
 import sys
+from collections.abc import Iterator
 
 import numpy as np
 
-from tree2str.corpus.bitext import read_bitext
+from tree2str.corpus.bitext import Bitext, read_bitext
 from tree2str.model.folder import read_folder
 from tree2str.model.parts import Parts
 from tree2str.model.settings import DEFAULT_BEAMS
 from tree2str.model.translator import Request, Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS, default_weights
+from tree2str.runtime.arrays import Array
 from tree2str.runtime.workers import ordered_map
 from tree2str.tuning.metrics import METRICS, Metric
 from tree2str.tuning.mira import mira
@@ -26,7 +28,9 @@ ROUNDS = 5
 BLEU = METRICS["bleu"]
 
 
-def lists_of(parts, translator, dev, weights, column, pairs):
+def lists_of(
+    parts: Parts, translator: Translator, dev: Bitext, weights: Array, column: int, pairs: int
+) -> Iterator[Array]:
     """Rows of features as the defaults see them, then statistics in this pair's own columns."""
     names, entropies = translator.features, parts.manifest["training"]["entropies"]
     adjusted = default_weights(dict(zip(names, weights, strict=True)), entropies)
@@ -40,7 +44,7 @@ def lists_of(parts, translator, dev, weights, column, pairs):
         yield np.hstack([features, statistics]).astype(np.float32)
 
 
-def main(arguments):
+def main(arguments: list[str]) -> None:
     models = [Parts(*read_folder(folder)) for folder in arguments[::3]]
     files = zip(arguments[1::3], arguments[2::3], strict=True)
     devs = [read_bitext(*pair, limit_length=False) for pair in files]
@@ -48,7 +52,7 @@ def main(arguments):
     names, pairs = translators[0].features, len(models)
     weights = np.array([DEFAULT_WEIGHTS[models[0].system][name] for name in names])
 
-    def each(statistics):
+    def each(statistics: Array) -> Array:
         return BLEU.score(statistics.reshape(*statistics.shape[:-1], pairs, -1))
 
     joint = Metric(BLEU.statistics, lambda statistics: each(statistics).mean(axis=-1))

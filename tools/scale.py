@@ -10,6 +10,7 @@ import random
 import sys
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -26,7 +27,7 @@ SPELLING = (
 )
 
 
-def templates(files):
+def templates(files: Sequence[Path]) -> tuple[list, dict]:
     """Each pair with its open places, and each tag's pairs of words by frequency."""
     bitext, seen, found = read_bitext(*files), defaultdict(Counter), []
     model = tree2str.train(*files, system="channel", iterations=1)
@@ -48,7 +49,7 @@ def templates(files):
     return found, {tag: [pair for pair, _ in pairs.most_common()] for tag, pairs in seen.items()}
 
 
-def write_corpus(found, lexicon, size, files):
+def write_corpus(found: list, lexicon: dict, size: int, files: Sequence[Path]) -> int:
     chance, vocabulary = random.Random(0), set()
     with (
         open(files[0], "w", encoding="utf-8") as trees,
@@ -69,7 +70,7 @@ def write_corpus(found, lexicon, size, files):
     return len(vocabulary)
 
 
-def training(data, work, sizes):
+def training(data: Path, work: Path, sizes: list[int]) -> None:
     material = templates([data / "en-ja" / f"train.{side}.xz" for side in ("ptb", "ja")])
     warm_up(work, "fragment")
     for size in sizes:
@@ -86,7 +87,7 @@ def training(data, work, sizes):
         print(json.dumps(row), flush=True)
 
 
-def decoding(data, work):
+def decoding(data: Path, work: Path) -> None:
     """Dev sentences, joined under one node, through the en-hi model that tools.benchmark left."""
     trees = tree2str.read_trees(data / "en-hi" / "dev.ptb.xz")[:300]
     for length in (25, 25, 100, 250, 500):  # The first run loads the kernels.

@@ -2,15 +2,16 @@
 
     python -m tools.travatar TRAVATAR GIZA DATA WORK [--pairs PAIR ...] [--only-peer]
 
-TRAVATAR is a built Travatar folder. GIZA holds GIZA++, mkcls and snt2cooc.out. Travatar runs with
-its defaults, lower-case source words, and MERT on 100-best lists at pop limit 200 for up to six
-rounds. Its 5-gram model is made by tree2str and is not charged to it. Its training takes many
-minutes, so a finished one in WORK is used again, with the times that it took.
+TRAVATAR is a built Travatar folder. GIZA holds GIZA++, mkcls and snt2cooc.out; GIZA++ crashes
+unless USER is set. Travatar runs with its defaults, lower-case source words, and MERT on 100-best
+lists at pop limit 200 for up to six rounds. Its 5-gram model is made by tree2str and is not charged
+to it. Its training takes many minutes, so a finished one in WORK is used again, with its times.
 """
 
 import argparse
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,15 +29,15 @@ POP_LIMITS = (10, 50, 200)
 BEAMS = (1, 2, 3, 5, 10, 100)
 
 
-def write_lines(path, lines):
+def write_lines(path: Path, lines: Iterable[object]) -> None:
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
-def bleu(output, reference):
+def bleu(output: Path, reference: Path) -> float:
     return round(tree2str.score(output, [reference], metrics=["bleu"])[0].score, 2)
 
 
-def train_peer(travatar, giza, files, work):
+def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
     """Train and tune Travatar. Returns the costs, and leaves its best settings in best.ini."""
     if (work / "costs.json").exists():
         return json.loads((work / "costs.json").read_text())
@@ -72,11 +73,11 @@ def train_peer(travatar, giza, files, work):
     return costs
 
 
-def decoding(command, source, reference, work):
+def decoding(command: tuple, source: Path, reference: Path, work: Path) -> dict:
     """BLEU and cost, and the CPU time that is left when that of one sentence is taken off."""
     write_lines(work / "first.ptb", source.read_text(encoding="utf-8").split("\n")[:1])
 
-    def run(path) -> Cost:
+    def run(path: Path) -> Cost:
         with open(path, "rb") as trees, open(work / "out.txt", "wb") as out:
             return measure(*command, stdin=trees, stdout=out)
 
@@ -85,7 +86,7 @@ def decoding(command, source, reference, work):
     return {"BLEU": bleu(work / "out.txt", reference), **cost._asdict(), "alone": alone}
 
 
-def compare(options, pair):
+def compare(options: argparse.Namespace, pair: str) -> dict:
     folder, work = options.data / pair, (options.work / f"travatar.{pair}").resolve()
     files = {
         p: (folder / f"{p}.ptb.xz", folder / f"{p}.{pair[3:]}.xz") for p in ("train", "dev", "test")
