@@ -65,6 +65,11 @@ def test_a_bad_line_swallows_no_other(write, bad):
     assert not blank.problem and not blank.tree
 
 
+def test_old_mac_line_ends_are_named(write):
+    with pytest.raises(InputError, match="lone CR"):
+        read_trees(write("a", f"{CORE}\r{CORE}\r"))
+
+
 def test_plain_text_points_to_parse(write):
     with pytest.raises(InputError, match="a:1: .*plain text.*tree2str parse"):
         list(read_sentences(write("a", "the cat sat .\n( it was late )\n")))

@@ -21,6 +21,7 @@ def written(prepared):
     [
         'en,hi\n"a, ""b"" c",क ख\nd,ग\n',
         '\ufeffMy sentences,,\r\n\r\nid, EN ,hi\r\n1,"a, ""b""\r\nc","क\nख"\r\n,,\r\n2,d,ग',
+        'en,hi\r"a, ""b"" c",क ख\rd,ग\r',
         'sep=;\nhi;en\nक ख;"a, ""b"" c"\nhi;en\nग;d\n',
         'en\thi\na, "b" c\tक ख\nd\tग\n',
     ],

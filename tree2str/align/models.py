@@ -104,7 +104,8 @@ def train_word_models(
             forward, backward = ordered_map(
                 partial(estimator.probabilities, counts.links), (False, True), workers.jobs
             )
-            nulls = [(lost + 0.1) / (lost + 0.1).sum() for lost in counts[1:3]]
+            unlinked = counts.unlinked_targets, counts.unlinked_sources
+            nulls = [(lost + 0.1) / (lost + 0.1).sum() for lost in unlinked]
             moves = even if name == "ibm1" else counts.moves + 1
             model = WordModel(corpus.keys, forward, backward, nulls[0], nulls[1], moves)
         yield name, model, counts.links

@@ -38,6 +38,8 @@ def _parse(text: str, place: str) -> Sentence:
     try:
         return Sentence(from_brackets(_TOKEN.findall(text)), place, text=text)
     except InputError as error:
+        if ")\r(" in text:
+            return Sentence(Tree(), place, "its lines end in a lone CR; save with LF")
         plain = not text.startswith("(") and not text.endswith("))")
         return Sentence(Tree(), place, PLAIN_TEXT if plain else str(error))
 

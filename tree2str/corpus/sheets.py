@@ -38,7 +38,10 @@ class SheetRow(NamedTuple):
 def read_sheet(path: FilePath, columns: Sequence[str]) -> list[SheetRow]:
     """The rows under the header that names the columns. Without a header, give numbers from 1."""
     name = display_name(path)
-    lines = [line.replace("\r", " ") + "\n" for line in read_lines(path)]
+    lines = list(read_lines(path))
+    if len(lines) == 1:  # Excel's "CSV (Macintosh)" ends its lines in a lone CR.
+        lines = lines[0].split("\r")
+    lines = [line.replace("\r", " ") + "\n" for line in lines]
     wanted = [_key(str(column)) for column in columns]
     if all(re.fullmatch("[1-9][0-9]?", column) for column in wanted):
         return _by_number(lines, [int(column) - 1 for column in wanted], name)

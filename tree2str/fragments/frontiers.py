@@ -27,8 +27,6 @@ FRONTIER = record(
 #: One symbol of the frontier being built, and the state before it.
 _CHOICE = record(digest=np.int64, position=np.int32, arity=np.int32, span=np.int32)
 
-CONTEXTS = ("labels", "parent", "left", "right", "heads")
-
 
 def frontiers(spans: Spans, usable: Array) -> Records:
     """Every frontier whose root and variables are usable spans. No unknown word is in one."""
@@ -124,7 +122,7 @@ def symbol_bounds(spans: Spans, frontier: Records, bounds: Array, slots: Array) 
 
 @step
 def context_key(spans: Spans, frontier: Records, context: int) -> int:
-    """A 31-bit digest of one of CONTEXTS."""
+    """A 31-bit digest of a context: labels, parent, word before, word after, or head word."""
     table, root = spans.spans.values, spans.spans.values[frontier.root]
     words = spans.words.values[
         spans.words.starts[frontier.sentence] : spans.words.starts[frontier.sentence + 1]

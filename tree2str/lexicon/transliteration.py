@@ -57,7 +57,7 @@ class Transliterator:
         return {letter: units[:UNITS_TRIED] for letter, units in choices.items()}
 
     def spell(self, word: str, count: int) -> list[tuple[str, float]]:
-        """Likely spellings, each with its log probability among them. None, for odd letters."""
+        """Likely spellings, each with its log probability among them. A new letter gives none."""
         if not 0 < len(word) <= MAX_LETTERS or not all(letter in self._choices for letter in word):
             return []
         choices = [self._choices[letter] for letter in word]

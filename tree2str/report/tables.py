@@ -10,8 +10,6 @@ from tree2str.corpus.sheets import defuse
 from tree2str.display.markup import width
 from tree2str.display.table import Row, Table, as_text, shown_value
 
-FORMATS = ("table", "tsv", "json")
-
 
 def render(table: Table, form: str) -> Iterator[str]:
     """The table's lines."""
