@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from tree2str.corpus.preparation import prepare
     from tree2str.corpus.trees import as_tree, read_trees
     from tree2str.display.table import Table
+    from tree2str.model.clauses import mark_clauses, train_clauses
     from tree2str.model.model import Model, load
     from tree2str.model.pipeline import train
+    from tree2str.model.preordering import Preordered, preorder
     from tree2str.model.translation import Translation
     from tree2str.report.page import write_report
     from tree2str.runtime.errors import InputError, ModelError, Tree2StrError
@@ -22,19 +24,23 @@ __all__ = [
     "InputError",
     "Model",
     "ModelError",
+    "Preordered",
     "Table",
     "Translation",
     "Tree",
     "Tree2StrError",
     "as_tree",
     "load",
+    "mark_clauses",
     "parse",
+    "preorder",
     "prepare",
     "read_trees",
     "score",
     "to_networkx",
     "to_nltk",
     "train",
+    "train_clauses",
     "write_report",
 ]
 
@@ -48,6 +54,8 @@ _HOMES = (
     "corpus.parsing",
     "corpus.preparation",
     "report.page",
+    "model.preordering",
+    "model.clauses",
 )
 
 

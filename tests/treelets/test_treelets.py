@@ -10,11 +10,11 @@ from tests.strategies import dependency_trees, seeds
 from tools import wh_questions
 from tree2str.align.aligned import Aligned, encode_links
 from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.order.arrangements import arrange
 from tree2str.order.pairs import encode_arcs
 from tree2str.rules.evidence import Evidence
 from tree2str.runtime.arrays import Ragged
 from tree2str.syntax.building import from_heads
-from tree2str.treelets.arrangements import arrange
 from tree2str.treelets.projection import project
 from tree2str.treelets.shapes import MAX_SIZE, Family, treelets
 
@@ -40,7 +40,7 @@ def test_treelets_are_the_connected_sets(tree):
 def test_small_families_get_their_best_orders(tree, seed):
     family = family_of(tree)
     gains = np.random.default_rng(seed).normal(size=(len(tree.words),) * 2)
-    found = arrange(family, gains)
+    found = arrange(family.dependents, gains)
     for head, dependents in enumerate(family.dependents.rows()):
         orders = found.words[: found.counts[head], found.starts[head] : found.starts[head + 1]]
         ranked = sorted(

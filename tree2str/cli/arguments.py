@@ -27,6 +27,8 @@ def parser() -> argparse.ArgumentParser:
         _score,
         _report,
         _edit,
+        _clauses,
+        _preorder,
     ):
         summary = str(declare.__doc__)
         command = commands.add_parser(
@@ -43,7 +45,13 @@ def parser() -> argparse.ArgumentParser:
 def _shared(add: Any, *names: str) -> None:
     options: dict[str, tuple[tuple[str, ...], dict[str, Any]]] = {
         "model": (("model",), {"metavar": "MODEL", "help": "a model folder"}),
-        "source": (("source",), {"metavar": "SOURCE", "help": "bracketed or CoNLL-U trees"}),
+        "source": (
+            ("source",),
+            {
+                "metavar": "SOURCE",
+                "help": "bracketed or CoNLL-U trees; for a phrase model, text too",
+            },
+        ),
         "target": (("target",), {"metavar": "TARGET", "help": "their translations, tokenised"}),
         "output": (("-o", "--output"), {"metavar": "FILE", "default": None, "help": "write here"}),
         "jobs": (
@@ -55,7 +63,35 @@ def _shared(add: Any, *names: str) -> None:
             {"metavar": "ADDRESS", "help": "use the workers of this Dask scheduler"},
         ),
         "seed": (("--seed",), {"type": int, "metavar": "N", "help": "random seed (default 0)"}),
-        "beam": (("--beam",), {"type": int, "metavar": "N", "help": "hypotheses tried at a node"}),
+        "beam": (
+            ("--beam",),
+            {"type": int, "metavar": "N", "help": "hypotheses at a node, or in a stack"},
+        ),
+        "distortion": (
+            ("--distortion-limit",),
+            {"type": int, "metavar": "N", "help": "the longest jump between phrases; -1 for any"},
+        ),
+        "orders": (
+            ("--orders",),
+            {"type": int, "metavar": "N", "help": "how many pre-ordered forms make a lattice"},
+        ),
+        "markup": (
+            ("--markup",),
+            {
+                "action": "store_true",
+                "help": "read <zone>, <wall/>, <finite> and <non-finite> tags",
+            },
+        ),
+        "feature": (
+            ("--feature",),
+            {
+                "action": "append",
+                "dest": "features",
+                "default": [],
+                "metavar": "FILE.py:NAME",
+                "help": "rerank with this function too",
+            },
+        ),
         "tokenized": (
             ("--tokenized",),
             {"action": "store_true", "help": "the text to parse is already divided into words"},
@@ -70,6 +106,17 @@ def _shared(add: Any, *names: str) -> None:
         add(*options[name][0], **options[name][1])
 
 
+def _search(add: Any) -> None:
+    _shared(add, "beam", "feature", "distortion")
+    add("--ibm", type=int, nargs="?", const=4, metavar="K", help="the IBM constraint (K is 4)")
+    add("--itg", action="store_true", help="the ITG constraint")
+    add("--threshold", type=float, metavar="X", help="prune this far below a stack's best")
+    add("--clauses", metavar="KIND", help="keep clauses whole: finite, non-finite or both")
+    add("--clause-model", metavar="MODEL", help="find them with this CRF")
+    add("--clause-rules", metavar="FILE", help="find them in trees with these rules")
+    _shared(add, "markup", "orders")
+
+
 def _listed(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
@@ -80,10 +127,10 @@ def _demo(add: Any) -> None:
 
 
 def _train(add: Any) -> None:
-    """learn a model from parsed sentences and their translations"""
+    """learn a model from source sentences and their translations"""
     _shared(add, "source", "target")
     add("-o", "--output", metavar="MODEL", required=True, help="the model folder to write")
-    add("--system", help="channel, fragment (default for brackets) or treelet (for CoNLL-U)")
+    add("--system", help="channel, fragment (for brackets), treelet (for CoNLL-U) or phrase")
     add("--dev", nargs=2, metavar=("SOURCE", "TARGET"), help="tune on these pairs at the end")
     add(
         "--transforms", metavar="NAME,...", help="none, paper, or any of collapse, flatten, relabel"
@@ -96,13 +143,19 @@ def _train(add: Any) -> None:
     add("--head-rules", metavar="FILE", help="for labels other than the Penn Treebank's")
     add("--parser", metavar="NAME", help="spacy or benepar: take plain source text, now and later")
     add("--parser-model", metavar="NAME_OR_FOLDER", help="the parser's own model")
-    _shared(add, "tokenized", "tokenize", "seed", "skip", "jobs", "cluster")
+    add("--tokenize-source", metavar="LANGUAGE", help="tokenise a phrase model's source text")
+    methods = "learn from trees, chunks, tags or classes; or use en-hi, en-ja, de-en or a rule file"
+    add("--preorder", metavar="METHOD", help=methods)
+    add("--rerank", action="store_true", help="rerank the best candidates with costlier features")
+    add("--target-tags", metavar="FILE", help="tagged target text, for reranking by its tags")
+    add("--neural", action="store_true", help="rerank with small neural models too")
+    _shared(add, "distortion", "tokenized", "tokenize", "seed", "skip", "jobs", "cluster")
 
 
 def _inspect(add: Any) -> None:
     """show what a model has learned"""
     _shared(add, "model")
-    tables = "reorder, insert, translate, rules or lm (default: a summary)"
+    tables = "reorder, insert, translate, rules, lm or preorder (default: a summary)"
     add("table", nargs="?", default=None, metavar="TABLE", help=tables)
     add("query", nargs="?", default=None, metavar="QUERY", help='labels such as "IN NP", or a word')
     add("--top", type=int, metavar="N", help="only the first N rows")
@@ -113,15 +166,16 @@ def _inspect(add: Any) -> None:
 
 
 def _decode(add: Any) -> None:
-    """translate parsed sentences"""
+    """translate sentences"""
     _shared(add, "model")
-    add("source", nargs="?", default="-", metavar="INPUT", help="trees (default: standard input)")
+    add("source", nargs="?", default="-", metavar="INPUT", help="(default: standard input)")
     add("--nbest", type=int, metavar="N", help="list N different translations, in Moses format")
     add("--mbr", action="store_true", help="choose by minimum Bayes risk")
     add("--trace", metavar="FILE", default=None, help="explain each translation, node by node")
     add("--glossary", metavar="FILE", help="terms and the translations that they must get")
     add("--detokenize", action="store_true", default=False, help="write running text")
-    _shared(add, "beam", "jobs", "cluster", "output")
+    _search(add)
+    _shared(add, "jobs", "cluster", "output")
 
 
 def _align(add: Any) -> None:
@@ -144,7 +198,8 @@ def _tune(add: Any) -> None:
     add(
         "-o", "--output", metavar="MODEL", default=None, help="write here, and leave MODEL as it is"
     )
-    _shared(add, "beam", "seed", "skip", "jobs", "cluster")
+    _search(add)
+    _shared(add, "seed", "skip", "jobs", "cluster")
 
 
 def _score(add: Any) -> None:
@@ -193,7 +248,7 @@ def _report(add: Any) -> None:
     add("source", nargs="?", metavar="INPUT", help="sentences to draw")
     add("-o", "--output", dest="path", metavar="FILE.html", required=True)
     add("--examples", nargs=2, metavar=("SOURCE", "TARGET"), help="quote pairs from this bitext")
-    _shared(add, "jobs")
+    _shared(add, "feature", "jobs")
 
 
 def _edit(add: Any) -> None:
@@ -202,3 +257,23 @@ def _edit(add: Any) -> None:
     add("table", metavar="TABLE", help="reorder, insert or translate")
     add("file", metavar="FILE.tsv", help="from `inspect --format tsv`, whole or in part")
     add("-o", "--output", metavar="NEW_MODEL", required=True)
+
+
+def _clauses(add: Any) -> None:
+    """mark clauses as zones, or train a CRF that finds them without a parser"""
+    add("source", nargs="?", default="-", metavar="INPUT", help="trees, tagged words or text")
+    add("--kind", help="finite (default), non-finite or both")
+    add("--model", metavar="MODEL", help="find them with this CRF")
+    add("--rules", metavar="FILE", help="find them in trees with these rules")
+    add("--train", metavar="TREEBANK", default=None, help="train a CRF, and write it to -o")
+    _shared(add, "markup", "skip", "output")
+
+
+def _preorder(add: Any) -> None:
+    """put source sentences in the target's word order"""
+    add("source", nargs="?", default="-", metavar="INPUT", help="(default: standard input)")
+    add("--rules", metavar="RULES", help="en-hi, en-ja, de-en, or a rule file")
+    add("--model", metavar="MODEL", help="a model that was trained with --preorder")
+    add("--format", choices=("text", "order", "tree", "plf"), default="text")
+    add("--trace", metavar="FILE", default=None, help="show which rule fired where")
+    _shared(add, "orders", "output")

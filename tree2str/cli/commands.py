@@ -3,18 +3,22 @@
 import json
 import logging
 import os
-from contextlib import ExitStack
+import runpy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from tree2str.corpus import catalogue, preparation
 from tree2str.corpus.conll import conll_lines
 from tree2str.corpus.links import format_links
+from tree2str.corpus.output import Writer
 from tree2str.corpus.output import output as open_output
 from tree2str.corpus.parsing import parse_lines
 from tree2str.corpus.trees import read_trees
 from tree2str.display.table import Table
 from tree2str.model import model as api
-from tree2str.model import pipeline
+from tree2str.model import pipeline, preordering
+from tree2str.model.clauses import mark_clauses, train_clauses
 from tree2str.model.folder import check_destination
 from tree2str.model.inspection import TABLES
 from tree2str.report.page import write_report
@@ -77,14 +81,14 @@ def inspect(
             rows = summary_rows(loaded.summary)
             named = Table("summary", ("name", "value"), [{"name": n, "value": v} for n, v in rows])
             write(columns(rows) if format == "table" else render(named, format))
-        elif table == "lm":
+        elif table in ("lm", "preorder"):
             if query or options or format != "table":
                 raise InputError(
-                    "`inspect MODEL lm` prints the whole ARPA file, and takes no options"
+                    f"`inspect MODEL {table}` prints a whole file, and takes no options"
                 )
-            write(loaded.arpa())
+            write(loaded.arpa() if table == "lm" else loaded.preorder_rules())
         else:
-            require_choice("table", table, (*TABLES, "lm"))
+            require_choice("table", table, (*TABLES, "lm", "preorder"))
             if "against" in options:
                 least = {"min_count": COMPARED_COUNT} if format == "table" and not query else {}
                 options = least | options | {"against": api.load(options["against"])}
@@ -103,16 +107,17 @@ def inspect(
 
 
 def decode(
-    model: str, trace: str | None, detokenize: bool, output: str | None, **options: Any
+    model: str,
+    features: list[str],
+    trace: str | None,
+    detokenize: bool,
+    output: str | None,
+    **options: Any,
 ) -> int:
-    if trace and output and trace != "-" and os.path.realpath(trace) == os.path.realpath(output):
-        raise InputError("--trace and -o name the same file")
-    status, loaded = 0, api.load(model)
+    status, loaded = 0, _load(model, features)
     spell = loaded.detokenize if detokenize else str
     lists = loaded.decode(**options)
-    with ExitStack() as stack:
-        write = stack.enter_context(open_output(output))
-        explain = stack.enter_context(open_output(trace)) if trace else None
+    with _outputs(output, trace) as (write, explain):
         for number, translations in enumerate(lists):
             best = translations[0]
             status |= _complain(best.problem)
@@ -132,8 +137,15 @@ def align(model: str, output: str | None, **options: Any) -> int:
     return status
 
 
-def tune(model: str, source: str, references: list[str], output: str | None, **options: Any) -> int:
-    loaded = api.load(model)
+def tune(
+    model: str,
+    source: str,
+    references: list[str],
+    features: list[str],
+    output: str | None,
+    **options: Any,
+) -> int:
+    loaded = _load(model, features)
     check_destination(output or model)
     best = loaded.tune(source, *references, **options)
     loaded.save(output or model)
@@ -187,8 +199,8 @@ def parse(
     return status
 
 
-def report(model: str, **options: Any) -> int:
-    return max(map(_complain, write_report(api.load(model), **options)), default=0)
+def report(model: str, features: list[str], **options: Any) -> int:
+    return max(map(_complain, write_report(_load(model, features), **options)), default=0)
 
 
 def edit(model: str, table: str, file: str, output: str) -> int:
@@ -196,6 +208,64 @@ def edit(model: str, table: str, file: str, output: str) -> int:
     api.load(model).edit(table, file).save(output)
     log.info("Wrote %s", output)
     return 0
+
+
+def clauses(source: str, train: str | None, output: str | None, **options: Any) -> int:
+    if train is not None:
+        if output is None or source != "-" or set(options) - {"rules", "skip_bad"}:
+            raise InputError(
+                "--train needs -o MODEL, and takes only --rules and --skip-bad besides"
+            )
+        train_clauses(train, output, **options)
+        log.info("Wrote %s", output)
+        return 0
+    if "skip_bad" in options:
+        raise InputError("--skip-bad goes with --train")
+    status, marked = 0, mark_clauses(source, **options)
+    with open_output(output) as write:
+        for line, problem in marked:
+            status |= _complain(problem)
+            write([line])
+    return status
+
+
+def preorder(format: str, trace: str | None, output: str | None, **options: Any) -> int:
+    formats: dict[str, Callable[[preordering.Preordered], list[str]]] = {
+        "text": lambda result: [str(result)],
+        "order": lambda result: [" ".join(map(str, result.order))],
+        "tree": lambda result: result.tree_lines,
+        "plf": lambda result: [result.plf],
+    }
+    status, results = 0, preordering.preorder(**options)
+    with _outputs(output, trace) as (write, explain):
+        for number, result in enumerate(results):
+            status |= _complain(result.problem)
+            write(formats[format](result))
+            if explain:
+                heading = f"sentence {number}: {' '.join(result.source.words)}"
+                explain([heading, f"reordered: {result}", *result.trace, ""])
+    return status
+
+
+def _load(folder: str, features: list[str]) -> api.Model:
+    """A model, with the functions that --feature names."""
+    model = api.load(folder)
+    for feature in features:
+        path, _, name = feature.rpartition(":")
+        if not os.path.isfile(path):
+            raise InputError(f"--feature takes FILE.py:NAME, and there is no file in {feature!r}")
+        if not callable(function := runpy.run_path(path).get(name)):
+            raise InputError(f"{path} defines no function {name!r}")
+        model.add_feature(function, name=name)
+    return model
+
+
+@contextmanager
+def _outputs(output: str | None, trace: str | None) -> Iterator[tuple[Writer, Writer | None]]:
+    if trace and output and trace != "-" and os.path.realpath(trace) == os.path.realpath(output):
+        raise InputError("--trace and -o name the same file")
+    with open_output(output) as write, open_output(trace) if trace else nullcontext() as explain:
+        yield write, explain
 
 
 def _complain(problem: str) -> int:

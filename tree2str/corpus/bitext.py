@@ -14,7 +14,7 @@ from tree2str.corpus.parsing import forgiven
 from tree2str.corpus.sentence import Pending, parsed
 from tree2str.corpus.trees import TreeSource, is_parsed, require_plain
 from tree2str.runtime.errors import InputError
-from tree2str.syntax.tree import Tree
+from tree2str.syntax.tree import KIND_NAMES, Tree
 
 #: A file, or sentences in memory, each a string or a list of words.
 TextSource: TypeAlias = FilePath | Iterable[str | Sequence[str]]
@@ -58,7 +58,11 @@ def read_plain(source: TextSource, name: str) -> list[list[str]]:
 
 
 def read_pairs(
-    source: TreeSource, target: TextSource, intake: Intake, strict: bool = True
+    source: TreeSource,
+    target: TextSource,
+    intake: Intake,
+    strict: bool = True,
+    markup: bool = False,
 ) -> tuple[list[Pending], list[list[str]]]:
     """Both sides, equal in number. Bad sentences are left for the caller."""
     if source == "-" and target == "-":
@@ -75,7 +79,7 @@ def read_pairs(
         if not is_parsed(lines):  # Parsing is long work, so count first.
             require_equal_counts((names[0], len(lines)), (names[1], len(targets)))
     targets = intake.words(targets, names[1], strict)
-    sentences = list(intake.sentences(source))
+    sentences = list(intake.sentences(source, markup=markup))
     require_equal_counts((names[0], len(sentences)), (names[1], len(targets)))
     return sentences, targets
 
@@ -108,6 +112,7 @@ class RawBitext(NamedTuple):
         cls, source: TreeSource, target: TextSource, alignment: LinkSource | None, intake: Intake
     ) -> "RawBitext":
         sentences, targets = read_pairs(source, target, intake)
+        intake.require_tokenized_source(sentences, name_of(source, "the source"))
         name, links = name_of(alignment, "the alignment"), []
         if alignment is not None:
             links = [(f"{name}:{n}", line) for n, line in enumerate(_link_lines(alignment), 1)]
@@ -127,6 +132,8 @@ class RawBitext(NamedTuple):
         ):
             if sentence.problem:
                 bitext.problems.append(sentence.message)
+            elif sentence.lattice:
+                bitext.problems.append(f"{sentence.place}: a lattice cannot be trained on")
             elif not sentence.tree or not words:
                 bitext.set_aside["empty"] += 1
             elif limit_length and too_long(sentence.tree, words):
@@ -150,7 +157,9 @@ class RawBitext(NamedTuple):
             reasons = ", ".join(f"{count} {reason}" for reason, count in set_aside.items())
             raise InputError(f"{self.name} has no usable pair ({reasons or 'empty'})")
         if len(kinds) > 1:
-            raise InputError(f"{self.name} mixes bracketed and dependency trees")
+            raise InputError(
+                f"{self.name} mixes {' and '.join(KIND_NAMES[k] for k in sorted(kinds))}"
+            )
         return min(kinds)
 
 

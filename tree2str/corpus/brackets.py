@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 PLAIN_TEXT = (
     "this is plain text where a parse tree is expected. Parse it first (`tree2str parse`), "
-    "or check that source and target are not swapped"
+    "or check that source and target are not swapped. Only --system phrase needs no trees"
 )
 _TOKEN = re.compile(r"[()]|[^ \t\n()]+")
 _FAILURE = re.compile(r"\(\s*(ROOT|TOP|S1)?\s*(\(\s*\))?\s*\)")

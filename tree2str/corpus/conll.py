@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from tree2str.corpus.lines import tokens
-from tree2str.corpus.sentence import Sentence, Unparsed
+from tree2str.corpus.sentence import Pending, Sentence, Unparsed
 from tree2str.runtime.errors import InputError
-from tree2str.syntax.building import from_heads
+from tree2str.syntax.building import from_heads, from_words
 from tree2str.syntax.dependencies import arcs
 from tree2str.syntax.tree import DEPENDENCY, Tree
 
@@ -42,7 +43,14 @@ def conll_lines(tree: Tree) -> Iterator[str]:
     yield ""
 
 
-def _parse(text: str, place: str) -> Sentence:
+def or_tagged(sentence: Pending) -> Pending:
+    """Let a sentence whose heads are all `_` be read as words and tags."""
+    if isinstance(sentence, Unparsed) and sentence.reader is _parse:
+        return sentence._replace(reader=partial(_parse, headless=True))
+    return sentence
+
+
+def _parse(text: str, place: str, headless: bool = False) -> Sentence:
     name, _, first = place.rpartition(":")
     rows: list[list[str]] = []
     for number, line in enumerate(text.split("\n"), int(first)):
@@ -55,11 +63,14 @@ def _parse(text: str, place: str) -> Sentence:
         row = [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else tokens(line)
         if _NOT_A_WORD.fullmatch(row[0]):
             continue
-        if problem := _fault(row, len(rows) + 1):
+        headless = headless and (bool(rows) or row[6:7] == ["_"])
+        if problem := _fault(row, len(rows) + 1, headless):
             return Sentence(Tree(kind=DEPENDENCY), f"{name}:{number}", problem)
         rows.append(row)
     words = [row[1] for row in rows]
     try:
+        if headless:
+            return Sentence(from_words(words, [_either(row[4], row[3]) for row in rows]), place)
         tree = from_heads(
             words,
             tags=[_either(row[3], row[4]) for row in rows],
@@ -72,14 +83,14 @@ def _parse(text: str, place: str) -> Sentence:
     return Sentence(tree, place, text=text)
 
 
-def _fault(row: list[str], expected: int) -> str:
+def _fault(row: list[str], expected: int, headless: bool) -> str:
     if len(row) < 8:
         return f"{' '.join(row)[:80]!r} has {len(row)} columns; CoNLL needs 8 to 10, split by tabs"
     if row[0] != str(expected):
         return f"{row[1]!r} is numbered {row[0]}, not {expected}; is a blank line missing?"
     if not row[1]:
         return f"word {expected} has no form"
-    if not _NUMBER.fullmatch(row[6]):
+    if not headless and not _NUMBER.fullmatch(row[6]):
         return f"the head of {row[1]!r} is {row[6]!r}, not a word's number"
     return ""
 

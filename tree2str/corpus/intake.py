@@ -1,30 +1,56 @@
-"""What stands between a user's files and a model: perhaps a parser, and perhaps a tokeniser."""
+"""What stands between a user's files and a model: perhaps a parser, and perhaps tokenisers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from tree2str.corpus.parsing import trees_or_text
-from tree2str.corpus.sentence import Pending
+from tree2str.corpus.conll import or_tagged
+from tree2str.corpus.lines import tokens
+from tree2str.corpus.parsing import parse_batches
+from tree2str.corpus.sentence import Pending, Unparsed
+from tree2str.corpus.text import marked_up, plain, read_line, trees_or_text
 from tree2str.corpus.tokenizers import NONE, Tokenizer, require_tokenized
 from tree2str.corpus.trees import TreeSource, read_pending
 from tree2str.syntax.parsers import Parser, ParserSettings
 
 
 class Intake:
-    def __init__(self, parsing: ParserSettings | None = None, language: str | None = None) -> None:
-        """With no language, targets must come tokenised. With NONE, they are taken on trust."""
-        self.parsing, self.language = parsing, language
-        self.tokenizer = Tokenizer(NONE if language is None else language)
+    def __init__(
+        self,
+        parsing: ParserSettings | None = None,
+        language: str | None = None,
+        unparsed: bool = False,
+        source_language: str | None = None,
+    ) -> None:
+        """With no language, text must come tokenised. With NONE, it is taken on trust.
+
+        If `unparsed`, a source may also be plain text, tagged words, or lattices.
+        """
+        self.parsing, self.language, self.source_language = parsing, language, source_language
+        self.tokenizer, self._unparsed = Tokenizer(NONE if language is None else language), unparsed
+        self._source_tokenizer = Tokenizer(NONE if source_language is None else source_language)
 
     @cached_property
     def _parser(self) -> Parser:
         assert self.parsing
         return Parser(self.parsing)
 
-    def sentences(self, source: TreeSource, eager: bool = False) -> Iterator[Pending]:
-        if self.parsing is None:
+    def sentences(
+        self, source: TreeSource, eager: bool = False, markup: bool = False
+    ) -> Iterator[Pending]:
+        if self.parsing is None and not self._unparsed:
             return read_pending(source, eager)
-        return trees_or_text(source, lambda: self._parser)
+        found = trees_or_text(source, marked_up(self._read_text) if markup else self._read_text)
+        return map(or_tagged, found) if self._unparsed else found
+
+    def _read_text(self, batches: Iterable[list[str]], prefix: str) -> Iterable[Pending]:
+        if self.parsing:
+            return parse_batches(batches, prefix, self._parser)
+        return plain(batches, prefix, self._source_tokenizer.split)
+
+    def require_tokenized_source(self, sentences: Sequence[Pending], name: str) -> None:
+        lines = (s.text for s in sentences if isinstance(s, Unparsed) and s.reader is read_line)
+        if self.source_language is None:
+            require_tokenized(list(map(tokens, lines)), name, "--tokenize-source")
 
     def words(self, lines: list[list[str]], name: str, strict: bool = True) -> list[list[str]]:
         """Target sentences as the model divides them."""

@@ -2,12 +2,12 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from tree2str.corpus.lines import FilePath, clean, display_name, is_stream, read_batches, tokens
+from tree2str.corpus.lines import FilePath, clean, display_name, read_batches, tokens
 from tree2str.corpus.sentence import Pending, Sentence
-from tree2str.corpus.trees import TreeSource, is_parsed, read_arriving, read_pending, require_plain
+from tree2str.corpus.trees import require_plain
 from tree2str.syntax.parsers import FAILED, Parser, ParserSettings
 from tree2str.syntax.tree import Tree
 
@@ -42,40 +42,12 @@ def parse_lines(source: FilePath | Iterable[str], parser: Parser) -> Iterator[Se
     if isinstance(source, str | os.PathLike):
         batches, name = read_batches(source), display_name(source)
         require_plain(first := next(batches, []), name)
-        return _parse(chain([first], batches), f"{name}:", parser)
-    return _parse([list(map(clean, source))], "sentence ", parser)
+        return parse_batches(chain([first], batches), f"{name}:", parser)
+    return parse_batches([list(map(clean, source))], "sentence ", parser)
 
 
-def trees_or_text(source: TreeSource, parser: Callable[[], Parser]) -> Iterator[Pending]:
-    """Sentences from trees if the source holds trees. Otherwise the parser is loaded and used."""
-    if not isinstance(source, str | os.PathLike):
-        items = iter(source)
-        while chunk := list(islice(items, CHUNK)):
-            plain = all(isinstance(item, str) for item in chunk) and not _holds_trees(chunk)
-            yield from parse_lines(chunk, parser()) if plain else read_pending(chunk)
-        return
-    batches, name = read_batches(source), display_name(source)
-    first: list[str] = []
-    for batch in batches:
-        first += batch
-        if any(map(tokens, first)):
-            break
-        yield from (Sentence(Tree(), name) for _ in first)  # Blank lines are answered at once.
-        first = []
-    if not _holds_trees(first):
-        yield from _parse(chain([first], batches), f"{name}:", parser())
-    elif is_stream(source):
-        yield from read_arriving(chain([first], batches), name)
-    else:
-        yield from read_arriving(iter([[*first, *chain.from_iterable(batches)]]), name)
-
-
-def _holds_trees(texts: list[str]) -> bool:
-    lines = [line for text in texts[:200] for line in text.split("\n") if tokens(line)]
-    return not lines or is_parsed(lines)
-
-
-def _parse(batches: Iterable[list[str]], prefix: str, parser: Parser) -> Iterator[Sentence]:
+def parse_batches(batches: Iterable[list[str]], prefix: str, parser: Parser) -> Iterator[Sentence]:
+    """A sentence for each line, named by the prefix and its number."""
     number = 0
     for batch in batches:
         for start in range(0, len(batch), CHUNK):

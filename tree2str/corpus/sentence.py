@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.tree import Tree
+from tree2str.syntax.zones import Clause, Zones
 
 
 class Sentence(NamedTuple):
@@ -11,6 +13,9 @@ class Sentence(NamedTuple):
     place: str  # file:line
     problem: str = ""
     text: str = ""  # as the file has it
+    zones: Zones = Zones()
+    clauses: tuple[Clause, ...] | None = None  # from markup, if that was read
+    lattice: Lattice | None = None  # then the tree is flat, with a word for each arc
 
     @property
     def message(self) -> str:

@@ -43,11 +43,13 @@ def untokenized(sentences: Sequence[Sequence[str]]) -> str:
     return ""
 
 
-def require_tokenized(sentences: Sequence[Sequence[str]], name: str) -> None:
+def require_tokenized(
+    sentences: Sequence[Sequence[str]], name: str, option: str = "--tokenize"
+) -> None:
     if evidence := untokenized(sentences):
         raise InputError(
-            f"{name} looks untokenised: it has {evidence}. Pass --tokenize with its language code "
-            f"(hi, ja, ...), or --tokenize {NONE} to use it as it is"
+            f"{name} looks untokenised: it has {evidence}. Pass {option} with its language code "
+            f"(hi, ja, ...), or {option} {NONE} to use it as it is"
         )
 
 

@@ -41,14 +41,17 @@ class Glossary:
                 raise InputError(f"{place}: {source!r} already has another translation")
         self._longest = max(map(len, self._terms), default=0)
 
-    def apply(self, tree: Tree) -> tuple[Tree, dict[int, list[str]]]:
-        """A tree with marked heads, with each term made one word, and those words' translations.
+    def apply(self, tree: Tree) -> tuple[Tree, dict[int, list[str]], list[int]]:
+        """A tree with marked heads, with each term made one word; those words' translations; and
+        where each word used to start.
 
         The term takes the place of its highest word, so the model orders it like that word.
         """
         found = self._find(tree.words)
+        inner = {position for span in found for position in span[1:]}
+        starts = [position for position in range(len(tree.words)) if position not in inner]
         if not found:
-            return tree, {}
+            return tree, {}, starts
         heads = arcs(tree)[0]
 
         def depth(word: int) -> int:
@@ -58,11 +61,7 @@ class Glossary:
             return steps
 
         merged = merge_words(tree, {min(span, key=depth): span for span in found})
-        forced, lost = {}, 0
-        for span, words in found.items():
-            forced[span.start - lost] = words
-            lost += len(span) - 1
-        return merged, forced
+        return merged, {starts.index(span.start): words for span, words in found.items()}, starts
 
     def _find(self, words: Sequence[str]) -> dict[range, list[str]]:
         """From the left, the longest term at each place."""

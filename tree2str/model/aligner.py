@@ -16,7 +16,7 @@ from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.model.alignment import or_else, trust_in
 from tree2str.model.parts import Parts
 from tree2str.runtime.arrays import Array, ranges
-from tree2str.runtime.errors import require_choice
+from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.workers import ordered_map
 from tree2str.syntax.tree import Tree
 
@@ -29,6 +29,10 @@ class Aligner:
     def __init__(self, parts: Parts, method: str, symmetrization: str) -> None:
         require_choice("method", method, METHODS)
         require_choice("symmetrization", symmetrization, SYMMETRIZATIONS)
+        if not parts.has_channel:
+            if method in ("channel", "viterbi"):
+                raise InputError("this phrase model has no channel model; use hmm, ibm2 or ibm1")
+            method = "hmm" if method == "combined" else method
         self._parts, self._method, self._symmetrization = parts, method, symmetrization
         self._markov = not method.startswith("ibm")
         self._words = parts.word_model("hmm" if self._markov else method)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.align.aligned import cells_of, links_of
+from tree2str.align.aligned import Aligned, cells_of, links_of
 from tree2str.align.estimation import Estimator
 from tree2str.align.grid import Grid, Shard, index_cooccurrences
 from tree2str.align.models import LEAST_COUNT, WordModel, train_word_models
 from tree2str.align.symmetrize import symmetrize
+from tree2str.channel.counting import tables_of_links
 from tree2str.channel.em import ChannelTrainer, Expected, Fit, Part, explain, probabilities
 from tree2str.channel.inside_outside import Events
 from tree2str.channel.tables import ChannelTables, InsertedWords
@@ -72,6 +73,7 @@ class _Linked(NamedTuple):
 
 
 def learn_alignment(corpus: Corpus, iterations: int, stash: Stash, workers: Workers) -> Alignment:
+    """With no iterations there is no channel model, and the HMM links the corpus alone."""
     index = index_cooccurrences(corpus.grids(), stash, workers)
     frequencies = [
         np.bincount(side.values).astype(float) for side in (corpus.source, corpus.target)
@@ -80,6 +82,11 @@ def learn_alignment(corpus: Corpus, iterations: int, stash: Stash, workers: Work
     word_models = {}
     for name, model, counts in train_word_models(index, estimator, frequencies, stash, workers):
         word_models[name] = model.pruned(counts)
+    if not iterations:
+        found = stash.map("links", Ragged, _link_words, index.shards, model, workers)
+        own = corpus.links or Ragged.join([copy.deepcopy(part.load()) for part in found])
+        tables = tables_of_links(Aligned(corpus.source, corpus.target, own))
+        return Alignment(word_models, tables, InsertedWords(np.zeros(0, int), np.zeros(0)), [], own)
     given = [corpus.links and corpus.links.take(pairs) for pairs in corpus.shards]
     opinions = stash.map(
         "opinions", _Opinions, _consult, together(index.shards, given), model, workers
@@ -120,6 +127,11 @@ def _consult(item: tuple[Shard, Ragged | None], hmm: WordModel) -> _Opinions:
     forward, backward = (way.links for way in hmm.expect_shard(shard, markov=True))
     trust = trust_in(shard.grid, backward if given is None else cells_of(shard.grid, given))
     return _Opinions(forward.astype(np.float32), backward.astype(np.float32), trust)
+
+
+def _link_words(shard: Shard, hmm: WordModel) -> Ragged:
+    forward, backward = (way.links for way in hmm.expect_shard(shard, markov=True))
+    return links_of(shard.grid, symmetrize(shard.grid, [forward], backward, "posterior"))
 
 
 def _link(item: tuple[Shard, Part, _Opinions], table: Events) -> _Linked:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from typing import NoReturn
 
 from tree2str.corpus.bitext import TextSource, name_of, read_pairs, refuse_bad
 from tree2str.corpus.intake import Intake
@@ -11,7 +12,7 @@ from tree2str.corpus.sentence import Sentence, parsed
 from tree2str.corpus.trees import TreeSource
 from tree2str.model.parts import Parts
 from tree2str.runtime.errors import InputError
-from tree2str.syntax.tree import CONSTITUENCY
+from tree2str.syntax.tree import KIND_NAMES, PARSED, TAGGED
 
 log = logging.getLogger(__name__)
 
@@ -19,14 +20,15 @@ log = logging.getLogger(__name__)
 LEAST_LABELS = 5
 
 
-def require_kind(sentence: Sentence, kind: str) -> None:
-    if sentence.tree and sentence.tree.kind != kind:
-        wanted, found = "bracketed", "dependency (CoNLL)"
-        if kind != CONSTITUENCY:
-            wanted, found = found, wanted
-        raise InputError(
-            f"{sentence.place}: this is a {found} tree, but the model learns from {wanted} trees"
-        )
+def require_kind(sentence: Sentence, kinds: Sequence[str]) -> None:
+    if sentence.tree and sentence.tree.kind not in kinds and not sentence.lattice:
+        refuse_kind(sentence.place, sentence.tree.kind, kinds)
+
+
+def refuse_kind(place: str, kind: str, kinds: Sequence[str]) -> NoReturn:
+    wanted = " or ".join(KIND_NAMES[name] for name in kinds)
+    hint = "" if kind in PARSED else ". Parse it first (`tree2str parse`)"
+    raise InputError(f"{place}: the source holds {KIND_NAMES[kind]}, but needs {wanted}{hint}")
 
 
 class TreeCheck:
@@ -38,7 +40,9 @@ class TreeCheck:
         self._warned = False
 
     def __call__(self, sentence: Sentence) -> Sentence:
-        require_kind(sentence, self._parts.manifest["trees"])
+        require_kind(sentence, self._parts.kinds)
+        if TAGGED in self._parts.kinds or sentence.lattice:
+            return sentence
         known = self._parts.vocabularies.labels.ids
         unseen = [node.label for node in sentence.tree.nodes if node.label not in known]
         self._labels += len(sentence.tree.nodes[:-1])
@@ -55,12 +59,16 @@ class TreeCheck:
 
 
 def read_dev(
-    source: TreeSource, references: Sequence[TextSource], skip_bad: bool, intake: Intake
+    source: TreeSource,
+    references: Sequence[TextSource],
+    skip_bad: bool,
+    intake: Intake,
+    markup: bool = False,
 ) -> tuple[list[Sentence], list[tuple[list[str], ...]]]:
     """The dev sentences that have words and a reference, and each one's references."""
     if not references:
         raise InputError("tuning needs at least one reference")
-    pending, first = read_pairs(source, references[0], intake)
+    pending, first = read_pairs(source, references[0], intake, markup=markup)
     sentences = list(parsed(map(forgiven, pending)))
     others = [read_pairs(sentences, reference, intake)[1] for reference in references[1:]]
     if not skip_bad:

@@ -13,9 +13,10 @@ _VALUES = ("typical", "probability", "count")
 def compare(one: Table, other: Table, top: int | None, min_count: float) -> Table:
     """The outcomes of what both tables are given `min_count` times, largest difference first."""
     if one.columns != other.columns:
-        raise InputError("only two channel tables, or two treelet order tables, can be compared")
+        raise InputError("the two models' tables are of different kinds, and cannot be compared")
     names = [column for column in one.columns if column not in _VALUES]
-    groups = [_grouped(table, names) for table in (one, other)]
+    fixed = (*_GIVEN, "target", "neighbour") if "neighbour" in names else _GIVEN
+    groups = [_grouped(table, names, fixed) for table in (one, other)]
     rows = []
     for given, own in groups[0].items():
         theirs = groups[1].get(given, {})
@@ -38,9 +39,11 @@ def compare(one: Table, other: Table, top: int | None, min_count: float) -> Tabl
     return Table(one.name, (*names, *numbers), rows[:top])
 
 
-def _grouped(table: Table, names: list[str]) -> dict[tuple[str, ...], dict[tuple[str, ...], Row]]:
+def _grouped(
+    table: Table, names: list[str], fixed: tuple[str, ...]
+) -> dict[tuple[str, ...], dict[tuple[str, ...], Row]]:
     groups: dict[tuple[str, ...], dict[tuple[str, ...], Row]] = defaultdict(dict)
     for row in table:
-        given = tuple(as_text(row[name]) for name in names if name in _GIVEN)
+        given = tuple(as_text(row[name]) for name in names if name in fixed)
         groups[given][tuple(as_text(row[name]) for name in names)] = row
     return groups

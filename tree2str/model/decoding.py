@@ -1,15 +1,24 @@
 """Many sentences through one translator, on any workers."""
 
-from collections.abc import Callable, Iterable, Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+
 from tree2str.corpus.sentence import Sentence
+from tree2str.model.searchers import Request
 from tree2str.model.translation import Translation
-from tree2str.model.translator import Request, Translator
+from tree2str.model.translator import Translator
+from tree2str.runtime.arrays import Array
 from tree2str.runtime.workers import Workers
 from tree2str.tuning.candidates import Candidates
+from tree2str.tuning.metrics import References
+from tree2str.tuning.tuner import Tuned, TuningSettings, tune, tune_reranker
+
+log = logging.getLogger(__name__)
 
 #: Sentences go to a cluster this many at a time, and to a thread one by one.
 REMOTE_BATCH = 25
@@ -19,16 +28,44 @@ def translations(
     translator: Translator, sentences: Iterable[Sentence], request: Request, workers: Workers
 ) -> Iterator[list[Translation]]:
     for sentence, found in _each(Translator.find, translator, sentences, request, workers):
-        entries = translator.explained(sentence.tree, request, found)
+        entries = translator.explained(sentence, request, found)
         yield [replace(entries[0], problem=sentence.message)] if sentence.problem else entries
 
 
 def candidates(
-    translator: Translator, sentences: Iterable[Sentence], request: Request, workers: Workers
+    translator: Translator,
+    sentences: Iterable[Sentence],
+    request: Request,
+    workers: Workers,
+    rescored: bool = False,
 ) -> Iterator[Candidates]:
-    return (
-        found for _, found in _each(Translator.candidates, translator, sentences, request, workers)
-    )
+    method = Translator.rescored if rescored else Translator.candidates
+    return (found for _, found in _each(method, translator, sentences, request, workers))
+
+
+def tune_stages(
+    translator: Translator,
+    sentences: Sequence[Sentence],
+    references: Sequence[References],
+    request: Request,
+    settings: TuningSettings,
+    workers: Workers,
+) -> Tuned:
+    """The search's weights, and then the reranker's on the lists that those give."""
+
+    def decode(weights: Array, count: int) -> Iterator[Candidates]:
+        asked = request._replace(weights=weights, nbest=count)
+        return candidates(translator, sentences, asked, workers)
+
+    size = len(translator.searcher.features)
+    search = tune(decode, references, request.weights[:size], settings)
+    if not translator.reranker.features:
+        return search
+    log.info("Tuning the reranker")
+    asked = request._replace(weights=search.weights)
+    lists = list(candidates(translator, sentences, asked, workers, rescored=True))
+    added, scores = tune_reranker(lists, references, request.weights[size:], settings)
+    return Tuned(np.append(search.weights, added), [*search.scores, max(scores)])
 
 
 def _each(
@@ -47,4 +84,4 @@ def _search(
     item: tuple[Callable[..., Any], list[Sentence], Request], translator: Translator
 ) -> list[tuple[Sentence, Any]]:
     method, batch, request = item
-    return [(sentence, method(translator, sentence.tree, request)) for sentence in batch]
+    return [(sentence, method(translator, sentence, request)) for sentence in batch]

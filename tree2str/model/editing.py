@@ -58,10 +58,10 @@ class _Changes:
 def edit(parts: Parts, table: str, path: FilePath) -> Parts:
     editors = {"reorder": _reorder, "insert": _insert, "translate": _translate}
     require_choice("table", table, tuple(editors))
-    if parts.system == "treelet" and table != "translate":
+    if parts.system in ("treelet", "phrase") and table != "translate":
         raise InputError(
-            f"a treelet model does not decode with its {table} table, so an edit would change "
-            "nothing. Edit translate, use --glossary, or train with --system channel"
+            f"a {parts.system} model does not decode with its {table} table, so an edit would "
+            "change nothing. Edit translate, use --glossary, or train with --system channel"
         )
     tables, changed = editors[table](parts, path)
     log.info("%d distribution(s) changed and renormalised", len(changed))

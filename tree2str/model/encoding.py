@@ -22,10 +22,11 @@ from tree2str.order.pairs import Arcs, encode_arcs
 from tree2str.runtime.arrays import Array, Ragged, offsets
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, cut_shards
+from tree2str.syntax.building import flat_tree
 from tree2str.syntax.dependencies import arcs as arcs_of
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.transforms import Transforms, step_names
-from tree2str.syntax.tree import CONSTITUENCY
+from tree2str.syntax.tree import CONSTITUENCY, TEXT
 
 #: Fewer shards than this are not worth starting processes for.
 LEAST_FOR_PROCESSES = 4
@@ -41,6 +42,7 @@ class Corpus(NamedTuple):
     shards: list[Array]  # the pairs of each
     trees: list[Lazy[EncodedTrees]]  # [shard]
     spans: list[Lazy[Spans]]  # [shard] empty unless fragments are wanted
+    pieces: list[Lazy[RawBitext]]  # [shard] as it was read, if a pre-orderer needs that
 
     @property
     def source(self) -> Ragged:
@@ -91,17 +93,20 @@ def encode_corpus(
     set_aside = sum((Counter(note["set_aside"]) for note in notes), Counter())
     kind = raw.kind_of({kind for note in notes for kind in note["kinds"]}, set_aside)
     usable = [shard for shard, note in zip(shards, notes, strict=True) if note["kinds"]]
-    return _merge(usable, kind, set_aside, bool(raw.links))
+    pieces = [piece for piece, note in zip(pieces, notes, strict=True) if note["kinds"]]
+    return _merge(usable, kind, set_aside, bool(raw.links), pieces if settings.preorder else [])
 
 
 def _encode(raw: RawBitext, shared: tuple[Settings, HeadRules]) -> _Encoded:
     settings, heads = shared
     bitext, transforms = raw.sort_out(), Transforms(step_names(settings.transforms), heads)
-    kinds = sorted({tree.kind for tree in bitext.trees})
     marked = list(map(heads.mark, bitext.trees))
-    prepared = [prepare(tree, transforms) for tree in marked]
+    if settings.system == "phrase" and settings.preorder in (None, "classes"):
+        marked = [tree if tree.kind == TEXT else flat_tree(tree.words) for tree in marked]
+    kinds = sorted({tree.kind for tree in marked})
+    prepared = [prepare(tree, transforms) for tree in marked if settings.trains_channel]
     found = list(map(arcs_of, marked))
-    changed = (new for new, old in zip(prepared, marked, strict=True) if new is not old)
+    changed = (new for new, old in zip(prepared, marked, strict=False) if new is not old)
     labels = chain(
         (map(attrgetter("label"), tree.nodes) for tree in chain(marked, changed)),
         (tree.fine_tags for tree in marked),
@@ -126,7 +131,11 @@ def _encode(raw: RawBitext, shared: tuple[Settings, HeadRules]) -> _Encoded:
 
 
 def _merge(
-    shards: Sequence[Lazy[_Encoded]], kind: str, set_aside: Counter[str], linked: bool
+    shards: Sequence[Lazy[_Encoded]],
+    kind: str,
+    set_aside: Counter[str],
+    linked: bool,
+    pieces: list[Lazy[RawBitext]],
 ) -> Corpus:
     ids: tuple[dict[str, int], ...] = ({}, {}, {})
     arcs, targets, links, trees, spans = [], [], [], [], []
@@ -155,4 +164,5 @@ def _merge(
         np.split(np.arange(starts[-1]), starts[1:-1]),
         trees,
         spans,
+        pieces,
     )

@@ -10,6 +10,7 @@ from tree2str.corpus.links import Links
 from tree2str.display.table import Row, as_text
 from tree2str.model.aligner import Aligner
 from tree2str.model.parts import Parts
+from tree2str.runtime.errors import InputError
 from tree2str.syntax.dependencies import arcs
 from tree2str.syntax.tree import Tree
 
@@ -30,11 +31,13 @@ class Example(NamedTuple):
 
 
 def key_of(row: Row) -> Key:
-    names = ("children", "order") if "children" in row else ("head", "relation", "place")
-    return tuple(as_text(row[name]) for name in names)
+    names = ("children", "order", "head", "relation", "place")
+    return tuple(as_text(row[name]) for name in names if name in row)
 
 
 def find_examples(parts: Parts, bitext: Bitext, jobs: int | None) -> dict[Key, list[Example]]:
+    if parts.system == "phrase":
+        raise InputError("examples are for a tree system's reorder table; a phrase is its own")
     pairs = sorted(
         zip(bitext.trees, bitext.targets, strict=True), key=lambda p: abs(len(p[0].words) - 7)
     )

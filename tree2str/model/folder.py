@@ -22,6 +22,8 @@ from tree2str.runtime.errors import ModelError
 FORMAT = "tree2str"
 VERSION = 1
 MANIFEST = "manifest.json"
+#: A folder holds a translation system, or else the CRFs that mark clauses.
+CLAUSES = "clauses"
 
 CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
 
@@ -61,11 +63,12 @@ class StoredArrays(Mapping[str, Array]):
         return len(self._files)
 
 
-def read_folder(path: FilePath) -> tuple[dict[str, Any], StoredArrays]:
+def read_folder(path: FilePath, system: str | None = None) -> tuple[dict[str, Any], StoredArrays]:
     """The manifest's own entries, and the arrays."""
     folder = Path(path)
     while True:
         manifest = _read_manifest(folder)
+        _require_purpose(path, manifest, system)
         try:
             arrays = StoredArrays(folder, manifest["arrays"])
         except ModelError:
@@ -76,7 +79,16 @@ def read_folder(path: FilePath) -> tuple[dict[str, Any], StoredArrays]:
         return {key: value for key, value in manifest.items() if key not in outer}, arrays
 
 
-def check_destination(path: FilePath) -> None:
+def _require_purpose(path: FilePath, manifest: dict[str, Any], system: str | None) -> None:
+    held, wanted = (
+        "a clause model" if name == CLAUSES else "a translation model"
+        for name in (manifest.get("system"), system)
+    )
+    if held != wanted:
+        raise ModelError(f"{path} holds {held}, not {wanted}. Name another folder")
+
+
+def check_destination(path: FilePath, system: str | None = None) -> None:
     """Refuse a place that holds anything but a model, or that cannot be written."""
     folder = Path(path).absolute()
     nearest = next(place for place in (folder, *folder.parents) if place.exists())
@@ -84,8 +96,10 @@ def check_destination(path: FilePath) -> None:
         raise ModelError(f"cannot write a model to {path}: {nearest} is a file")
     if not os.access(nearest, os.W_OK):
         raise ModelError(f"cannot write a model to {path}: {nearest} is read-only")
-    if nearest != folder or _parse(folder / MANIFEST).get("format") == FORMAT:
+    if nearest != folder:
         return
+    if (manifest := _parse(folder / MANIFEST)).get("format") == FORMAT:
+        return _require_purpose(path, manifest, system)
     # What an interrupted first save, or a model with a damaged manifest, leaves.
     names = set(os.listdir(folder))
     ours = {
@@ -103,7 +117,7 @@ def check_destination(path: FilePath) -> None:
 def write_folder(path: FilePath, entries: dict[str, Any], arrays: Mapping[str, Array]) -> None:
     from filelock import FileLock
 
-    check_destination(path)
+    check_destination(path, entries.get("system"))
     folder = Path(path)
     files = {name: f"{fingerprint(array)}.npy" for name, array in arrays.items()}
     manifest = {"format": FORMAT, "version": VERSION, **entries, "arrays": files}

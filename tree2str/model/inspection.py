@@ -14,12 +14,20 @@ from tree2str.corpus.vocabulary import fold
 from tree2str.display.table import Table
 from tree2str.fragments.notation import describe_fragment, fragment_labels
 from tree2str.model.parts import Parts
+from tree2str.phrases.extraction import ORIENTATIONS
+from tree2str.phrases.grammar import Orientations
+from tree2str.phrases.notation import describe_phrase, phrase_labels
 from tree2str.runtime.arrays import Array, pair_keys, split_keys
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.treelets.notation import describe_treelet, treelet_labels
 
 TABLES = ("reorder", "insert", "translate", "rules")
 SIDES = ("none", "left", "right")
+_NOTATIONS = {
+    "fragment": (describe_fragment, fragment_labels),
+    "treelet": (describe_treelet, treelet_labels),
+    "phrase": (describe_phrase, phrase_labels),
+}
 
 #: Each table gives its columns, then rows that end in a probability and a count.
 _Rows = Iterator[tuple[Any, ...]]
@@ -40,6 +48,8 @@ def inspect(
         "translate": _translate,
         "rules": partial(_rules, sentences=sentences),
     }
+    if (name, parts.system) == ("reorder", "phrase"):
+        readers[name] = partial(_orientations, sentences=sentences)
     rows = readers[name](parts, tokens(clean(query or "")))
     columns = (*next(rows), "probability", "count")
     kept = islice((row for row in rows if row[-1] >= min_count), top)
@@ -79,6 +89,22 @@ def _placements(parts: Parts, query: list[str]) -> _Rows:
                 count = float(table.counts[row, side])
                 place = ("before", "after")[side]
                 yield head, relation, place, count / float(table.counts[row].sum()), count
+
+
+def _orientations(parts: Parts, query: list[str], sentences: bool) -> _Rows:
+    """A query asks for the pairs that `rules` would show."""
+    yield "source", "target", "neighbour", "orientation"
+    rows, model = _matching_rules(parts, query, sentences), Orientations(parts.rules)
+    for first in range(0, len(rows), 1000):
+        batch = rows[first : first + 1000]
+        for row, chances in zip(batch.tolist(), model.of_rules(batch).tolist(), strict=True):
+            pair, counts = (
+                describe_phrase(parts.rules, row, parts.vocabularies),
+                parts.rules.orientations[row].tolist(),
+            )
+            for side, neighbour in enumerate(("previous", "next")):
+                for way, name in enumerate(ORIENTATIONS):
+                    yield *pair, neighbour, name, chances[side][way], counts[side][way]
 
 
 def _insert(parts: Parts, query: list[str]) -> _Rows:
@@ -133,12 +159,14 @@ def _rules(parts: Parts, query: list[str], sentences: bool) -> _Rows:
             "a channel model has no rules; its tables are reorder, insert and translate"
         )
     yield "source", "target"
-    table, vocabularies = parts.rules, parts.vocabularies
-    describe, labels_of = (
-        (describe_treelet, treelet_labels)
-        if parts.system == "treelet"
-        else (describe_fragment, fragment_labels)
-    )
+    table, describe = parts.rules, _NOTATIONS[parts.system][0]
+    for row in _matching_rules(parts, query, sentences).tolist():
+        numbers = float(table.rules[row]["forward"]), float(table.rules[row]["count"])
+        yield *describe(table, row, parts.vocabularies), *numbers
+
+
+def _matching_rules(parts: Parts, query: list[str], sentences: bool) -> Array:
+    table, vocabularies, labels_of = parts.rules, parts.vocabularies, _NOTATIONS[parts.system][1]
     wanted = (~table.rules["whole"] & (table.rules["count"] > 1.5)) | sentences
     for term in query:
         has = np.zeros(len(wanted), bool)
@@ -154,6 +182,4 @@ def _rules(parts: Parts, query: list[str], sentences: bool) -> _Rows:
             has |= (labels_of(table.labels) == label).any(axis=1)[table.rules["labels"]]
         wanted &= has
     rows = np.flatnonzero(wanted)
-    for row in rows[np.argsort(-table.rules["count"][rows], kind="stable")]:
-        numbers = float(table.rules[row]["forward"]), float(table.rules[row]["count"])
-        yield *describe(table, int(row), vocabularies), *numbers
+    return rows[np.argsort(-table.rules["count"][rows], kind="stable")]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import cached_property
 from itertools import compress
 from types import MappingProxyType
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -22,37 +22,30 @@ from tree2str.corpus.sentence import Sentence, parsed
 from tree2str.corpus.tokenizers import NONE, Tokenizer
 from tree2str.corpus.trees import TreeLike, TreeSource
 from tree2str.display.table import Table
-from tree2str.lexicon.glossary import Glossary, Terms
 from tree2str.lm.arpa import write_arpa
 from tree2str.model.aligner import Aligner
 from tree2str.model.checks import TreeCheck, read_dev
 from tree2str.model.comparison import compare
-from tree2str.model.decoding import candidates, translations
+from tree2str.model.decoding import translations, tune_stages
 from tree2str.model.editing import edit
 from tree2str.model.examples import Example, Key, find_examples
 from tree2str.model.folder import read_folder, write_folder
 from tree2str.model.inspection import inspect
+from tree2str.model.options import SearchOptions, marker_of, request_of
 from tree2str.model.parts import Parts
-from tree2str.model.settings import DEFAULT_BEAMS, MAX_BEAM, MAX_NBEST
+from tree2str.model.reranking import BUILT_IN, Feature
+from tree2str.model.searchers import Request
 from tree2str.model.translation import Translation
-from tree2str.model.translator import Request, Translator
+from tree2str.model.translator import Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS
-from tree2str.runtime.arrays import Array
 from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError, ModelError, require_range
 from tree2str.runtime.workers import Workers, worker_count
 from tree2str.syntax.tree import CONSTITUENCY, MAX_WORDS
-from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.metrics import References
-from tree2str.tuning.tuner import TuningSettings, tune
+from tree2str.tuning.tuner import TuningSettings
 
 _PLAIN = Tokenizer("und")
-
-
-class SearchOptions(TypedDict, total=False):
-    beam: int | None  # hypotheses tried at each node
-    mbr: bool  # choose by minimum Bayes risk
-    glossary: Terms | None  # translations that must be used
 
 
 class Model:
@@ -61,6 +54,7 @@ class Model:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._check = TreeCheck(parts)
+        self._own: dict[str, Feature] = {}
         self.weights = parts.manifest.get("weights", {})
 
     def __repr__(self) -> str:
@@ -82,16 +76,11 @@ class Model:
 
     @weights.setter
     def weights(self, weights: Mapping[str, float]) -> None:
-        names = DEFAULT_WEIGHTS[self.system]
-        if not isinstance(weights, Mapping) or set(weights) != set(names):
-            raise InputError(f"the weights must name exactly these features: {', '.join(names)}")
-        for name, value in weights.items():
-            if not isinstance(value, int | float) or not abs(value) < 1e12:
-                raise InputError(f"the weight of {name} must be a finite number, not {value!r}")
-        self._weights = {name: float(weights[name]) for name in names}
+        names = [*DEFAULT_WEIGHTS[self.system], *self._parts.manifest["reranking"]]
+        self._weights = _checked(weights, names)
 
     def translate(self, sentence: TreeLike, **options: Unpack[SearchOptions]) -> Translation:
-        """The best translation of one tree, or of plain text if the model has a parser."""
+        """The best translation of one tree, or of plain text if the model takes that."""
         return self.nbest(sentence, 1, **options)[0]
 
     def nbest(
@@ -116,9 +105,10 @@ class Model:
 
         A bad sentence gives one empty translation, whose `problem` says what is wrong.
         """
-        request, translator = self._request(nbest, **options), self._translator
-        eager = self._parts.manifest["trees"] == CONSTITUENCY
-        sentences = map(self._check, parsed(self._parts.intake.sentences(source, eager)))
+        request, translator = self._request(nbest, options), self._translator
+        eager, markup = self._parts.kinds == (CONSTITUENCY,), options.get("markup", False)
+        arriving = parsed(self._parts.intake.sentences(source, eager, markup))
+        sentences = map(marker_of(self._parts, options), map(self._check, arriving))
         worker_count(jobs)
 
         def run() -> Iterator[list[Translation]]:
@@ -168,10 +158,26 @@ class Model:
         found = aligner.align(list(compress(trees, usable)), list(compress(targets, usable)), jobs)
         for index, sentence in enumerate(sentences):
             problem = sentence.problem and sentence.message
+            if sentence.lattice:
+                raise InputError(f"{sentence.place}: a lattice cannot be aligned")
             if len(targets[index]) > MAX_WORDS:
                 place = f"{name_of(target, 'the target')}:{index + 1}"
                 problem = f"{place}: the sentence is over the limit of {MAX_WORDS} words"
             yield next(found) if usable[index] else [], problem
+
+    def add_feature(self, function: Feature, weight: float | None = None, name: str = "") -> None:
+        """Rerank with function(translation) too. `tune` finds its weight, which starts at 0.
+
+        A saved model keeps the name and weight but never the code, so add it again after `load`.
+        """
+        name, known = name or getattr(function, "__name__", ""), self._parts.manifest["reranking"]
+        if not name.isidentifier() or name in (*DEFAULT_WEIGHTS[self.system], *BUILT_IN):
+            raise InputError(f"a feature needs a name of its own, as a function's, not {name!r}")
+        weights = {name: 0.0, **self._weights} | ({} if weight is None else {name: weight})
+        self._weights = _checked(weights, [*dict.fromkeys([*self._weights, name])])
+        self._parts.manifest["reranking"] = [*dict.fromkeys([*known, name])]
+        self._own[name] = function
+        self.__dict__.pop("_translator", None)
 
     def tune(
         self,
@@ -181,38 +187,35 @@ class Model:
         optimizer: str = TuningSettings.optimizer,
         rounds: int = TuningSettings.rounds,
         nbest: int = TuningSettings.nbest,
-        beam: int | None = None,
         seed: int = 0,
         skip_bad: bool = False,
         jobs: int | None = None,
         cluster: str | None = None,
+        **options: Unpack[SearchOptions],
     ) -> float:
         """Fit the weights to a dev set, and return its score. Call `save` to keep them."""
         settings = TuningSettings(metric, optimizer, rounds, nbest, seed)
-        dev = read_dev(source, references, skip_bad, self._parts.intake)
+        self._request(nbest, options)
+        markup = options.get("markup", False)
+        dev = read_dev(source, references, skip_bad, self._parts.intake, markup)
         with open_workers(jobs, cluster) as workers:
-            return self.fit_weights(*dev, settings, beam, workers)
+            return self.fit_weights(*dev, settings, options, workers)
 
     def fit_weights(
         self,
         sentences: list[Sentence],
         references: Sequence[References],
         settings: TuningSettings,
-        beam: int | None,
+        options: SearchOptions,
         workers: Workers,
     ) -> float:
         """`tune`, for a dev set that has been read."""
-        request, translator = self._request(settings.nbest, beam), self._translator
-        sentences = list(map(self._check, sentences))
-
-        def decode(weights: Array, count: int) -> Iterator[Candidates]:
-            asked = request._replace(weights=weights, nbest=count)
-            return candidates(translator, sentences, asked, workers)
-
-        tuned = tune(decode, references, request.weights, settings)
+        request, translator = self._request(settings.nbest, options), self._translator
+        sentences = list(map(marker_of(self._parts, options), map(self._check, sentences)))
+        tuned = tune_stages(translator, sentences, references, request, settings, workers)
         self.weights = dict(zip(translator.features, tuned.weights.tolist(), strict=True))
         self._parts.manifest["tuning"] = asdict(settings) | {"scores": tuned.scores}
-        return max(tuned.scores)
+        return tuned.scores[-1] if translator.reranker.features else max(tuned.scores)
 
     def table(
         self,
@@ -247,11 +250,22 @@ class Model:
 
     def edit(self, table: str, path: FilePath) -> "Model":
         """A new model, with the probabilities of an exported table that has been changed."""
-        return Model(edit(Parts(self.summary, self._parts.arrays), table, path))
+        edited = Model(edit(Parts(self.summary, self._parts.arrays), table, path))
+        edited._own = dict(self._own)
+        return edited
 
     def arpa(self) -> Iterator[str]:
         """The lines of the language model's ARPA file."""
         return write_arpa(self._parts.language_model("lm"), self._parts.vocabularies.target)
+
+    def preorder_rules(self) -> list[str]:
+        """The lines of its pre-orderer's rule file."""
+        if not self._parts.preordering or self._parts.preordering.bracketing:
+            raise InputError(
+                "this model has no pre-ordering rules; "
+                "`train --preorder` learns them from trees, chunks or tags"
+            )
+        return self._parts.preordering.rules.split("\n")
 
     def save(self, folder: FilePath) -> None:
         """Write the model. The folder must be new, empty, or a model, which is then replaced."""
@@ -259,18 +273,20 @@ class Model:
 
     @cached_property
     def _translator(self) -> Translator:
-        return Translator(self._parts)
+        return Translator(self._parts, dict(self._own))
 
-    def _request(
-        self, nbest: int, beam: int | None = None, mbr: bool = False, glossary: Terms | None = None
-    ) -> Request:
-        beam = DEFAULT_BEAMS[self.system] if beam is None else beam
-        require_range("beam", beam, 1, MAX_BEAM)
-        require_range("nbest", nbest, 1, MAX_NBEST)
-        terms = None if glossary is None else Glossary(glossary, self._parts.intake.tokenizer.split)
-        weights = self._weights
-        vector = np.array([weights[name] for name in self._translator.features])
-        return Request(vector, beam, nbest, mbr, terms)
+    def _request(self, nbest: int, options: SearchOptions) -> Request:
+        weights = np.array([self._weights[name] for name in self._translator.features])
+        return request_of(self._parts, weights, nbest, options)
+
+
+def _checked(weights: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
+    if not isinstance(weights, Mapping) or set(weights) != set(names):
+        raise InputError(f"the weights must name exactly these features: {', '.join(names)}")
+    for name, value in weights.items():
+        if not isinstance(value, int | float) or not abs(value) < 1e12:
+            raise InputError(f"the weight of {name} must be a finite number, not {value!r}")
+    return {name: float(weights[name]) for name in names}
 
 
 def load(folder: FilePath) -> Model:

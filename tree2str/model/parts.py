@@ -11,6 +11,7 @@ from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.lexicon.guesser import GuessTables
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.order.model import OrderModel
+from tree2str.preorder.methods import Preordering
 from tree2str.rules.table import RuleTable
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.packing import unpack
@@ -28,11 +29,27 @@ class Parts:
         self.manifest, self.arrays = manifest, arrays
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parts, (self.manifest, {n: a for n, a in self.arrays.items() if n[:6] != "words."})
+        unused = (
+            "words.ibm2.",
+            "words.hmm.",
+            *["words."] * ("model1" not in self.manifest["reranking"]),
+        )
+        needed = {name: self.arrays[name] for name in self.arrays if not name.startswith(unused)}
+        return Parts, (self.manifest, needed)
 
     @property
     def system(self) -> str:
         return self.manifest["system"]
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of sentence that it takes."""
+        return tuple(self.manifest["reads"])
+
+    @property
+    def has_channel(self) -> bool:
+        """Whether its tables come from the channel model's EM, and not just from links."""
+        return bool(self.manifest["training"]["perplexities"])
 
     @cached_property
     def transforms(self) -> Transforms:
@@ -41,8 +58,8 @@ class Parts:
 
     @cached_property
     def intake(self) -> Intake:
-        parser = self.manifest["parser"]
-        return Intake(parser and ParserSettings(**parser), self.manifest["tokenizer"])
+        parser, target, source = map(self.manifest.get, ("parser", "tokenizer", "source_tokenizer"))
+        return Intake(parser and ParserSettings(**parser), target, self.system == "phrase", source)
 
     @cached_property
     def vocabularies(self) -> Vocabularies:
@@ -71,6 +88,10 @@ class Parts:
     @cached_property
     def placements(self) -> Placements:
         return unpack("placements", Placements, self.arrays)
+
+    @cached_property
+    def preordering(self) -> Preordering | None:
+        return unpack("preordering", Preordering | None, self.arrays)
 
     def language_model(self, name: str) -> LanguageModel:
         return unpack(name, LanguageModel, self.arrays)

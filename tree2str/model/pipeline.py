@@ -20,18 +20,21 @@ from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.lm.arpa import read_arpa
 from tree2str.lm.ngrams import UNKNOWN, LanguageModel
 from tree2str.model.checkpoint import checkpoint
-from tree2str.model.checks import read_dev, require_kind, warn_of_overlap
+from tree2str.model.checks import read_dev, refuse_kind, require_kind, warn_of_overlap
 from tree2str.model.encoding import Corpus, encode_corpus
 from tree2str.model.folder import check_destination, fingerprint
 from tree2str.model.model import Model
+from tree2str.model.rerank_training import RerankingPlan
 from tree2str.model.settings import Settings
 from tree2str.model.training import learn
+from tree2str.preorder.methods import LEARNED, Preordering
 from tree2str.runtime.arrays import Ragged, pick
 from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.workers import worker_count
 from tree2str.syntax.heads import HeadRules, default_head_rules
 from tree2str.syntax.parsers import ParserSettings
+from tree2str.syntax.tree import PARSED, TAGGED
 from tree2str.tuning.tuner import TuningSettings
 
 log = logging.getLogger(__name__)
@@ -54,19 +57,29 @@ def train(
     parser_model: str | None = None,
     tokenized: bool = False,
     tokenize: str | None = None,
+    tokenize_source: str | None = None,
+    preorder: FilePath | None = None,
+    distortion_limit: int | None = None,
+    rerank: bool = False,
+    target_tags: TreeSource | None = None,
+    neural: bool = False,
     seed: int = 0,
     skip_bad: bool = False,
     output: FilePath | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
 ) -> Model:
-    """Learn from parsed sentences and their translations, each a file or a list.
+    """Learn from source sentences and their translations, each a file or a list.
 
     All input is checked before the long work starts. With `dev`, the weights are tuned at the end.
     With `output`, the model is saved there, shards are kept there and not in memory, and a run that
     is cut short resumes.
     """
-    settings = Settings(system, transforms, iterations, lm_order, seed)
+    method = None if preorder is None else str(preorder) if preorder in LEARNED else "rules"
+    system = system or (method and "phrase")
+    settings = Settings(system, transforms, iterations, lm_order, seed, method, distortion_limit)
+    rules = Preordering.read(preorder) if preorder is not None and method == "rules" else None
+    reranking = RerankingPlan.of(rerank, target_tags, neural)
     worker_count(jobs)
     if output is not None:
         check_destination(output)
@@ -77,41 +90,61 @@ def train(
         heads = HeadRules("\n".join(read_lines(head_rules)), display_name(head_rules))
     if parser is None and (parser_model or tokenized):
         raise InputError("--parser-model and --tokenized go with --parser")
-    if alignment is not None and (tokenize not in (None, NONE) or (parser and not tokenized)):
+    if alignment is not None and (
+        {tokenize, tokenize_source} - {None, NONE} or (parser and not tokenized)
+    ):
         raise InputError("an alignment counts words, so both sides must come already tokenised")
-    intake = Intake(
-        ParserSettings.of(parser, parser_model, tokenized) if parser else None, tokenize
-    )
+    if tokenize_source is not None and (parser or system != "phrase"):
+        raise InputError("--tokenize-source is for --system phrase without a parser")
+    parsing = ParserSettings.of(parser, parser_model, tokenized) if parser else None
+    intake = Intake(parsing, tokenize, system == "phrase", tokenize_source)
     lm_name = name_of(lm_text, "the LM text")
     extra = [] if lm_text is None else intake.words(read_plain(lm_text, lm_name), lm_name)
     dev_set = read_dev(dev[0], dev[1:], skip_bad, intake) if dev is not None else None
     raw = RawBitext.read(source, target, alignment, intake)
     given = read_arpa(lm) if lm is not None else None
-    inputs = _inputs(raw, extra, given, (settings, heads.text))
+    inputs = _inputs(raw, extra, given, (settings, heads.text, rules))
+    inputs = chain(inputs, reranking.inputs(dev_set))
 
     with open_workers(jobs, cluster) as workers, checkpoint(output, inputs) as stash:
         corpus = encode_corpus(raw, settings, heads, skip_bad, stash, workers)
         del raw
         log.info("Read %d pairs%s", corpus.target.size, _aside(corpus.set_aside))
+        kinds = _kinds_read(settings, rules, corpus.kind, name_of(source, "the source"))
         if dev_set:
-            require_kind(dev_set[0][0], corpus.kind)
+            require_kind(dev_set[0][0], kinds)
             warn_of_overlap(dev_set[0], corpus.sources())
         corpus, text, own_lm = _with_language(corpus, extra, given)
-        parts = learn(corpus, settings, heads, text, own_lm, stash, workers)
+        parts = learn(corpus, settings, heads, rules, text, own_lm, stash, workers)
+        parts = reranking.added_to(parts, corpus, text, dev_set, seed, stash)
         del corpus
         parts.manifest |= {
             "parser": intake.parsing and intake.parsing._asdict(),
             "tokenizer": tokenize,
+            "source_tokenizer": tokenize_source,
+            "reads": list(kinds),
         }
         model = Model(parts)
         log.info(
             "Trained a %s model%s", model.system, _aside(model.summary["training"]["set_aside"])
         )
         if dev_set:
-            model.fit_weights(*dev_set, TuningSettings(seed=seed), None, workers)
+            model.fit_weights(*dev_set, TuningSettings(seed=seed), {}, workers)
         if output is not None:
             model.save(output)
     return model
+
+
+def _kinds_read(
+    settings: Settings, rules: Preordering | None, kind: str, name: str
+) -> tuple[str, ...]:
+    """The kinds of sentence that a model of this corpus will take."""
+    kinds: tuple[str, ...] = PARSED
+    if settings.system == "phrase":
+        kinds = rules.open()[1] if rules else LEARNED[settings.preorder or "classes"]
+    if kind not in kinds:
+        refuse_kind(name, kind, kinds)
+    return kinds if TAGGED in kinds else (kind,)
 
 
 _Given = tuple[LanguageModel, Vocabulary] | None

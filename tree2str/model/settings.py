@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 
 from tree2str.lm.ngrams import MAX_ORDER
-from tree2str.runtime.errors import require_choice, require_range
+from tree2str.phrases.constraints import Constraints
+from tree2str.runtime.errors import InputError, require_choice, require_range
 from tree2str.syntax.transforms import step_names
 
-SYSTEMS = ("channel", "fragment", "treelet")
+SYSTEMS = ("channel", "fragment", "treelet", "phrase")
 DEFAULT_TRANSFORMS = "collapse"
-DEFAULT_BEAMS = {"channel": 1000, "fragment": 40, "treelet": 100}
+DEFAULT_BEAMS = {"channel": 1000, "fragment": 40, "treelet": 100, "phrase": 100}
 MAX_BEAM = 100_000
 MAX_NBEST = 100_000
+DEFAULT_DISTORTION_LIMIT = 12
+#: How many of a pre-orderer's best orders make a lattice.
+DEFAULT_ORDERS = 8
+MAX_ORDERS = 1000
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Settings:
     iterations: int = 6
     lm_order: int = 5
     seed: int = 0
+    preorder: str | None = None  # a method that learns, or "rules"
+    distortion_limit: int | None = None
 
     def __post_init__(self) -> None:
         if self.system is not None:
@@ -28,3 +35,10 @@ class Settings:
         require_range("iterations", self.iterations, 1)
         require_range("the LM order", self.lm_order, 1, MAX_ORDER)
         require_range("seed", self.seed, 0)
+        if self.system != "phrase" and (self.preorder or self.distortion_limit is not None):
+            raise InputError("--preorder and --distortion-limit go with --system phrase")
+        Constraints(self.distortion_limit or 0)
+
+    @property
+    def trains_channel(self) -> bool:
+        return self.system != "phrase" or self.preorder == "trees"

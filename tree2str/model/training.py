@@ -19,9 +19,12 @@ from tree2str.model.alignment import learn_alignment
 from tree2str.model.encoding import Corpus
 from tree2str.model.language import Language, learn_language
 from tree2str.model.parts import Parts
+from tree2str.model.preorder_training import learn_to_preorder, preordered
 from tree2str.model.settings import Settings
 from tree2str.model.weights import DEFAULT_WEIGHTS, default_weights
 from tree2str.order.model import OrderModel, learn_order
+from tree2str.phrases.grammar import learn_phrases
+from tree2str.preorder.methods import LEARNED, Preordering
 from tree2str.rules.evidence import Evidence
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.errors import InputError
@@ -40,12 +43,13 @@ def learn(
     corpus: Corpus,
     settings: Settings,
     heads: HeadRules,
+    rules: Preordering | None,
     lm_text: Ragged,
     lm: LanguageModel | None,
     stash: Stash,
     workers: Workers,
 ) -> Parts:
-    """`lm_text` and `lm` are the user's own, over the corpus's target vocabulary."""
+    """`rules`, `lm_text` and `lm` are the user's own; the last two over the corpus's vocabulary."""
     system, vocabularies = _choose_system(settings.system, corpus.kind), corpus.vocabularies
 
     def start(name: str, kind: type, function: Any, *arguments: Any) -> Any:
@@ -55,11 +59,20 @@ def learn(
     languages = start(
         "language", Language, learn_language, corpus.target, lm_text, size, settings.lm_order, lm
     )
-    alignment = learn_alignment(corpus, settings.iterations, stash, workers)
+    alignment = learn_alignment(
+        corpus, settings.iterations * settings.trains_channel, stash, workers
+    )
     aligned, inventive = Aligned(corpus.source, corpus.target, alignment.links), system != "channel"
     guessing = start(
         "guessing", GuessTables, learn_guessing, aligned, corpus.arcs.tags, vocabularies, inventive
     )
+    if settings.preorder in LEARNED:
+        evidence = corpus, aligned, alignment.tables.reorder, heads, settings.seed
+        rules = stash.get(
+            "preordering", Preordering, partial(learn_to_preorder, settings.preorder, *evidence)
+        )
+    if rules:
+        aligned = preordered(rules, corpus, aligned, heads, stash, workers)
     tables = (
         _learn_rules(system, corpus, aligned, settings.seed, stash, workers) if inventive else {}
     )
@@ -73,11 +86,12 @@ def learn(
         "lm": language.words,
         "class_lm": language.classes,
         "guessing": guessing(),
+        "preordering": rules,
     }
     entropies = {"lm": language.word_entropy, "class_lm": language.class_entropy}
+    underivable = alignment.fits[-1].underivable if alignment.fits else 0
     manifest = {
         "system": system,
-        "trees": corpus.kind,
         "settings": asdict(settings) | {"system": system},
         "weights": default_weights(DEFAULT_WEIGHTS[system], entropies),
         "inputs": {
@@ -88,9 +102,7 @@ def learn(
             "pairs": corpus.target.size,
             "source_words": len(corpus.source.values),
             "target_words": len(corpus.target.values),
-            "set_aside": dict(
-                corpus.set_aside + Counter(underivable=alignment.fits[-1].underivable)
-            ),
+            "set_aside": dict(corpus.set_aside + Counter(underivable=underivable)),
             "perplexities": [fit.perplexity for fit in alignment.fits],
             "entropies": entropies,
         },
@@ -111,20 +123,22 @@ def _learn_rules(
 ) -> dict[str, Any]:
     log.info("Extracting %ss", system)
     arcs, (source, target, _) = corpus.arcs, corpus.vocabularies
+    literal = [np.array(list(map(is_literal, side.words))) for side in (source, target)]
+    punctuation = source.punctuation(), target.punctuation()
+    evidence = Evidence.of(aligned, literal, punctuation)
+    shards = [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
+    if system == "phrase":
+        return {"rules": learn_phrases(shards, len(arcs.words), stash, workers)}
     linked = aligned.target_places()
     places = with_stand_ins(arcs, linked) if system == "treelet" else linked
     order = workers.beside(
         lambda: stash.get("order", OrderModel, lambda: learn_order(arcs, places, seed))
     )
-    literal = [np.array(list(map(is_literal, side.words))) for side in (source, target)]
-    punctuation = source.punctuation(), target.punctuation()
-    evidence = Evidence.of(aligned, literal, punctuation)
     if system == "treelet":
         rules = learn_treelets(arcs, evidence, corpus.shards, punctuation[1], stash, workers)
         # A link made only once is often a guess from position, which would blur the table.
         placements = count_placements(arcs, aligned.repeated().target_places())
         return {"rules": rules, "order": order(), "placements": placements}
-    shards = [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
     return {
         "rules": learn_fragments(corpus.spans, shards, len(arcs.words), stash, workers),
         "order": order(),

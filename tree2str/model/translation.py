@@ -22,6 +22,8 @@ class Translation:
     features: dict[str, float] = field(default_factory=dict)
     source: Tree = field(default=Tree(), repr=False)
     problem: str = ""  # why the source could not be read, with its file and line
+    rank: int = 0  # its place in the search's own list, from 0
+    reranked_by: tuple[str, ...] = ()  # the features that the reranker added
     _explain: Callable[[], list[Step]] = field(default=list, repr=False, compare=False)
 
     @property

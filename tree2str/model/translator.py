@@ -1,50 +1,28 @@
-"""Decoding: a tree becomes a forest, the forest a chart, and the chart a list of translations."""
+"""Decoding: a sentence becomes a chart, the chart a list of translations, and that is reranked."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any, NamedTuple, Protocol
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple
 
-from tree2str.channel.forest import ChannelGrammar
-from tree2str.channel.insertions import Insertions
-from tree2str.channel.leaves import Leaves
+import numpy as np
+
+from tree2str.corpus.sentence import Sentence
 from tree2str.corpus.vocabulary import SentenceWords
-from tree2str.fragments.grammar import FragmentGrammar
-from tree2str.lexicon.glossary import Glossary
-from tree2str.lexicon.guesser import Guesser
-from tree2str.model.parts import LANGUAGE_MODELS, Parts
+from tree2str.model.parts import Parts
+from tree2str.model.reranking import LIST_SIZE as RERANKED
+from tree2str.model.reranking import Feature, Reranker
+from tree2str.model.searchers import Request, searcher_of
 from tree2str.model.translation import Translation
 from tree2str.runtime.arrays import Array, pair_keys
-from tree2str.search.cube import cube_prune
+from tree2str.runtime.errors import InputError
 from tree2str.search.derivation import Step, steps_of
 from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.search.kbest import KBest, k_best
 from tree2str.syntax.tree import Tree
-from tree2str.treelets.grammar import TreeletGrammar
 from tree2str.tuning.candidates import Candidates, Texts
 from tree2str.tuning.mbr import LIST_SIZE, least_risky
-
-
-class Grammar(Protocol):
-    """What a system is to the search."""
-
-    @property
-    def features(self) -> tuple[str, ...]: ...
-
-    def forest(self, tree: Tree, words: SentenceWords) -> Forest: ...
-
-
-class Request(NamedTuple):
-    """How to search."""
-
-    weights: Array
-    beam: int
-    nbest: int
-    mbr: bool = False
-    glossary: Glossary | None = None
-
-    def lengthened(self) -> "Request":
-        return self._replace(nbest=max(self.nbest, LIST_SIZE * self.mbr))
 
 
 class _Search(NamedTuple):
@@ -56,91 +34,126 @@ class _Search(NamedTuple):
 
 
 class Translator:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._models = [parts.language_model(name) for name in LANGUAGE_MODELS]
-        self.grammar = _grammar(parts)
-        self.features = (*self.grammar.features, *LANGUAGE_MODELS)
+    def __init__(self, parts: Parts, own: Mapping[str, Feature] | None = None) -> None:
+        """`own` has the user's reranking features."""
+        self._parts, self._own = parts, own
+        self.searcher, self.reranker = searcher_of(parts), Reranker(parts, own or {})
+        self.features = (*self.searcher.features, *self.reranker.features)
+        self._likeliest = lru_cache(1 << 14)(self._find_likeliest)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Translator, (self._parts,)
+        return Translator, (self._parts, self._own)
 
-    def find(self, tree: Tree, request: Request) -> list[tuple[int, Translation]]:
-        """The best few, each with its rank by score, and no way yet to their steps.
+    def find(self, sentence: Sentence, request: Request) -> list[Translation]:
+        """The best few, with no way yet to their steps.
 
         With `mbr`, the least risky of a longer list is put first.
         """
-        if not tree:
-            return [(0, Translation(features=dict.fromkeys(self.features, 0.0)))]
-        source, words, _, _, best = self._search(tree, request.lengthened())
-        ranks = list(range(len(best.scores)))
+        if not sentence.tree:
+            return [Translation(features=dict.fromkeys(self.features, 0.0))]
+        search = self._search(sentence, self._lengthened(request))
+        added = self._rescore(search)
+        scores = search.best.scores + (added * request.weights[len(self.searcher.features) :]).sum(
+            1
+        )
+        ranks = np.argsort(-scores, kind="stable")
         if request.mbr:
-            ranks.insert(0, ranks.pop(least_risky(best.words, best.scores, request.weights)))
-
-        def translation(rank: int) -> Translation:
-            features = dict(zip(self.features, best.features[rank].tolist(), strict=True))
-            spelt = tuple(map(words.spell, best.words.row(rank).tolist()))
-            return Translation(spelt, float(best.scores[rank]), features, source)
-
-        return [(rank, translation(rank)) for rank in ranks[: request.nbest]]
-
-    def explained(
-        self, tree: Tree, request: Request, found: list[tuple[int, Translation]]
-    ) -> list[Translation]:
-        """Steps search again when asked for, so that no translation keeps its chart alive."""
-        again = cache(partial(self._search, tree, request.lengthened()))
+            chosen = least_risky(search.best.words.take(ranks), scores[ranks], request.weights)
+            ranks = np.append(ranks[chosen], np.delete(ranks, chosen))
         return [
-            replace(t, _explain=partial(self._steps, again, rank)) if tree else t
-            for rank, t in found
+            self._translation(search, rank, float(scores[rank]), added[rank].tolist())
+            for rank in ranks[: request.nbest].tolist()
         ]
 
-    def candidates(self, tree: Tree, request: Request) -> Candidates:
-        _, words, _, _, best = self._search(tree, request)
+    def explained(
+        self, sentence: Sentence, request: Request, found: list[Translation]
+    ) -> list[Translation]:
+        """Steps search again when asked for, so that no translation keeps its chart alive."""
+        again = cache(partial(self._search, sentence, self._lengthened(request)))
+        return [self._explained(again, entry) if sentence.tree else entry for entry in found]
+
+    def candidates(self, sentence: Sentence, request: Request) -> Candidates:
+        """The search's own list, with its own features."""
+        _, words, _, _, best = self._search(sentence, request)
         return Candidates(Texts.renumbered(best.words, words.spell), best.features)
 
-    def _search(self, tree: Tree, request: Request) -> _Search:
-        forced: dict[int, list[str]] = {}
-        if request.glossary:
-            tree, forced = request.glossary.apply(self._parts.transforms.heads.mark(tree))
+    def rescored(self, sentence: Sentence, request: Request) -> Candidates:
+        """The list that is reranked, with the search's score and then the reranker's features."""
+        search = self._search(sentence, request._replace(nbest=RERANKED))
+        texts = Texts.renumbered(search.best.words, search.words.spell)
+        return Candidates(texts, np.column_stack([search.best.scores, self._rescore(search)]))
+
+    def _lengthened(self, request: Request) -> Request:
+        least = max(LIST_SIZE * request.mbr, RERANKED * bool(self.reranker.features))
+        return request._replace(nbest=max(request.nbest, least))
+
+    def _search(self, sentence: Sentence, request: Request) -> _Search:
+        sentence, forced = self._with_terms(sentence, request)
         words = SentenceWords(self._parts.vocabularies.target, forced)
-        forest = self.grammar.forest(tree, words)
-        chart = cube_prune(forest.graph, self._models, request.weights, request.beam)
-        return _Search(tree, words, forest, chart, k_best(chart, request.weights, request.nbest))
+        request = request._replace(weights=request.weights[: len(self.searcher.features)])
+        forest, chart = self.searcher.search(sentence, words, request)
+        best = k_best(chart, request.weights, request.nbest)
+        return _Search(sentence.tree, words, forest, chart, best)
+
+    def _with_terms(
+        self, sentence: Sentence, request: Request
+    ) -> tuple[Sentence, dict[int, list[str]]]:
+        """The sentence with each glossary term made one word, and the fixed translations."""
+        if sentence.lattice:
+            if request.glossary:
+                raise InputError(f"{sentence.place}: a glossary cannot be applied to a lattice")
+            return sentence, {at: [] for at, word in enumerate(sentence.tree.words) if not word}
+        if not request.glossary:
+            return sentence, {}
+        marked = self._parts.transforms.heads.mark(sentence.tree)
+        tree, forced, starts = request.glossary.apply(marked)
+        zones = sentence.zones.moved(partial(bisect_left, starts))
+        return sentence._replace(tree=tree, zones=zones), forced
+
+    def _translation(
+        self, search: _Search, rank: int, score: float, added: list[float]
+    ) -> Translation:
+        values = search.best.features[rank].tolist() + added
+        spelt = tuple(map(search.words.spell, search.best.words.row(rank).tolist()))
+        features = dict(zip(self.features, values, strict=False))
+        return Translation(spelt, score, features, search.tree, "", rank, self.reranker.features)
+
+    def _rescore(self, search: _Search) -> Array:
+        if not self.reranker.features:
+            return np.zeros((len(search.best.scores), 0))
+        entries = [
+            self._explained(lambda: search, self._translation(search, rank, score, []))
+            for rank, score in enumerate(search.best.scores.tolist())
+        ]
+        return self.reranker.values(entries)
+
+    def _explained(self, search: Callable[[], _Search], entry: Translation) -> Translation:
+        return replace(entry, _explain=partial(self._steps, search, entry.rank))
 
     def _steps(self, search: Callable[[], _Search], entry: int) -> list[Step]:
         tree, words, forest, chart, best = search()
-        steps = steps_of(forest, chart, best.edges.row(entry), self.features, words.spell)
+        names = self.searcher.features
+        steps = self.searcher.tell(
+            steps_of(forest, chart, best.edges.row(entry), names, words.spell)
+        )
         for step in steps:
             step.links = self._link(step, tree)
         return steps
 
     def _link(self, step: Step, tree: Tree) -> dict[int, int]:
         """Link each target word to its likeliest source word, unless insertion is likelier."""
-        own = step.own_positions
         written = {place: word for place, word in enumerate(step.template) if isinstance(word, str)}
-        if not own or not written:
+        if not written or not (own := step.own_positions):
             return {}
-        if step.kind not in ("fragment", "treelet"):
+        if step.kind not in ("fragment", "treelet", "phrase"):
             return dict.fromkeys(written, own[0])
+        found = self._likeliest(tuple(tree.words[at] for at in own), tuple(written.values()))
+        return {place: own[rank] for place, rank in zip(written, found, strict=True) if rank >= 0}
+
+    def _find_likeliest(self, source: tuple[str, ...], target: tuple[str, ...]) -> list[int]:
         vocabularies, tables = self._parts.vocabularies, self._parts.channel
-        sources = vocabularies.source_ids([[tree.words[position] for position in own]]).values
-        targets = vocabularies.target.encode([written.values()]).values
+        sources = vocabularies.source_ids([source]).values
+        targets = vocabularies.target.encode([target]).values
         chances = tables.translate.look_up(pair_keys(sources[:, None], targets))
         linked = chances.max(axis=0) > tables.insert.look_up_words(targets)
-        likeliest = zip(written, chances.argmax(axis=0).tolist(), linked, strict=True)
-        return {place: own[source] for place, source, is_linked in likeliest if is_linked}
-
-
-def _grammar(parts: Parts) -> Grammar:
-    vocabularies = parts.vocabularies
-    guesser = Guesser(parts.guessing, vocabularies)
-    leaves = Leaves(parts.channel, vocabularies.source, guesser)
-    insertions = Insertions(parts.channel.insert, parts.inserted)
-    channel = ChannelGrammar(
-        parts.channel.reorder, insertions, leaves, vocabularies.labels, parts.transforms
-    )
-    if parts.system == "fragment":
-        return FragmentGrammar(parts.rules, parts.order, channel)
-    if parts.system == "treelet":
-        return TreeletGrammar(parts.rules, parts.order, channel)
-    return channel
+        return np.where(linked, chances.argmax(axis=0), -1).tolist()

@@ -12,6 +12,17 @@ def default_weights(base: Mapping[str, float], entropies: Mapping[str, float]) -
     return {**base, "words": base["words"] + charge}
 
 
+#: A reranking feature's weight before tuning, beside the default weights of the search.
+RERANKING_WEIGHTS = {
+    "length": 0.0,
+    "model1": 0.0,
+    "model1_inverse": 0.0,
+    "tag_lm": 0.0,
+    "neural": 2.0,
+    "neural_leftward": 2.0,
+    "neural_inverse": 2.0,
+}
+
 DEFAULT_WEIGHTS: dict[str, dict[str, float]] = {
     "channel": {
         "reorder": 2.84,
@@ -63,6 +74,38 @@ DEFAULT_WEIGHTS: dict[str, dict[str, float]] = {
         "partial": 0.04,
         "lm": 0.93,
         "class_lm": 1.24,
+    },
+    "phrase": {
+        "translate": 3.0,
+        "inverse": 1.0,
+        "words": -1.0,
+        "deletions": -3.0,
+        "unlearned": -2.4,
+        "spelling": 1.9,
+        "guess": 1.8,
+        "rules": 0.3,
+        "rule": 2.0,
+        "rule_inverse": 1.5,
+        "lexical": 1.0,
+        "lexical_inverse": 0.6,
+        "seen_once": -1.4,
+        "seen_twice": -0.6,
+        "rule_insertions": 1.9,
+        "rule_deletions": 1.0,
+        "in_ending": 1.0,
+        "in_left": 1.5,
+        "in_right": 1.5,
+        "channel": -3.0,
+        "lattice": 1.5,
+        "distortion": 0.4,
+        "to_previous_monotone": 1.5,
+        "to_previous_swap": 1.5,
+        "to_previous_discontinuous": 1.5,
+        "to_next_monotone": 1.5,
+        "to_next_swap": 1.5,
+        "to_next_discontinuous": 1.5,
+        "lm": 1.5,
+        "class_lm": 1.2,
     },
     "treelet": {
         "reorder": 1.5,

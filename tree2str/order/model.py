@@ -1,4 +1,4 @@
-"""Logistic regression on hashed features: does the later of two related words come first?
+"""The order model: does the later of two related words come first?
 
 It sees words, tags, relations and source positions. Features that pair a word with a tag or a
 relation lie over those with no word, so an unseen word is ordered as its kind is.
@@ -9,23 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.order.logistic import Templates, fit_weights, summed_weights
 from tree2str.order.pairs import Arcs, related_pairs
-from tree2str.runtime.arrays import Array, Ragged
-from tree2str.runtime.hashing import extend, table_size
-from tree2str.runtime.jit import kernel, step
+from tree2str.runtime.arrays import Array
 
-EPOCHS = 3
-RATE = 0.08
-MAX_WEIGHTS = 1 << 22
-#: It learns from a sample of at most this many pairs of words.
-MAX_PAIRS = 3_000_000
-
-_PARTS = ("word", "tag", "fine", "relation", "first", "last", "size")
-_WHO = ("a", "b", "head")
-#: a is the earlier word and b the later. `first` and `last` are a word's outermost dependents.
-_ATTRIBUTES = [f"{who}.{part}" for who in _WHO for part in _PARTS] + ["role", "gap", "end"]
-_TEMPLATES = Ragged.of(
-    [_ATTRIBUTES.index(name) for name in f"role {template}".split()]
+#: `first` and `last` are a word's outermost dependents.
+_COLUMNS = ("word", "tag", "fine", "relation", "first", "last", "size")
+_JOINED = (
+    f"role {template}"
     for template in (
         "a.relation",
         "b.relation",
@@ -55,6 +46,7 @@ _TEMPLATES = Ragged.of(
         "b.first b.relation a.word",
     )
 )
+_TEMPLATES = Templates.of(_COLUMNS, "head", _JOINED)
 
 
 class OrderModel(NamedTuple):
@@ -62,7 +54,7 @@ class OrderModel(NamedTuple):
 
     def swap_odds(self, arcs: Arcs, pairs: Array) -> Array:
         """For each of `related_pairs`, the log odds that its later word comes first."""
-        return self.weights[_features(arcs, pairs, len(self.weights))].sum(axis=1, dtype=float)
+        return summed_weights(self.weights, _TEMPLATES, _attributes(arcs), pairs)
 
     def gains(self, arcs: Arcs) -> Array:
         """[word, other] log(2 p(word precedes other)) in one sentence; 0 for unrelated words."""
@@ -76,22 +68,10 @@ class OrderModel(NamedTuple):
 
 def learn_order(arcs: Arcs, places: Array, seed: int) -> OrderModel:
     """places[word] is where its translation stands, or NaN."""
-    pairs = related_pairs(arcs)
-    difference = places[pairs[:, 0]] - places[pairs[:, 1]]
-    random, known = np.random.default_rng(seed), np.flatnonzero(np.abs(difference) > 0)
-    if len(known) > MAX_PAIRS:
-        known = np.sort(random.permutation(known)[:MAX_PAIRS])
-    pairs, swapped = pairs[known], difference[known] > 0
-    size = min(table_size(2 * len(pairs) + 10_000), MAX_WEIGHTS)
-    features = _features(arcs, pairs, size)
-    state = np.zeros((size, 2), np.float32)
-    for _ in range(EPOCHS):
-        _adagrad(features, swapped, random.permutation(len(pairs)), RATE, state)
-    return OrderModel(state[:, 0].copy())
+    return OrderModel(fit_weights(_TEMPLATES, _attributes(arcs), related_pairs(arcs), places, seed))
 
 
-def _features(arcs: Arcs, pairs: Array, size: int) -> Array:
-    """[pair, template] the index of each feature's weight."""
+def _attributes(arcs: Arcs) -> Array:
     count = len(arcs.words)
     dependents = np.flatnonzero(arcs.heads >= 0)
     heads = arcs.heads[dependents]
@@ -102,47 +82,4 @@ def _features(arcs: Arcs, pairs: Array, size: int) -> Array:
     sizes = np.minimum(np.bincount(heads, minlength=count), 4)
     ends = np.repeat(arcs.words[arcs.starts[1:] - 1], np.diff(arcs.starts))
     columns = [arcs.words, arcs.tags, arcs.fine_tags, arcs.relations, *outer, sizes, ends]
-    features = np.empty((len(pairs), _TEMPLATES.size), np.int32)
-    table = np.stack(columns, axis=1).astype(np.int32)
-    _hash_features(table, pairs, _TEMPLATES, size - 1, np.empty(len(_ATTRIBUTES), int), features)
-    return features
-
-
-@kernel
-def _hash_features(
-    table: Array, pairs: Array, templates: Ragged, mask: int, values: Array, features: Array
-) -> None:
-    for index in range(len(pairs)):
-        _describe(table, pairs[index, 0], pairs[index, 1], pairs[index, 2], values)
-        for template in range(features.shape[1]):
-            digest = template
-            for place in range(templates.starts[template], templates.starts[template + 1]):
-                digest = extend(digest, values[templates.values[place]])
-            features[index, template] = digest & mask
-
-
-@step
-def _describe(table: Array, earlier: int, later: int, head: int, values: Array) -> None:
-    """Fill in _ATTRIBUTES."""
-    parts = table.shape[1] - 1
-    for part in range(parts):
-        values[part] = table[earlier, part]
-        values[parts + part] = table[later, part]
-        values[2 * parts + part] = table[head, part]
-    # Where the head stands: before both words, at the earlier, between, at the later, or after.
-    values[3 * parts] = (head >= earlier) + (head > earlier) + (head >= later) + (head > later)
-    values[3 * parts + 1] = min(int(math.log2(later - earlier) + 0.5), 4)
-    values[3 * parts + 2] = table[head, parts]
-
-
-@kernel
-def _adagrad(features: Array, swapped: Array, order: Array, rate: float, state: Array) -> None:
-    """One pass. state[feature] is its weight and its summed squared gradient."""
-    for index in order:
-        odds = 0.0
-        for feature in features[index]:
-            odds += state[feature, 0]
-        error = swapped[index] - 1 / (1 + math.exp(-odds))
-        for feature in features[index]:
-            state[feature, 1] += error * error
-            state[feature, 0] += rate * error / math.sqrt(state[feature, 1] + 0.5)
+    return np.stack(columns, axis=1)

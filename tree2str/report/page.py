@@ -118,7 +118,9 @@ def _training(summary: dict[str, Any]) -> Iterator[str]:
     ]
     if tuning := summary.get("tuning"):
         curves.append((f"Dev {tuning['metric']}, by tuning round", tuning["scores"], 0))
-    yield _figures((title, draw_curve(values, first).svg) for title, values, first in curves)
+    for name, perplexities in summary["training"].get("neural", {}).items():
+        curves.append((f"Dev perplexity of {name}, by epoch", perplexities, 1))
+    yield _figures((title, draw_curve(own, first).svg) for title, own, first in curves if own)
     yield html_table(("setting", "value"), summary_rows(summary))
 
 

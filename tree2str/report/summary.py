@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tree2str.report.tables import columns
+from tree2str.syntax.tree import KIND_NAMES
 from tree2str.tuning.scoring import Score
 
 
@@ -17,14 +18,19 @@ def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
         tuned = f"{tuning['metric']} {scores[0]:.2f} to {max(scores):.2f} by {tuning['optimizer']}"
     return [
         ("system", summary["system"]),
-        ("trees", summary["trees"]),
+        ("reads", ", ".join(KIND_NAMES[kind] for kind in summary["reads"])),
         ("parser", f"{parser['name']} {Path(parser['model']).name}" if parser else "none"),
         ("tokeniser", summary["tokenizer"] or "none"),
         ("transforms", settings["transforms"]),
         ("pairs", str(training["pairs"])),
         ("set aside", aside or "none"),
         ("words", f"{training['source_words']} source, {training['target_words']} target"),
-        ("EM perplexity", " ".join(f"{value:.2f}" for value in training["perplexities"])),
+        (
+            "EM perplexity",
+            " ".join(f"{value:.2f}" for value in training["perplexities"]) or "no EM",
+        ),
+        ("pre-ordering", settings["preorder"] or "none"),
+        ("reranking", ", ".join(summary["reranking"]) or "none"),
         ("tuned", tuned),
         ("edited tables", ", ".join(summary.get("edited", [])) or "none"),
         *((f"weight of {name}", f"{value:.3f}") for name, value in summary["weights"].items()),

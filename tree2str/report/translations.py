@@ -19,6 +19,9 @@ def trace_lines(number: int, translation: Translation) -> Iterator[str]:
     """A line for each step, indented by its depth, in the order of the translation."""
     yield f"sentence {number}: {' '.join(translation.source.words)}"
     yield f"translation: {translation.text}"
+    if translation.reranked_by:
+        values = (f"{name}={translation.features[name]:.4g}" for name in translation.reranked_by)
+        yield f"reranked from place {translation.rank + 1}: {' '.join(values)}"
     for step in translation.steps:
         chances = " ".join(f"{name}={value:.3g}" for name, value in step.probabilities.items())
         line = f"{step.place.label}  {action(step, translation.source.words)}  {chances}"
@@ -35,9 +38,11 @@ def action(step: Step, words: tuple[str, ...]) -> str:
     if step.kind == "insert":
         side = "left" if isinstance(step.template[0], str) else "right"
         return f"insert {written[0]} {side}" if written else "insert nothing"
+    if step.kind == "join":
+        return f"join {len(step.tails)} phrase(s)"
     pieces = [(position, shown(words[position])) for position in step.own_positions]
     pieces += [(tail.positions[0], f"[{n}:{tail.label}]") for n, tail in enumerate(step.tails)]
-    source = " ".join(text for _, text in sorted(pieces))
+    source = " ".join(text for _, text in (sorted(pieces) if step.tails else pieces))
     target = " ".join(shown(s) if isinstance(s, str) else variable(s) for s in step.template)
     kind = WAYS[step.row] if step.kind == "guess" else step.kind
     return f"{kind} {source} -> {target or '(nothing)'}"

@@ -100,4 +100,5 @@ def _join(parts: Sequence[Lazy[Counted]]) -> RuleTable:
             whole(lambda part: part.table.sources.values)[0],
         ),
         labels,
+        whole(lambda part: part.table.orientations)[0],
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.rules.table import CONTEXT_COUNT, PREFERENCE, RULE, SHARE_UNIT, RuleTable
+from tree2str.rules.table import CONTEXT_COUNT, NO_CONTEXT, PREFERENCE, RULE, SHARE_UNIT, RuleTable
 from tree2str.runtime.arrays import (
     Array,
     Ragged,
@@ -79,7 +79,10 @@ def count_rules(instances: Records, least: Array) -> Counted:
     sources = _filled(
         examples["source"][first_rule[:-1]], examples["source_length"][first_rule[:-1]]
     )
-    table = RuleTable(keys, first_rule, first_preference, rules, symbols, listed, sources, labels)
+    orientations = _count_orientations(instances["orientations"][rows], weights, rule_of, kept)
+    table = RuleTable(
+        keys, first_rule, first_preference, rules, symbols, listed, sources, labels, orientations
+    )
     return Counted(table, target_keys[targets[kept]], target_keys, np.bincount(targets, counts))
 
 
@@ -101,9 +104,17 @@ def _count_contexts(
         rules, keys = split_keys(pairs)
         groups = number_keys(pair_keys(sides[rules], keys))[1]
         shares = counts / np.bincount(groups, counts + TRUST * np.minimum(counts, 1))[groups]
-        kept = among_best(groups, counts + tie_breaks[rules], CONTEXT_RULES)
+        kept = among_best(groups, counts + tie_breaks[rules], CONTEXT_RULES) & (keys != NO_CONTEXT)
         parts.append((rules[kept], keys[kept], shares[kept]))
     return _Preferences(*map(np.concatenate, zip(*parts, strict=True))), label_counts
+
+
+def _count_orientations(seen: Array, weights: Array, rule_of: Array, kept: Array) -> Array:
+    if not seen.any():
+        return np.zeros((0, 2, 3), np.float32)
+    size = 4 * (rule_of.max() + 1)
+    counts = [np.bincount(4 * rule_of + side, weights, size).reshape(-1, 4) for side in seen.T]
+    return np.stack(counts, axis=1)[kept, :, 1:].astype(np.float32, order="C")
 
 
 def _list_preferences(

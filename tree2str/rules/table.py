@@ -10,6 +10,8 @@ from tree2str.runtime.arrays import Array, Ragged, Records, record
 MAX_SOURCE = 7
 MAX_TARGET = 12
 CONTEXT_COUNT = 5
+#: The digest of a context that a system does not have.
+NO_CONTEXT = -1
 
 #: One occurrence of a rule in the corpus.
 INSTANCE = record(
@@ -28,6 +30,7 @@ INSTANCE = record(
     inserted=np.int8,  # target words without a link
     deleted=np.int8,  # source words without a link
     hidden=(np.int8, 2),  # how many words of its source and target sentence it does not show
+    orientations=(np.int8, 2),  # a phrase's, to the previous and the next, from 1; or else 0
 )
 
 RULE = record(
@@ -59,6 +62,7 @@ class RuleTable(NamedTuple):
     preferences: Records  # PREFERENCE
     sources: Ragged  # [source side] its symbols
     labels: Array  # values of INSTANCE.labels
+    orientations: Array  # [rule, to previous | to next, orientation] counts; empty but for phrases
 
     def template(self, rule: int) -> list[int]:
         first = int(self.rules[rule]["first_symbol"])

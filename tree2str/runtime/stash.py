@@ -32,6 +32,10 @@ class Stash:
         """What an earlier run left under this name, or else a new result."""
         if found := self._find(name, kind):
             return found.load()
+        return self.replace(name, kind, compute)
+
+    def replace(self, name: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
+        """A new result, in place of any earlier one."""
         self._put(name, kind, value := compute())
         return value
 

@@ -16,9 +16,7 @@ from tree2str.runtime.hashing import extend, scramble, table_size
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.heap import pop, push
 from tree2str.search.hypergraph import BUNDLE, Hypergraph
-
-#: The models are padded to this many, so that one compiled kernel serves any number.
-MAX_MODELS = 3
+from tree2str.search.ranking import MAX_MODELS, Scoring, rank_rules
 
 _CANDIDATE = record(
     score=np.float64,
@@ -33,15 +31,9 @@ _ITEM = record(score=np.float64, states=(np.int32, 3 * MAX_MODELS))
 #: The popped candidates with one state: the best score, and the first and last of their list.
 _GROUP = record(score=np.float64, first=np.int32, last=np.int32)
 
-Models = tuple[LanguageModel, ...]
-
 
 class _Search(NamedTuple):
-    models: Models
-    lm_weights: Array  # one for each real model
-    rule_scores: Array  # [rule]
-    estimates: Array  # [rule] with a guess at what the models will add
-    ranked: Array  # each bundle's rules, by falling estimate
+    scoring: Scoring
     first_item: Array  # [forest node] its chart nodes follow, best first
     items: Records  # [chart node]
     candidates: Records  # of the current forest node
@@ -59,17 +51,13 @@ def cube_prune(
 
     `weights` has one for each rule feature, then one for each model.
     """
-    nodes, rules = len(forest.node_starts) - 1, forest.rules.templates.size
+    nodes = len(forest.node_starts) - 1
     widths = np.diff(forest.node_starts)
     arities = np.maximum.reduceat(forest.bundles["arity"], forest.node_starts[:-1][widths > 0])
     edges, arity = len(arities) * beam, int(arities.max())
     room = int(widths.max()) + beam * (arity + 1)
     search = _Search(
-        (*models, *[models[0]] * (MAX_MODELS - len(models))),
-        weights[-len(models) :],
-        np.empty(rules),
-        np.empty(rules),
-        np.empty(rules, np.int32),
+        Scoring.of(forest, models, weights),
         np.zeros(nodes + 1, np.int64),
         np.empty(edges, _ITEM),
         np.empty(room, _CANDIDATE),
@@ -86,25 +74,23 @@ def cube_prune(
         forest.rules,
         np.empty((edges, len(models))),
     )
-    tails = _cube_prune(forest, weights, beam, search, chart)
+    tails = _cube_prune(forest, beam, search, chart)
     starts = chart.node_starts[: search.first_item[-1] + 1]
     edges = starts[-1]
     return Hypergraph(
-        starts, chart.bundles[:edges], chart.tails[:tails], chart.rules, chart.lm_scores[:edges]
+        starts, chart.bundles[:edges], chart.tails[:tails], chart.rules, chart.edge_features[:edges]
     )
 
 
 @kernel
-def _cube_prune(
-    forest: Hypergraph, weights: Array, beam: int, search: _Search, chart: Hypergraph
-) -> int:
+def _cube_prune(forest: Hypergraph, beam: int, search: _Search, chart: Hypergraph) -> int:
     candidates, ranks, tails = search.candidates, search.ranks, 0
     for node in range(len(forest.node_starts) - 1):
         goal = node == len(forest.node_starts) - 2
         made = scored = queued = groups = 0
         for bundle in range(forest.node_starts[node], forest.node_starts[node + 1]):
             if _is_built(forest, bundle, search):
-                _rank_rules(forest, bundle, weights, search)
+                rank_rules(forest, bundle, search.scoring)
                 candidates[made].bundle, candidates[made].corner = bundle, scramble(-1 - bundle)
                 for dimension in range(forest.bundles[bundle].arity + 1):
                     ranks[made, dimension] = 0
@@ -141,34 +127,9 @@ def _extent(forest: Hypergraph, bundle: int, dimension: int, search: _Search) ->
 
 
 @step
-def _rank_rules(forest: Hypergraph, bundle: int, weights: Array, search: _Search) -> None:
-    rules, first = forest.rules, forest.bundles[bundle].first_rule
-    for rule in range(first, first + forest.bundles[bundle].size):
-        score = 0.0
-        for feature in range(rules.features.shape[1]):
-            score += weights[feature] * rules.features[rule, feature]
-        search.rule_scores[rule] = score
-        for number in range(len(search.lm_weights)):
-            model, state = search.models[number], empty_state()
-            for place in range(rules.templates.starts[rule], rules.templates.starts[rule + 1]):
-                word = rules.templates.values[place]
-                if word < 0:
-                    state = empty_state()
-                else:
-                    gain, state = append_symbol(model, state, symbol_of(model, word))
-                    score += search.lm_weights[number] * gain
-        search.estimates[rule] = score
-        place = rule
-        while place > first and search.estimates[search.ranked[place - 1]] < score:
-            search.ranked[place] = search.ranked[place - 1]
-            place -= 1
-        search.ranked[place] = rule
-
-
-@step
 def _rule_of(forest: Hypergraph, index: int, search: _Search) -> int:
     bundle = forest.bundles[search.candidates[index].bundle]
-    return search.ranked[bundle.first_rule + search.ranks[index, 0]]
+    return search.scoring.ranked[bundle.first_rule + search.ranks[index, 0]]
 
 
 @step
@@ -182,11 +143,11 @@ def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
     """Run each model over the candidate's template."""
     candidate, rule = search.candidates[index], _rule_of(forest, index, search)
     templates = forest.rules.templates
-    score, digest = search.rule_scores[rule], 0
+    score, digest = search.scoring.rule_scores[rule], 0
     for tail in range(forest.bundles[candidate.bundle].arity):
         score += search.items[_item_of(forest, index, tail, search)].score
-    for number in range(len(search.lm_weights)):
-        model, total, at = search.models[number], 0.0, 3 * number
+    for number in range(len(search.scoring.lm_weights)):
+        model, total, at = search.scoring.models[number], 0.0, 3 * number
         state = start_state(model) if goal else empty_state()
         for place in range(templates.starts[rule], templates.starts[rule + 1]):
             word = templates.values[place]
@@ -201,7 +162,7 @@ def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
             state = empty_state()
         candidate.lm_scores[number] = total
         candidate.states[at], candidate.states[at + 1], candidate.states[at + 2] = state
-        score += search.lm_weights[number] * total
+        score += search.scoring.lm_weights[number] * total
         digest = extend(digest, (state[0] << 32) | (state[1] << 1) | state[2])
     candidate.score, candidate.digest = score, digest
 
@@ -267,7 +228,7 @@ def _write_items(
         index = search.groups[search.heap[0]].first
         search.items[item].score = search.groups[search.heap[0]].score
         queued = pop(search.heap, queued, search.groups)
-        for part in range(3 * len(search.lm_weights)):
+        for part in range(3 * len(search.scoring.lm_weights)):
             search.items[item].states[part] = search.candidates[index].states[part]
         edge = chart.node_starts[item]
         while index >= 0:
@@ -276,8 +237,8 @@ def _write_items(
             written.first_rule, written.size = _rule_of(forest, index, search), 1
             for tail in range(written.arity):
                 chart.tails[tails + tail] = _item_of(forest, index, tail, search)
-            for number in range(len(search.lm_weights)):
-                chart.lm_scores[edge, number] = candidate.lm_scores[number]
+            for number in range(len(search.scoring.lm_weights)):
+                chart.edge_features[edge, number] = candidate.lm_scores[number]
             tails, edge, index = tails + written.arity, edge + 1, candidate.next_edge
         chart.node_starts[item + 1] = edge
     return tails

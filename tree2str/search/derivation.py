@@ -60,15 +60,18 @@ def steps_of(
     bundles = by_rule[np.searchsorted(graph.bundles["first_rule"][by_rule], used, "right") - 1]
     heads = np.searchsorted(graph.node_starts, bundles, "right") - 1
     steps, depths = [], [0]
-    for rule, bundle, head in zip(used.tolist(), bundles.tolist(), heads.tolist(), strict=True):
-        symbols, values = rules.templates.row(rule).tolist(), rules.features[rule].tolist()
+    rows = np.hstack([rules.features[used], chart.edge_features[edges]])
+    for rule, bundle, head, values in zip(
+        *(column.tolist() for column in (used, bundles, heads, rows)), strict=True
+    ):
+        symbols = rules.templates.row(rule).tolist()
         row, kind = rules.origins[rule].tolist()
         step = Step(
             KINDS[kind],
             forest.place(head),
             [spell(symbol) if symbol >= 0 else -1 - symbol for symbol in symbols],
             [forest.place(tail) for tail in graph.tails_of(bundle)],
-            {name: value for name, value in zip(names, values, strict=False) if value},
+            {name: value for name, value in zip(names, values, strict=True) if value},
             row,
             depths.pop(),
         )

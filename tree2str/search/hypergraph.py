@@ -8,7 +8,10 @@ import numpy as np
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
 
 #: What a rule does. An origin's kind is an index into this.
-KINDS = ("reorder", "insert", "translate", "guess", "fragment", "treelet", "attach", "glossary")
+KINDS = (
+    *("reorder", "insert", "translate", "guess", "glossary"),
+    *("fragment", "treelet", "attach", "phrase", "join"),
+)
 #: Where a rule came from: its kind, and its row in that kind's table or -1.
 ORIGIN = record(row=np.int32, kind=np.int32)
 
@@ -65,15 +68,16 @@ class Edges(NamedTuple):
 class Hypergraph(NamedTuple):
     """Nodes are numbered so that tails come before heads, and the last is the goal.
 
-    In a chart each bundle is one edge, and `lm_scores` holds what the edge adds to each n-gram
-    model's score. A forest has no such columns, and may have nodes that nothing builds.
+    In a chart each bundle is one edge, and `edge_features` holds those that depend on its tails,
+    such as each n-gram model's score. A forest has no such columns, and may have nodes that
+    nothing builds.
     """
 
     node_starts: Array  # node n has the bundles from node_starts[n] up to node_starts[n + 1]
     bundles: Records  # BUNDLE
     tails: Array
     rules: Rules
-    lm_scores: Array  # [bundle, model]
+    edge_features: Array  # [bundle, feature]
 
     @classmethod
     def assemble(cls, node_count: int, parts: Sequence[Edges], width: int) -> "Hypergraph":

@@ -37,7 +37,7 @@ _DERIVATIONS, _PARTS = 0, 1
 
 class KBest(NamedTuple):
     words: Ragged  # [entry] target word ids
-    features: Array  # [entry, feature] the rules' features, then the n-gram models' scores
+    features: Array  # [entry, feature] the rules' features, then the edges'
     scores: Array
     edges: Ragged  # [entry] chart edges, each before those of its tails, in target order
 
@@ -106,8 +106,8 @@ def _viterbi(chart: Hypergraph, weights: Array, lists: _Lists) -> None:
             bundle, score = chart.bundles[edge], 0.0
             for feature in range(features.shape[1]):
                 score += weights[feature] * features[bundle.first_rule, feature]
-            for model in range(chart.lm_scores.shape[1]):
-                score += weights[features.shape[1] + model] * chart.lm_scores[edge, model]
+            for column in range(chart.edge_features.shape[1]):
+                score += weights[features.shape[1] + column] * chart.edge_features[edge, column]
             lists.edge_scores[edge] = score
             for tail in range(bundle.arity):
                 score += lists.derivations[chart.tails[bundle.first_tail + tail]].score
@@ -250,10 +250,9 @@ def _read_off(chart: Hypergraph, index: int, entry: int, lists: _Lists, best: KB
         edges += 1
         for feature in range(features.shape[1]):
             best.features[entry, feature] += features[rule, feature]
-        for model in range(chart.lm_scores.shape[1]):
-            best.features[entry, features.shape[1] + model] += chart.lm_scores[
-                derivation.edge, model
-            ]
+        for column in range(chart.edge_features.shape[1]):
+            value = chart.edge_features[derivation.edge, column]
+            best.features[entry, features.shape[1] + column] += value
         for place in range(templates.starts[rule + 1] - 1, templates.starts[rule] - 1, -1):
             symbol = templates.values[place]
             if symbol < 0:

@@ -14,6 +14,9 @@ from tree2str.syntax.tree import (
     MAX_NODES,
     MAX_WORDS,
     ROOT,
+    TAGGED,
+    TEXT,
+    UNTAGGED,
     Node,
     Tree,
 )
@@ -134,6 +137,21 @@ def from_heads(
     nodes.append(Node(ROOT, tuple(node_of[root] for root in dependents[-1]), -1, 0))
     fine = tuple(map(sys.intern, fine_tags or tags))
     return Tree(tuple(nodes), tuple(map(unescape, words)), DEPENDENCY, fine)
+
+
+def from_words(words: Sequence[str], tags: Sequence[str] = ()) -> Tree:
+    """A sentence that is not parsed."""
+    _check_size(len(words), 0)
+    return flat_tree(list(map(unescape, words)), tags)
+
+
+def flat_tree(words: Sequence[str], tags: Sequence[str] = ()) -> Tree:
+    """ROOT over the words as they are, however many."""
+    if not words:
+        return Tree()
+    leaves = [Node(tag, (), n, -1, n) for n, tag in enumerate(tags or [UNTAGGED] * len(words))]
+    root = Node(ROOT, tuple(range(len(words))), -1, 0, len(words))
+    return Tree((*leaves, root), tuple(words), TAGGED if tags else TEXT)
 
 
 def _check_size(words: int, nodes: int) -> None:

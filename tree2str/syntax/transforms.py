@@ -1,6 +1,6 @@
 """Changes of shape that trees undergo, alike in training and in decoding."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tree2str.runtime.errors import require_choice
@@ -75,6 +75,19 @@ def merge_words(tree: Tree, spans: Mapping[int, range]) -> Tree:
         stand_ins.append([len(nodes)])
         nodes.append(Node(node.label, tuple(children), renumbered.get(node.position, -1), head))
     fine_tags = tuple(tree.fine_tags[kept] for kept in left) if tree.fine_tags else ()
+    return Tree(tuple(nodes), words, tree.kind, fine_tags)
+
+
+def permute(tree: Tree, order: Sequence[int]) -> Tree:
+    """The tree over its words in another order. Nodes may then have gaps. Heads must be marked."""
+    ranks, nodes = {old: new for new, old in enumerate(order)}, []
+    places = [ranks[word] for word in tree.head_words()]
+    for node in tree.nodes:
+        children = sorted(node.children, key=places.__getitem__)
+        head = children.index(node.children[node.head]) if children else -1
+        position = ranks.get(node.position, -1)
+        nodes.append(Node(node.label, tuple(children), position, head, node.origin))
+    words, fine_tags = (tuple(own[p] for p in order if own) for own in (tree.words, tree.fine_tags))
     return Tree(tuple(nodes), words, tree.kind, fine_tags)
 
 

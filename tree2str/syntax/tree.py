@@ -7,6 +7,17 @@ from typing import NamedTuple
 ROOT = "ROOT"
 CONSTITUENCY = "constituency"
 DEPENDENCY = "dependency"
+PARSED = (CONSTITUENCY, DEPENDENCY)
+#: A sentence that is not parsed is ROOT over its words, with their tags or with UNTAGGED.
+TAGGED = "tagged"
+TEXT = "text"
+UNTAGGED = "_"
+KIND_NAMES = {
+    CONSTITUENCY: "bracketed trees",
+    DEPENDENCY: "dependency (CoNLL) trees",
+    TAGGED: "tagged words",
+    TEXT: "plain text",
+}
 
 MAX_WORDS = 1000
 MAX_NODES = 5000
@@ -72,6 +83,10 @@ class Tree:
             if not node.children:
                 tags[node.position] = node.label
         return tags
+
+    def finest_tags(self) -> list[str]:
+        """The language-specific tags, which a bracketed tree has as its only ones."""
+        return list(self.fine_tags) or self.tags()
 
     def parents(self) -> list[int]:
         """Each node's parent, and -1 for the root."""

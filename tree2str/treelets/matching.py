@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.order.arrangements import BEAM, Arrangements, arrange
 from tree2str.rules.choice import FEATURES as RULE_FEATURES
 from tree2str.rules.choice import MOST_TRIED, Choice, choose, write_features, write_template
 from tree2str.rules.table import MAX_TARGET, RuleTable
@@ -18,7 +19,6 @@ from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.hypergraph import KINDS, ORIGIN, Edges, Rules
-from tree2str.treelets.arrangements import BEAM, Arrangements, arrange
 from tree2str.treelets.shapes import MAX_SIZE, Family, branch_extent, member, treelets
 
 FEATURES = (*RULE_FEATURES, "wildcard", "wildcard_words")
@@ -73,7 +73,7 @@ def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
             np.empty(room, ORIGIN),
         ),
     )
-    arrangements = arrange(family, gains)
+    arrangements = arrange(family.dependents, gains)
     work = _Work(
         family,
         gains,

@@ -1,7 +1,7 @@
 """The outer loop of tuning: decode, pool the lists, optimise, and keep what really did best."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import require_choice, require_range
-from tree2str.tuning.candidates import Candidates
+from tree2str.tuning.candidates import Candidates, Texts
 from tree2str.tuning.mert import mert
 from tree2str.tuning.metrics import METRICS, References
 from tree2str.tuning.mira import mira
@@ -18,6 +18,8 @@ from tree2str.tuning.pool import Pool, merge
 log = logging.getLogger(__name__)
 
 OPTIMIZERS = {"mira": mira, "mert": mert}
+#: In reranking, the search's score keeps at least this share of the largest weight.
+LEAST_SEARCH_SHARE = 0.001
 
 #: decode(weights, n) gives the n best candidates of each dev sentence.
 Decode = Callable[[Array, int], Iterable[Candidates]]
@@ -72,3 +74,24 @@ def tune(
         best = tried[int(np.argmax(scores))]
         weights = optimize(Pool.of(lists, len(best)), metric, best, random)
     return Tuned(tried[int(np.argmax(scores))], scores)
+
+
+def tune_reranker(
+    lists: Sequence[Candidates],
+    references: Sequence[References],
+    weights: Array,
+    settings: TuningSettings,
+) -> Tuned:
+    """Weights for all but the first feature of fixed lists. That is the search's score, at 1."""
+
+    def scaled(weights: Array) -> Array:
+        return weights / max(weights[0], LEAST_SEARCH_SHARE * np.abs(weights).max(), 1e-9)
+
+    def decode(weights: Array, _: int) -> Iterator[Candidates]:
+        for (words, spellings), features in lists:
+            scores = features[:, 0] + (features[:, 1:] * scaled(weights)[1:]).sum(axis=1)
+            ranks = np.argsort(-scores, kind="stable")
+            yield Candidates(Texts(words.take(ranks), spellings), features[ranks])
+
+    tuned = tune(decode, references, np.append(1.0, weights), settings)
+    return tuned._replace(weights=scaled(tuned.weights)[1:])

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, offsets
+from tree2str.runtime.arrays import Array, Ragged, offsets
 from tree2str.runtime.jit import kernel, step
-from tree2str.treelets.shapes import Family
 
 BEAM = 12
 
@@ -23,12 +22,12 @@ class Arrangements(NamedTuple):
     counts: Array
 
 
-def arrange(family: Family, gains: Array) -> Arrangements:
+def arrange(dependents: Ragged, gains: Array) -> Arrangements:
     """For one sentence. gains[a, b] is earned if a precedes b."""
-    starts = offsets(family.dependents.lengths + 1)
+    starts = offsets(dependents.lengths + 1)
     found = Arrangements(np.empty((BEAM, starts[-1]), int), starts, np.empty(len(gains), int))
     _arrange(
-        family,
+        dependents,
         gains,
         found,
         np.empty((BEAM, len(gains)), int),
@@ -38,15 +37,30 @@ def arrange(family: Family, gains: Array) -> Arrangements:
     return found
 
 
+def best_orders(gains: Array) -> list[tuple[float, list[int]]]:
+    """The best few orders of all the items, each with its summed gains less those of the best."""
+    size = len(gains)
+    found = arrange(Ragged(np.append(0, np.full(size, size - 1)), np.arange(1, size)), gains)
+    orders = found.words[: found.counts[0], :size]
+    first, second = np.triu_indices(size, 1)
+    scores = gains[orders[:, first], orders[:, second]].sum(axis=1)
+    return list(zip(np.minimum(scores - scores[0], 0).tolist(), orders.tolist(), strict=True))
+
+
 @kernel
 def _arrange(
-    family: Family, gains: Array, found: Arrangements, previous: Array, scores: Array, moves: Array
+    dependents: Ragged,
+    gains: Array,
+    found: Arrangements,
+    previous: Array,
+    scores: Array,
+    moves: Array,
 ) -> None:
     for head in range(len(gains)):
         orders = found.words[:, found.starts[head] : found.starts[head + 1]]
         orders[0, 0], scores[0, 0], count = head, 0.0, 1
         for size in range(1, orders.shape[1]):
-            word = family.dependents.values[family.dependents.starts[head] + size - 1]
+            word = dependents.values[dependents.starts[head] + size - 1]
             kept = 0
             for order in range(count):
                 score = scores[0, order]

@@ -1,0 +1,27 @@
+"""The tables t and w straight from links, for a system that has no trees to run EM on."""
+
+import numpy as np
+
+from tree2str.align.aligned import Aligned
+from tree2str.channel.orders import MAX_WIDTH
+from tree2str.channel.tables import ChannelTables, InsertTable, ReorderTable, TranslateTable
+from tree2str.runtime.arrays import pair_keys, split_keys
+
+
+def tables_of_links(aligned: Aligned) -> ChannelTables:
+    sides, tokens = (aligned.source.values, aligned.target.values), aligned.link_tokens()
+    degrees = [np.bincount(t, minlength=len(s)) for s, t in zip(sides, tokens, strict=True)]
+    deleted, inserted = (np.bincount(s, d == 0) for s, d in zip(sides, degrees, strict=True))
+    links = pair_keys(sides[0][tokens[0]], sides[1][tokens[1]])
+    keys, which = np.unique(links, return_inverse=True)
+    counts = np.bincount(which, 1 / degrees[0][tokens[0]], len(keys)).astype(float)
+    totals = np.bincount(sides[0]) + 0.5
+    words = (inserted + 1e-3) / (inserted + 1e-3).sum()
+    nowhere = np.zeros(0, int), np.zeros((0, 3)), np.zeros((0, 3)), np.full((1, 3), 1 / 3)
+    return ChannelTables(
+        ReorderTable.estimate(np.zeros((0, MAX_WIDTH), np.int32), np.zeros(0), 1.0),
+        InsertTable(*nowhere, words, inserted),
+        TranslateTable(
+            keys, counts / totals[split_keys(keys)[0]], counts, (deleted + 0.01) / totals, deleted
+        ),
+    )

@@ -1,0 +1,119 @@
+"""Sources that need not be trees: plain text, perhaps with markup, and lattices."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice
+
+from tree2str.corpus.lines import clean, display_name, is_stream, read_batches, tokens
+from tree2str.corpus.markup import parse_markup
+from tree2str.corpus.plf import EPSILON, looks_plf, parse_plf
+from tree2str.corpus.sentence import Pending, Sentence, Unparsed
+from tree2str.corpus.trees import TreeSource, is_parsed, read_arriving, read_pending
+from tree2str.runtime.errors import InputError
+from tree2str.syntax.building import flat_tree, from_words, unescape
+from tree2str.syntax.tree import Tree
+
+#: Sentences in memory are judged to be trees or text this many at a time.
+CHUNK = 2000
+
+#: Gives a sentence for each line of some batches, named by a prefix and its number.
+TextReader = Callable[[Iterable[list[str]], str], Iterable[Pending]]
+
+
+def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending]:
+    """Sentences from trees if the source holds trees, and otherwise from `read_text`."""
+    if not isinstance(source, str | os.PathLike):
+        items = iter(source)
+        while chunk := list(islice(items, CHUNK)):
+            if all(isinstance(item, str) for item in chunk) and not _holds_trees(chunk):
+                yield from read_text([list(map(clean, chunk))], "sentence ")
+            else:
+                yield from read_pending(chunk)
+        return
+    batches, name = read_batches(source), display_name(source)
+    first: list[str] = []
+    for batch in batches:
+        first += batch
+        if any(map(tokens, first)):
+            break
+        yield from (Sentence(Tree(), name) for _ in first)  # Blank lines are answered at once.
+        first = []
+    if not _holds_trees(first):
+        yield from read_text(chain([first], batches), f"{name}:")
+    elif is_stream(source):
+        yield from read_arriving(chain([first], batches), name)
+    else:
+        yield from read_arriving(iter([[*first, *chain.from_iterable(batches)]]), name)
+
+
+def _holds_trees(texts: list[str]) -> bool:
+    lines = [line for text in texts[:200] for line in text.split("\n") if tokens(line)]
+    return not lines or (is_parsed(lines) and not any(map(looks_plf, lines)))
+
+
+def plain(
+    batches: Iterable[list[str]], prefix: str, split: Callable[[Sequence[str]], list[str]]
+) -> Iterator[Pending]:
+    """Each line as its words, divided further by `split`, or as a lattice."""
+    for number, line in enumerate(chain.from_iterable(batches), 1):
+        divided = line if looks_plf(line) else " ".join(split(tokens(line)))
+        yield Unparsed(read_line, divided, f"{prefix}{number}")
+
+
+def read_line(text: str, place: str) -> Sentence:
+    try:
+        if not looks_plf(text):
+            return Sentence(from_words(tokens(text)), place, text=text)
+        words, lattice = parse_plf(text)
+        words = ["" if word == EPSILON else unescape(word) for word in words]
+        return Sentence(flat_tree(words), place, lattice=lattice)
+    except InputError as error:
+        return Sentence(Tree(), place, str(error))
+
+
+def marked_up(read_text: TextReader) -> TextReader:
+    """Takes the markup out of each line, and puts it back among the words that are read."""
+
+    def read(batches: Iterable[list[str]], prefix: str) -> Iterator[Pending]:
+        marks: list[Sentence] = []
+
+        def stripped() -> Iterator[list[str]]:
+            for batch in batches:
+                marks[:] = map(_marks_of, reversed(batch))
+                yield [own.text for own in reversed(marks)]
+
+        for pending in read_text(stripped(), prefix):
+            sentence, own = pending.parsed(), marks.pop()
+            yield _with_marks(sentence, own) if sentence.tree else _or_problem(sentence, own)
+
+    return read
+
+
+def _marks_of(line: str) -> Sentence:
+    try:
+        words, zones, clauses = parse_markup(tokens(line))
+    except InputError as error:
+        return Sentence(Tree(), "", str(error))
+    return Sentence(Tree(), "", text=" ".join(words), zones=zones, clauses=clauses)
+
+
+def _or_problem(sentence: Sentence, own: Sentence) -> Sentence:
+    return sentence._replace(problem=sentence.problem or own.problem)
+
+
+def _with_marks(sentence: Sentence, own: Sentence) -> Sentence:
+    """A tokeniser may have divided the words further, so boundaries are found by their letters."""
+    before, after = (
+        [0, *accumulate(len("".join(word.split())) or 1 for word in words)]
+        for words in (map(unescape, tokens(own.text)), sentence.tree.words)
+    )
+
+    def place(boundary: int) -> int:
+        last = len(after) - 1
+        return (
+            last if boundary == len(before) - 1 else min(bisect_left(after, before[boundary]), last)
+        )
+
+    clauses = tuple(c._replace(start=place(c.start), end=place(c.end)) for c in own.clauses or ())
+    return sentence._replace(zones=own.zones.moved(place), clauses=clauses)

@@ -1,0 +1,1 @@
+"""Small neural translation models that score candidates. They need the `neural` extra."""

@@ -1,0 +1,1 @@
+"""The phrase-based system: contiguous pairs, put in order by a stack decoder."""

@@ -1,0 +1,17 @@
+"""Phrase pairs as people read them."""
+
+from tree2str.corpus.vocabulary import Vocabularies
+from tree2str.rules.table import RuleTable, shown
+from tree2str.runtime.arrays import Array
+
+
+def phrase_labels(labels: Array) -> Array:
+    """Phrases have none."""
+    return labels[:, :0]
+
+
+def describe_phrase(table: RuleTable, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
+    return (
+        " ".join(shown(vocabularies.source[word]) for word in table.source(rule)),
+        " ".join(shown(vocabularies.target[word]) for word in table.template(rule)),
+    )

@@ -1,0 +1,58 @@
+"""What each rule is worth before its surroundings are known."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.lm.ngrams import LanguageModel, symbol_of
+from tree2str.lm.states import append_symbol, empty_state
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.jit import step
+from tree2str.search.hypergraph import Hypergraph
+
+#: The models are padded to this many, so that one compiled kernel serves any number.
+MAX_MODELS = 3
+
+
+class Scoring(NamedTuple):
+    models: tuple[LanguageModel, ...]
+    weights: Array  # one for each rule feature, then for each of the search's own
+    lm_weights: Array  # the last of those, one for each real model
+    rule_scores: Array  # [rule]
+    estimates: Array  # [rule] with a guess at what the models will add
+    ranked: Array  # each bundle's rules, by falling estimate
+
+    @classmethod
+    def of(cls, forest: Hypergraph, models: Sequence[LanguageModel], weights: Array) -> "Scoring":
+        padded, rules = (
+            (*models, *[models[0]] * (MAX_MODELS - len(models))),
+            len(forest.rules.origins),
+        )
+        room = np.empty(rules), np.empty(rules), np.empty(rules, np.int32)
+        return cls(padded, weights, weights[-len(models) :], *room)
+
+
+@step
+def rank_rules(forest: Hypergraph, bundle: int, scoring: Scoring) -> None:
+    rules, first = forest.rules, forest.bundles[bundle].first_rule
+    for rule in range(first, first + forest.bundles[bundle].size):
+        score = 0.0
+        for feature in range(rules.features.shape[1]):
+            score += scoring.weights[feature] * rules.features[rule, feature]
+        scoring.rule_scores[rule] = score
+        for number in range(len(scoring.lm_weights)):
+            model, state = scoring.models[number], empty_state()
+            for place in range(rules.templates.starts[rule], rules.templates.starts[rule + 1]):
+                word = rules.templates.values[place]
+                if word < 0:
+                    state = empty_state()
+                else:
+                    gain, state = append_symbol(model, state, symbol_of(model, word))
+                    score += scoring.lm_weights[number] * gain
+        scoring.estimates[rule] = score
+        place = rule
+        while place > first and scoring.estimates[scoring.ranked[place - 1]] < score:
+            scoring.ranked[place] = scoring.ranked[place - 1]
+            place -= 1
+        scoring.ranked[place] = rule
