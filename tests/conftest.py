@@ -34,12 +34,12 @@ def data():
 def folders(demo, tmp_path_factory):
     """A saved demo model of each system. Tests must not change them."""
     root = tmp_path_factory.mktemp("models")
-    for system in ("channel", "fragment", "treelet"):
+    for system in ("channel", "fragment", "treelet", "phrase"):
         tree2str.train(demo / "train.ptb", demo / "train.hi", system=system).save(root / system)
     return root
 
 
-@pytest.fixture(params=["channel", "fragment", "treelet"])
+@pytest.fixture(params=["channel", "fragment", "treelet", "phrase"])
 def folder(request, folders):
     return folders / request.param
 

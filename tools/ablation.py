@@ -13,9 +13,11 @@ import numpy as np
 
 import tree2str
 from tree2str.corpus.bitext import Bitext, read_bitext
+from tree2str.corpus.sentence import Sentence
 from tree2str.fragments import spans
 from tree2str.lexicon.guesser import Guesser
-from tree2str.model.translator import Request, Translator
+from tree2str.model.searchers import Request
+from tree2str.model.translator import Translator
 from tree2str.runtime.arrays import Array
 from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.tuner import TuningSettings, tune
@@ -36,7 +38,9 @@ def tuned_bleu(model: tree2str.Model, dev: Bitext, without: tuple[str, ...] = ()
 
     def decode(weights: Array, count: int) -> Iterator[Candidates]:
         for tree in dev.trees:
-            texts, features = translator.candidates(tree, Request(weights, BEAM, count))
+            texts, features = translator.candidates(
+                Sentence(tree, ""), Request(weights, BEAM, count)
+            )
             yield Candidates(texts, features * kept)
 
     # Without a language model's charge for each word, the reward that offsets it must go too.

@@ -12,11 +12,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tree2str.corpus.bitext import Bitext, read_bitext
+from tree2str.corpus.bitext import read_text
+from tree2str.corpus.sentence import parsed
 from tree2str.model.folder import read_folder
+from tree2str.model.options import request_of
 from tree2str.model.parts import Parts
-from tree2str.model.settings import DEFAULT_BEAMS
-from tree2str.model.translator import Request, Translator
+from tree2str.model.translator import Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS, default_weights
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.workers import ordered_map
@@ -29,15 +30,15 @@ BLEU = METRICS["bleu"]
 
 
 def lists_of(
-    parts: Parts, translator: Translator, dev: Bitext, weights: Array, column: int, pairs: int
+    parts: Parts, translator: Translator, dev: list[str], weights: Array, column: int, pairs: int
 ) -> Iterator[Array]:
     """Rows of features as the defaults see them, then statistics in this pair's own columns."""
     names, entropies = translator.features, parts.manifest["training"]["entropies"]
     adjusted = default_weights(dict(zip(names, weights, strict=True)), entropies)
-    vector, beam = np.array([adjusted[name] for name in names]), DEFAULT_BEAMS[parts.system]
-    request = Request(vector, beam, 100)
-    found = ordered_map(lambda tree: translator.candidates(tree, request), dev.trees, None)
-    for (texts, features), target in zip(found, dev.targets, strict=True):
+    request = request_of(parts, np.array([adjusted[name] for name in names]), 100, {})
+    sentences = parsed(parts.intake.sentences(dev[0]))
+    found = ordered_map(lambda sentence: translator.candidates(sentence, request), sentences, None)
+    for (texts, features), target in zip(found, read_text(dev[1]), strict=True):
         for name, entropy in entropies.items():
             features[:, names.index(name)] += entropy * features[:, names.index("words")]
         statistics = np.kron(np.eye(pairs)[column], BLEU.statistics(texts, [target]))
@@ -46,8 +47,7 @@ def lists_of(
 
 def main(arguments: list[str]) -> None:
     models = [Parts(*read_folder(folder)) for folder in arguments[::3]]
-    files = zip(arguments[1::3], arguments[2::3], strict=True)
-    devs = [read_bitext(*pair, limit_length=False) for pair in files]
+    devs = list(map(list, zip(arguments[1::3], arguments[2::3], strict=True)))
     translators = list(map(Translator, models))
     names, pairs = translators[0].features, len(models)
     weights = np.array([DEFAULT_WEIGHTS[models[0].system][name] for name in names])

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tree2str.model.clauses import mark_clauses, train_clauses
     from tree2str.model.model import Model, load
     from tree2str.model.pipeline import train
-    from tree2str.model.preordering import Preordered, preorder
+    from tree2str.model.preordering import Preordered, reorder
     from tree2str.model.translation import Translation
     from tree2str.report.page import write_report
     from tree2str.runtime.errors import InputError, ModelError, Tree2StrError
@@ -33,9 +33,9 @@ __all__ = [
     "load",
     "mark_clauses",
     "parse",
-    "preorder",
     "prepare",
     "read_trees",
+    "reorder",
     "score",
     "to_networkx",
     "to_nltk",

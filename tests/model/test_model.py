@@ -14,7 +14,7 @@ from tree2str.rules import building
 
 TREE = "(S (NP (DT The) (NN king)) (VP (VBZ buys) (NP (DT the) (NN {}))) (. .))"
 BOOK, HINDI = TREE.format("book"), "राजा किताब ख़रीदता है ।"
-SYSTEMS = ["channel", "fragment", "treelet"]
+SYSTEMS = ["channel", "fragment", "treelet", "phrase"]
 
 
 def test_unseen_sentences_get_the_right_words_in_a_right_order(model, demo):
@@ -40,10 +40,7 @@ def test_nbest_entries_are_distinct_and_add_up(model, write):
             summed.update(step.features)
         assert tuple(entry.steps[0].output) == entry.words
         assert summed["words"] == len(entry.words)
-        summed["lm"], summed["class_lm"] = (
-            lm.score(map(words.find, entry.words)),
-            entry.features["class_lm"],
-        )
+        assert summed["lm"] == pytest.approx(lm.score(map(words.find, entry.words)), abs=1e-3)
         assert {name: summed[name] for name in entry.features} == pytest.approx(
             entry.features, abs=1e-3
         )

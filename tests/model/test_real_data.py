@@ -12,7 +12,12 @@ from tree2str.corpus.trees import read_sentences
 
 @pytest.mark.parametrize(
     "system, trees, floor",
-    [("channel", "ptb", 16), ("fragment", "ptb", 25), ("treelet", "conllu", 24)],
+    [
+        ("channel", "ptb", 16),
+        ("fragment", "ptb", 25),
+        ("treelet", "conllu", 24),
+        ("phrase", "conllu", 23),
+    ],
 )
 def test_english_to_japanese(data, system, trees, floor):
     folder = data / "en-ja"

@@ -236,7 +236,7 @@ def preorder(format: str, trace: str | None, output: str | None, **options: Any)
         "tree": lambda result: result.tree_lines,
         "plf": lambda result: [result.plf],
     }
-    status, results = 0, preordering.preorder(**options)
+    status, results = 0, preordering.reorder(**options)
     with _outputs(output, trace) as (write, explain):
         for number, result in enumerate(results):
             status |= _complain(result.problem)

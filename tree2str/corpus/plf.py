@@ -13,7 +13,7 @@ from tree2str.syntax.lattice import MAX_ARCS, Arc, Lattice
 
 #: An arc with this word stands for no word.
 EPSILON = "*EPS*"
-_OPENING = re.compile(r"""\s*\(\s*\(\s*\(\s*('[^']|"[^"])(\\.|[^\\])*?['"]\s*,\s*[-.\d]""")
+_OPENING = re.compile(r"""\s*(\(\s*){3}('(\\.|[^\\'])*'|"(\\.|[^\\"])*")\s*,\s*[-.\d]""")
 _FORM = "a lattice looks like ((('ice',0.4,1),('icecream',0.6,2),),(('cream',1.0,1),),)"
 
 

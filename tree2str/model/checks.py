@@ -28,7 +28,7 @@ def require_kind(sentence: Sentence, kinds: Sequence[str]) -> None:
 def refuse_kind(place: str, kind: str, kinds: Sequence[str]) -> NoReturn:
     wanted = " or ".join(KIND_NAMES[name] for name in kinds)
     hint = "" if kind in PARSED else ". Parse it first (`tree2str parse`)"
-    raise InputError(f"{place}: the source holds {KIND_NAMES[kind]}, but needs {wanted}{hint}")
+    raise InputError(f"{place}: expected {wanted}, but found {KIND_NAMES[kind]}{hint}")
 
 
 class TreeCheck:

@@ -67,7 +67,7 @@ class Preordered:
         return list(self._explain())
 
 
-def preorder(
+def reorder(
     source: TreeSource,
     *,
     rules: FilePath | None = None,
@@ -88,7 +88,7 @@ def preorder(
     else:
         raise InputError("give either --rules or --model")
 
-    def reorder(sentence: Sentence) -> Preordered:
+    def one(sentence: Sentence) -> Preordered:
         if sentence.lattice:
             raise InputError(f"{sentence.place}: a lattice cannot be pre-ordered")
         require_kind(sentence, kinds)
@@ -97,4 +97,4 @@ def preorder(
         later = partial(preorderer.orders, tree, orders), partial(preorderer.explain, tree)
         return Preordered(tree, preorderer.orders(tree, 1)[0][1], "", *later)
 
-    return map(reorder, parsed(intake.sentences(source)))
+    return map(one, parsed(intake.sentences(source)))

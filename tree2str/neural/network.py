@@ -64,20 +64,24 @@ class Network(nn.Module):
 
         There is one source for all the targets, or one for each, all of one length.
         """
-        given = self._matrix([[*row, EDGE] for row in sources])
-        wanted = self._matrix([[EDGE, *row, EDGE] for row in targets])
+        wanted = self.matrix([[EDGE, *row, EDGE] for row in targets])
+        real = wanted[1:] != PADDING
+        logits = self.predict(sources, wanted[:-1], real)
+        costs = nn.functional.cross_entropy(logits.float(), wanted[1:][real], reduction="none")
+        return -costs, real.nonzero()[:, 1]
+
+    def predict(self, sources: Sequence[Sequence[int]], written: Tensor, asked: Tensor) -> Tensor:
+        """The logits of the piece after each asked one. Both are [position, sentence]."""
+        given = self.matrix([[*row, EDGE] for row in sources])
         words = self._drop(self.sources(given) * WIDTH**0.5)
         memory = self.norms[0](words + 2 * self._drop(self.encoder(words)[0])).transpose(0, 1)
-        before = self._drop(self.targets(wanted[:-1].clamp(min=0)) * WIDTH**0.5)
+        before = self._drop(self.targets(written.clamp(min=0)) * WIDTH**0.5)
         state = self.norms[1](self.first(before + memory.mean(dim=1))[0])
         state = state + self._attend(0, state, memory)
         state = self.norms[2](state + 2 * self.second(self._drop(state))[0])
-        real = wanted[1:] != PADDING
-        seen = torch.cat([state, self._attend(1, state, memory)], dim=2)[real]
+        seen = torch.cat([state, self._attend(1, state, memory)], dim=2)[asked]
         output = self._drop(self.norms[3](self.mixer(self._drop(seen))))
-        logits = nn.functional.linear(output, self.targets.weight, self.bias)
-        costs = nn.functional.cross_entropy(logits.float(), wanted[1:][real], reduction="none")
-        return -costs, real.nonzero()[:, 1]
+        return nn.functional.linear(output, self.targets.weight, self.bias)
 
     def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> Array:
         """Each pair's log probability."""
@@ -104,7 +108,7 @@ class Network(nn.Module):
         kept = torch.rand(values.shape[-2:], device=values.device) > DROPOUT
         return values * (kept.to(values.dtype) / (1 - DROPOUT))
 
-    def _matrix(self, rows: list[list[int]]) -> Tensor:
+    def matrix(self, rows: list[list[int]]) -> Tensor:
         """[position, sentence]"""
         longest = max(map(len, rows))
         padded = [row + [PADDING] * (longest - len(row)) for row in rows]

@@ -20,7 +20,7 @@ class Constraints:
     distortion_limit: int = UNLIMITED
     ibm: int | None = None  # the next word is among the first so many that are not yet covered
     itg: bool = False  # only neighbouring blocks join, straight or swapped
-    threshold: float = 10.0  # how far below a stack's best, in mean weights, a hypothesis is lost
+    threshold: float = 15.0  # how far below a stack's best, in mean weights, a hypothesis is lost
 
     def __post_init__(self) -> None:
         require_range("the distortion limit", self.distortion_limit, UNLIMITED)

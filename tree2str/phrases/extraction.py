@@ -12,8 +12,8 @@ from tree2str.runtime.jit import kernel, step
 #: that run, just before it, or elsewhere.
 ORIENTATIONS = ("monotone", "swap", "discontinuous")
 MONOTONE, SWAP, DISCONTINUOUS = range(3)
-#: The contexts that phrases have: the sentence's last word, and the words on either side.
-LAST_WORD, LEFT, RIGHT = 1, 2, 3
+#: The contexts that phrases have: the words on either side.
+LEFT, RIGHT = 2, 3
 #: How many unlinked target words a pair may take in on each side.
 GROWTH = 2
 
@@ -108,7 +108,6 @@ def _write_source(source: Records, start: int, end: int, new: Records) -> None:
     new.inverse_lexical, new.hidden[0] = lexical, hidden
     for context in range(len(new.contexts)):
         new.contexts[context] = NO_CONTEXT
-    new.contexts[LAST_WORD] = context_key(LAST_WORD, source[-1].word)
     new.contexts[LEFT] = context_key(LEFT, source[start - 1].word if start > 0 else -2)
     new.contexts[RIGHT] = context_key(RIGHT, source[end].word if end < len(source) else -2)
 

@@ -23,14 +23,14 @@ from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.tree import ROOT, Tree
 from tree2str.syntax.zones import Zones
 
-#: The rule features that phrases have. The last word is the context that others call `in_parent`.
+#: The rule features that phrases have.
 _USED = (
     *("translate", "inverse", "words", "deletions", "unlearned", "spelling", "guess", "rules"),
     *("rule", "rule_inverse", "lexical", "lexical_inverse", "seen_once", "seen_twice"),
-    *("rule_insertions", "rule_deletions", "in_parent", "in_left", "in_right", "channel"),
+    *("rule_insertions", "rule_deletions", "in_left", "in_right", "channel"),
 )
 _COLUMNS = [RULE_FEATURES.index(name) for name in _USED]
-FEATURES = (*(name.replace("in_parent", "in_ending") for name in _USED), "lattice", *EDGE_FEATURES)
+FEATURES = (*_USED, "lattice", *EDGE_FEATURES)
 #: How many of a phrase's own occurrences a broader estimate of its orientations counts for.
 PRIOR_WEIGHT = 2.0
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.phrases.extraction import LAST_WORD, LEFT, RIGHT, context_key
+from tree2str.phrases.extraction import LEFT, RIGHT, context_key
 from tree2str.rules.choice import (
     FEATURES,
     MOST_TRIED,
@@ -103,7 +103,6 @@ def _match(
 ) -> None:
     count = 0
     for index in range(len(paths)):
-        keys[LAST_WORD] = context_key(LAST_WORD, beside[0, -1])
         keys[LEFT] = context_key(LEFT, beside[0, paths[index].start])
         keys[RIGHT] = context_key(RIGHT, beside[1, paths[index].end])
         sizes[index] = choose(table, sides[index], keys, choice)
