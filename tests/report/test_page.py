@@ -33,25 +33,27 @@ def visit(browser):
 
 
 def test_search_sort_examples_and_drawings(model, demo, tmp_path, visit):
-    examples = demo / "train.ptb", demo / "train.hi"
+    trees = model.system != "phrase"
+    examples = (demo / "train.ptb", demo / "train.hi") if trees else None
     problems = tree2str.write_report(
         model, tmp_path / "r.html", [TREE.format("here"), "(S"], examples
     )
     page = visit(tmp_path / "r.html")
     assert len(problems) == 1 and page.locator("#sentences details[open] svg").count() == 5
     assert page.locator("#sentences tbody tr").count() > 2
-    assert page.locator("#training circle").count() == 6
+    assert page.locator("#training circle").count() == 6 * trees
     page.fill("#translate input", "KING")
     assert page.locator("#translate tbody td").all_inner_texts()[:2] == ["king", "राजा"]
     page.click("#reorder th >> text=probability")
     page.click("#reorder th >> text=probability")
     shares = list(map(float, page.locator("#reorder td.bar").all_inner_texts()))
     assert shares == sorted(shares) and len(shares) > 3
-    page.locator("#reorder tbody button").last.click()
-    assert page.locator("#reorder .example .part1").count() >= 2
+    if trees:
+        page.locator("#reorder tbody button").last.click()
+        assert page.locator("#reorder .example .part1").count() >= 2
 
 
-@pytest.mark.parametrize("system", ["fragment", "treelet"])
+@pytest.mark.parametrize("system", ["fragment", "treelet", "phrase"])
 def test_words_stay_text_and_no_training_sentence_shows(system, tmp_path, visit):
     trees = [TREE.format(ODD), "(S (NN secret) (NN plan) (. .))"] * 3
     model = tree2str.train(trees, [f"{ODD} =1+1", "गुप्त योजना ।"] * 3, system=system)

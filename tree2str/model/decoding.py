@@ -50,8 +50,12 @@ def tune_stages(
     request: Request,
     settings: TuningSettings,
     workers: Workers,
+    cautious: bool,
 ) -> Tuned:
-    """The search's weights, and then the reranker's on the lists that those give."""
+    """The search's weights, and then the reranker's on the lists that those give.
+
+    If `cautious`, the lists of the weights given are reranked too, and the better outcome is kept.
+    """
 
     def decode(weights: Array, count: int) -> Iterator[Candidates]:
         asked = request._replace(weights=weights, nbest=count)
@@ -62,10 +66,17 @@ def tune_stages(
     if not translator.reranker.features:
         return search
     log.info("Tuning the reranker")
-    asked = request._replace(weights=search.weights)
-    lists = list(candidates(translator, sentences, asked, workers, rescored=True))
-    added, scores = tune_reranker(lists, references, request.weights[size:], settings)
-    return Tuned(np.append(search.weights, added), [*search.scores, max(scores)])
+    tried, given = [], request.weights[:size]
+    # The weights that search best alone need not give the best lists to rerank.
+    for weights in [
+        search.weights,
+        *[given] * (cautious and not np.array_equal(given, search.weights)),
+    ]:
+        asked = request._replace(weights=weights)
+        lists = list(candidates(translator, sentences, asked, workers, rescored=True))
+        added, scores = tune_reranker(lists, references, request.weights[size:], settings)
+        tried.append(Tuned(np.append(weights, added), [*search.scores, max(scores)]))
+    return max(tried, key=lambda tuned: tuned.scores[-1])
 
 
 def _each(

@@ -199,7 +199,7 @@ class Model:
         markup = options.get("markup", False)
         dev = read_dev(source, references, skip_bad, self._parts.intake, markup)
         with open_workers(jobs, cluster) as workers:
-            return self.fit_weights(*dev, settings, options, workers)
+            return self.fit_weights(*dev, settings, options, workers, cautious=True)
 
     def fit_weights(
         self,
@@ -208,11 +208,12 @@ class Model:
         settings: TuningSettings,
         options: SearchOptions,
         workers: Workers,
+        cautious: bool = False,
     ) -> float:
         """`tune`, for a dev set that has been read."""
         request, translator = self._request(settings.nbest, options), self._translator
         sentences = list(map(marker_of(self._parts, options), map(self._check, sentences)))
-        tuned = tune_stages(translator, sentences, references, request, settings, workers)
+        tuned = tune_stages(translator, sentences, references, request, settings, workers, cautious)
         self.weights = dict(zip(translator.features, tuned.weights.tolist(), strict=True))
         self._parts.manifest["tuning"] = asdict(settings) | {"scores": tuned.scores}
         return tuned.scores[-1] if translator.reranker.features else max(tuned.scores)

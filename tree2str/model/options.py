@@ -11,7 +11,7 @@ from tree2str.model.parts import Parts
 from tree2str.model.searchers import Request
 from tree2str.model.settings import (
     DEFAULT_BEAMS,
-    DEFAULT_DISTORTION_LIMIT,
+    DEFAULT_DISTORTION_LIMITS,
     DEFAULT_ORDERS,
     MAX_BEAM,
     MAX_NBEST,
@@ -55,9 +55,10 @@ def request_of(parts: Parts, weights: Array, nbest: int, options: SearchOptions)
         raise InputError("--orders is for a model that was trained with --preorder")
     if given & {"clause_model", "clause_rules"} and "clauses" not in given:
         raise InputError("--clause-model and --clause-rules go with --clauses")
-    trained = parts.manifest["settings"]["distortion_limit"]
+    settings = parts.manifest["settings"]
+    usual = DEFAULT_DISTORTION_LIMITS[bool(settings["preorder"])]
     beam = _either(options.get("beam"), DEFAULT_BEAMS[parts.system])
-    limit = _either(options.get("distortion_limit"), _either(trained, DEFAULT_DISTORTION_LIMIT))
+    limit = _either(options.get("distortion_limit"), _either(settings["distortion_limit"], usual))
     threshold = _either(options.get("threshold"), Constraints.threshold)
     orders = _either(options.get("orders"), DEFAULT_ORDERS)
     require_range("beam", beam, 1, MAX_BEAM)

@@ -12,7 +12,8 @@ DEFAULT_TRANSFORMS = "collapse"
 DEFAULT_BEAMS = {"channel": 1000, "fragment": 40, "treelet": 100, "phrase": 100}
 MAX_BEAM = 100_000
 MAX_NBEST = 100_000
-DEFAULT_DISTORTION_LIMIT = 12
+#: Without a pre-orderer, and with one.
+DEFAULT_DISTORTION_LIMITS = (12, 6)
 #: How many of a pre-orderer's best orders make a lattice.
 DEFAULT_ORDERS = 8
 MAX_ORDERS = 1000

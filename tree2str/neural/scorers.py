@@ -1,6 +1,7 @@
 """Three networks over subwords, and what they make of a sentence's candidates."""
 
 import io
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -81,6 +82,9 @@ class Scorers:
         self._splitter = Splitter(subwords)
         from tree2str.neural.network import Network, device, fill
 
+        self._lock = (
+            threading.Lock()
+        )  # One call at a time, since each takes all of torch's threads.
         self.networks = {name: Network(*self._splitter.sizes(name)) for name in weights}
         for name, network in self.networks.items():
             fill(list(network.to(device()).eval().parameters()), weights[name])
@@ -88,4 +92,5 @@ class Scorers:
     def score(self, name: str, source: Words, candidates: Sequence[Words]) -> Array:
         """One network's log probability of each candidate, or of the source given it."""
         pairs = self._splitter.split(name, [source] * len(candidates), candidates)
-        return self.networks[name].score(*pairs)
+        with self._lock:
+            return self.networks[name].score(*pairs)

@@ -1,0 +1,84 @@
+import sys
+
+import numpy as np
+import pytest
+
+import tree2str
+from tree2str import Tree2StrError
+from tree2str.corpus.bitext import read_text
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("sentencepiece")
+
+from tree2str.neural import learning, network  # noqa: E402
+from tree2str.neural.scorers import NAMES  # noqa: E402
+
+BOOK = "the king buys the book ."
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setattr(network, "WIDTH", 32)
+    monkeypatch.setattr(learning, "MAX_EPOCHS", 4)
+    monkeypatch.setattr(learning, "BATCH_PIECES", 400)
+    monkeypatch.setattr(learning, "RATE", 0.02)
+
+
+def train(demo, folder):
+    pairs = demo / "train.ptb", demo / "train.hi"
+    return tree2str.train(*pairs, system="phrase", neural=True, output=folder)
+
+
+def test_a_score_does_not_depend_on_its_batch():
+    torch.manual_seed(0)
+    model = network.Network(9, 9).eval()
+    sources, targets = [[2, 3], [2, 3], [4, 5], [6], []], [[7], [7, 8, 2], [], [3, 3], [4]]
+    alone = [model.score([s], [t])[0] for s, t in zip(sources, targets, strict=True)]
+    assert model.score(sources, targets) == pytest.approx(alone, abs=1e-4)
+    assert model.score(sources[:2], targets[:2]) == pytest.approx(alone[:2], abs=1e-4)
+
+
+def test_training_learns_resumes_and_stores_only_arrays(demo, tmp_path, monkeypatch):
+    whole, epoch, epochs = train(demo, tmp_path / "whole"), learning._Trainer.epoch, []
+
+    def counted(*arguments):
+        epochs.append(len(epochs))
+        if len(epochs) == 7:
+            raise KeyboardInterrupt
+        return epoch(*arguments)
+
+    monkeypatch.setattr(learning._Trainer, "epoch", counted)
+    with pytest.raises(KeyboardInterrupt):
+        train(demo, tmp_path / "cut")
+    train(demo, tmp_path / "cut")
+    assert len(epochs) == 3 * 4 + 1
+    manifests = ((tmp_path / name / "manifest.json").read_text() for name in ("whole", "cut"))
+    assert len(set(manifests)) == 1
+    for file in (tmp_path / "cut").glob("*.npy"):
+        assert not np.load(file, allow_pickle=False).dtype.hasobject
+
+    loaded = tree2str.load(tmp_path / "cut")
+    assert loaded.nbest(BOOK, 5) == whole.nbest(BOOK, 5)
+    sources, targets = tree2str.read_trees(demo / "test.ptb"), read_text(demo / "test.hi")
+    for name in NAMES:
+        scores = [
+            loaded._translator.reranker._scorers.score(name, tree.words, [right, wrong])
+            for tree, right, wrong in zip(sources, targets, targets[1:], strict=False)
+        ]
+        assert np.mean([right > wrong for right, wrong in scores]) > 0.7
+
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert tree2str.load(tmp_path / "cut").table("rules")
+    for use in (lambda: tree2str.load(tmp_path / "cut").translate(BOOK), lambda: train(demo, None)):
+        with pytest.raises(Tree2StrError, match="needs the neural extra"):
+            use()
+
+
+def test_training_stops_when_dev_stops_gaining_and_keeps_the_best(monkeypatch):
+    monkeypatch.setattr(learning, "MAX_EPOCHS", 20)
+    pairs, contrary = ([[2]] * 400, [[3]] * 400), ([[2]], [[4]])
+    learned = learning.learn_network("n", (5, 5), pairs, contrary, 0, learning.Stash())
+    assert len(learned.perplexities) == learned.perplexities.argmin() + 1 + learning.PATIENCE < 20
+    model = network.Network(5, 5).eval()
+    network.fill(list(model.parameters()), learned.weights)
+    assert np.exp(-model.score(*contrary)[0] / 2) == pytest.approx(learned.perplexities.min())
