@@ -7,13 +7,7 @@ import numpy as np
 from tree2str.fragments.frontiers import MAX_VARIABLES, context_key, frontiers, symbol_bounds
 from tree2str.fragments.spans import WHOLE, Spans
 from tree2str.rules.choice import FEATURES as RULE_FEATURES
-from tree2str.rules.choice import (
-    MOST_TRIED,
-    Choice,
-    choose,
-    write_features,
-    write_template,
-)
+from tree2str.rules.choice import Choice, choose, most_chosen, write_rule
 from tree2str.rules.table import CONTEXT_COUNT, MAX_SOURCE, MAX_TARGET, RuleTable
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets
 from tree2str.runtime.jit import kernel, step
@@ -29,7 +23,6 @@ class _Work(NamedTuple):
     keys: Array  # [context]
     between: Array  # [symbol, symbol] the order model's gain if the one precedes the other
     sizes: Array  # [match] how many rules it gives
-    rows: Array  # [rule] its row in the table
 
 
 def match_fragments(table: RuleTable, spans: Spans, gains: Array) -> Edges:
@@ -37,22 +30,18 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array) -> Edges:
     found = frontiers(spans, np.ones(len(spans.spans.values), bool))
     sides = find_sorted(table.keys, found["digest"])
     found, sides = found[sides >= 0], sides[sides >= 0]
-    room = int(np.minimum(table.first_rule[sides + 1] - table.first_rule[sides], MOST_TRIED).sum())
-    templates = Ragged(np.zeros(room + 1, np.int64), np.empty(room * MAX_TARGET, np.int32))
-    features = np.empty((room, len(FEATURES)), np.float32)
+    room = int(most_chosen(table, sides).sum())
+    rules = Rules.room(room, room * MAX_TARGET, len(FEATURES), "fragment")
     work = _Work(
         np.empty(MAX_SOURCE + 1, int),
         np.empty(MAX_SOURCE + 1, int),
         np.empty(CONTEXT_COUNT, int),
         np.empty((MAX_SOURCE, MAX_SOURCE)),
         np.zeros(len(found), int),
-        np.empty(room, np.int32),
     )
     totals = np.zeros((len(gains) + 1,) * 2)
     totals[1:, 1:] = gains.cumsum(axis=0).cumsum(axis=1)
-    count = _match(table, spans, found, sides, totals, Choice.empty(), work, templates, features)
-    templates = Ragged(templates.starts[: count + 1], templates.values[: templates.starts[count]])
-    rules = Rules.of(templates, features[:count], "fragment", work.rows[:count])
+    rules = rules.first(_match(table, spans, found, sides, totals, Choice.empty(), work, rules))
     found, sizes = found[work.sizes > 0], work.sizes[work.sizes > 0]
     variables = found["variables"][np.arange(MAX_VARIABLES) < found["arity"][:, None]]
     return Edges(found["root"], Ragged(offsets(found["arity"]), variables), sizes, rules)
@@ -67,8 +56,7 @@ def _match(
     totals: Array,
     choice: Choice,
     work: _Work,
-    templates: Ragged,
-    features: Array,
+    rules: Rules,
 ) -> int:
     count = 0
     for index in range(len(found)):
@@ -82,13 +70,11 @@ def _match(
             continue  # With neither a word nor known labels, the reorder table knows better.
         _sum_gains(totals, symbols, work)
         for picked in range(chosen):
-            row, rule = features[count], choice.rules[picked]
-            write_features(table, choice, picked, frontier.arity, row)
-            write_template(table, rule, templates, count)
+            write_rule(table, choice, picked, frontier.arity, rules, count)
+            row, rule = rules.features[count], choice.rules[picked]
             row[_ORDER] = _order_gain(table.rules[rule].places, symbols, work)
             row[_STRUCTURAL] = structural
             row[_PARTIAL] = spans.spans.values[frontier.root].last != WHOLE
-            work.rows[count] = rule
             count += 1
         work.sizes[index] = chosen
     return count

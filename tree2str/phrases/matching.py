@@ -5,16 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.phrases.extraction import LEFT, RIGHT, context_key
-from tree2str.rules.choice import (
-    FEATURES,
-    MOST_TRIED,
-    Choice,
-    choose,
-    write_features,
-    write_template,
-)
+from tree2str.rules.choice import FEATURES, Choice, choose, most_chosen, write_rule
 from tree2str.rules.table import CONTEXT_COUNT, MAX_SOURCE, MAX_TARGET, NO_CONTEXT, RuleTable
-from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, record
+from tree2str.runtime.arrays import Array, Records, find_sorted, record
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel
 from tree2str.search.hypergraph import Rules
@@ -52,14 +45,11 @@ def match_phrases(table: RuleTable, arcs: Records) -> Matches:
     # The word before a node is that of its first arc in, and the word after, of its first arc out.
     beside = np.full((2, nodes), -2)
     beside[0, arcs["end"][::-1]] = beside[1, arcs["start"][::-1]] = arcs["word"][::-1]
-    room = int(np.minimum(table.first_rule[sides + 1] - table.first_rule[sides], MOST_TRIED).sum())
-    templates = Ragged(np.zeros(room + 1, np.int64), np.empty(room * MAX_TARGET, np.int32))
-    features, rows = np.empty((room, len(FEATURES)), np.float32), np.empty(room, np.int32)
+    room = int(most_chosen(table, sides).sum())
+    rules = Rules.room(room, room * MAX_TARGET, len(FEATURES), "phrase")
     sizes, keys = np.empty(len(paths), int), np.full(CONTEXT_COUNT, NO_CONTEXT)
-    _match(table, paths, sides, beside, keys, Choice.empty(), templates, features, rows, sizes)
-    count = int(sizes.sum())
-    templates = Ragged(templates.starts[: count + 1], templates.values[: templates.starts[count]])
-    return Matches(paths, sizes, Rules.of(templates, features[:count], "phrase", rows[:count]))
+    _match(table, paths, sides, beside, keys, Choice.empty(), rules, sizes)
+    return Matches(paths, sizes, rules.first(int(sizes.sum())))
 
 
 @kernel
@@ -96,9 +86,7 @@ def _match(
     beside: Array,
     keys: Array,
     choice: Choice,
-    templates: Ragged,
-    features: Array,
-    rows: Array,
+    rules: Rules,
     sizes: Array,
 ) -> None:
     count = 0
@@ -107,7 +95,5 @@ def _match(
         keys[RIGHT] = context_key(RIGHT, beside[1, paths[index].end])
         sizes[index] = choose(table, sides[index], keys, choice)
         for picked in range(sizes[index]):
-            write_features(table, choice, picked, 0, features[count])
-            write_template(table, choice.rules[picked], templates, count)
-            rows[count] = choice.rules[picked]
+            write_rule(table, choice, picked, 0, rules, count)
             count += 1

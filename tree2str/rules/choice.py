@@ -9,6 +9,7 @@ from tree2str.channel.leaves import FEATURES as CHANNEL_FEATURES
 from tree2str.rules.table import CONTEXT_COUNT, SHARE_UNIT, RuleTable
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.jit import step
+from tree2str.search.hypergraph import Rules
 
 GENERAL_TRIED = 20
 MOST_TRIED = GENERAL_TRIED + CONTEXT_COUNT * 10
@@ -47,6 +48,11 @@ class Choice(NamedTuple):
     def empty(cls) -> "Choice":
         shares = np.empty((MOST_TRIED, CONTEXT_COUNT))
         return cls(np.empty(MOST_TRIED, np.int64), shares, np.empty(CONTEXT_COUNT))
+
+
+def most_chosen(table: RuleTable, sides: Array) -> Array:
+    """How many rules `choose` may pick for each source side."""
+    return np.minimum(table.first_rule[sides + 1] - table.first_rule[sides], MOST_TRIED)
 
 
 @step
@@ -114,6 +120,16 @@ def write_features(table: RuleTable, choice: Choice, picked: int, arity: int, ro
         if choice.rests[context] < 1:
             odds = choice.shares[picked, context] / rule.forward + max(choice.rests[context], 1e-4)
             row[_IN_CONTEXT + context] = math.log(odds)
+
+
+@step
+def write_rule(
+    table: RuleTable, choice: Choice, picked: int, arity: int, rules: Rules, row: int
+) -> None:
+    """A picked rule as the table has it."""
+    write_features(table, choice, picked, arity, rules.features[row])
+    write_template(table, choice.rules[picked], rules.templates, row)
+    rules.origins[row].row = choice.rules[picked]
 
 
 @step

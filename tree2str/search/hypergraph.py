@@ -38,6 +38,17 @@ class Rules(NamedTuple):
         return cls(templates, features, origins)
 
     @classmethod
+    def room(cls, count: int, symbols: int, width: int, kind: str) -> "Rules":
+        """For a kernel to fill, with up to so many rules and symbols."""
+        templates = Ragged(np.zeros(count + 1, np.int64), np.empty(symbols, np.int32))
+        return cls.of(templates, np.empty((count, width), np.float32), kind)
+
+    def first(self, count: int) -> "Rules":
+        starts, symbols = self.templates
+        templates = Ragged(starts[: count + 1], symbols[: starts[count]])
+        return Rules(templates, self.features[:count], self.origins[:count])
+
+    @classmethod
     def join(cls, parts: Sequence["Rules"], width: int) -> "Rules":
         """All the parts' rules, with zeros for any later features that a part lacks."""
         templates = Ragged.join([part.templates for part in parts])

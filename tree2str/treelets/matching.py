@@ -13,12 +13,12 @@ import numpy as np
 
 from tree2str.order.arrangements import BEAM, Arrangements, arrange
 from tree2str.rules.choice import FEATURES as RULE_FEATURES
-from tree2str.rules.choice import MOST_TRIED, Choice, choose, write_features, write_template
+from tree2str.rules.choice import Choice, choose, most_chosen, write_features, write_template
 from tree2str.rules.table import MAX_TARGET, RuleTable
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
-from tree2str.search.hypergraph import KINDS, ORIGIN, Edges, Rules
+from tree2str.search.hypergraph import KINDS, Edges, Rules
 from tree2str.treelets.shapes import MAX_SIZE, Family, branch_extent, member, treelets
 
 FEATURES = (*RULE_FEATURES, "wildcard", "wildcard_words")
@@ -60,18 +60,13 @@ def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
 
     inside = np.arange(MAX_SIZE) < found["size"][:, None]
     widths = (family.dependents.lengths[found["words"]] * inside).sum(axis=1) + 1
-    rules = np.clip(table.first_rule[sides + 1] - table.first_rule[sides], 1, MOST_TRIED)
+    rules = np.maximum(most_chosen(table, sides), 1)
     rules = (rules + 1) * np.where(widths > 1, ORDERS_TRIED, 1)
-    room = int(rules.sum())
     out = Edges(
         np.empty(len(found), int),
         Ragged(np.zeros(len(found) + 1, int), np.empty(widths.sum(), int)),
         np.empty(len(found), int),
-        Rules(
-            Ragged(np.zeros(room + 1, int), np.empty(rules @ (widths + MAX_TARGET), np.int32)),
-            np.empty((room, len(FEATURES)), np.float32),
-            np.empty(room, ORIGIN),
-        ),
+        Rules.room(rules.sum(), rules @ (widths + MAX_TARGET), len(FEATURES), "treelet"),
     )
     arrangements = arrange(family.dependents, gains)
     work = _Work(
@@ -87,13 +82,8 @@ def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
         np.empty(ORDERS_TRIED, int),
     )
     count = _match(table, found, sides, Choice.empty(), work, out)
-    (starts, symbols), features, origins = out.rules
-    return out._replace(
-        tails=Ragged(out.tails.starts, out.tails.values[: out.tails.starts[-1]]),
-        rules=Rules(
-            Ragged(starts[: count + 1], symbols[: starts[count]]), features[:count], origins[:count]
-        ),
-    )
+    tails = Ragged(out.tails.starts, out.tails.values[: out.tails.starts[-1]])
+    return out._replace(tails=tails, rules=out.rules.first(count))
 
 
 @kernel

@@ -82,16 +82,22 @@ def tune_reranker(
     weights: Array,
     settings: TuningSettings,
 ) -> Tuned:
-    """Weights for all but the first feature of fixed lists. That is the search's score, at 1."""
+    """Weights for all but the first feature of fixed lists. That is the search's score, at 1.
 
-    def scaled(weights: Array) -> Array:
-        return weights / max(weights[0], LEAST_SEARCH_SHARE * np.abs(weights).max(), 1e-9)
+    A feature may have any scale, so the optimisers see each with the spread of that score.
+    """
+    spreads = np.sqrt(np.mean([features.var(axis=0) for _, features in lists], axis=0))
+    scales = np.where(spreads > 1e-9, (spreads[0] or 1) / np.maximum(spreads, 1e-9), 1)
+
+    def restored(weights: Array) -> Array:
+        first = max(weights[0], LEAST_SEARCH_SHARE * np.abs(weights).max(), 1e-9)
+        return (weights * scales)[1:] / first
 
     def decode(weights: Array, _: int) -> Iterator[Candidates]:
         for (words, spellings), features in lists:
-            scores = features[:, 0] + (features[:, 1:] * scaled(weights)[1:]).sum(axis=1)
+            scores = features[:, 0] + (features[:, 1:] * restored(weights)).sum(axis=1)
             ranks = np.argsort(-scores, kind="stable")
-            yield Candidates(Texts(words.take(ranks), spellings), features[ranks])
+            yield Candidates(Texts(words.take(ranks), spellings), (features * scales)[ranks])
 
-    tuned = tune(decode, references, np.append(1.0, weights), settings)
-    return tuned._replace(weights=scaled(tuned.weights)[1:])
+    tuned = tune(decode, references, np.append(1.0, weights) / scales, settings)
+    return tuned._replace(weights=restored(tuned.weights))
