@@ -6,7 +6,6 @@ tree2str decode MODEL INPUT --feature tools/order_tests.py:verb_before_object
 import math
 import os
 from functools import cache, lru_cache
-from statistics import mean
 
 from tree2str import Translation, Tree
 from tree2str.syntax.clauses import default_clause_rules, spans_of
@@ -33,7 +32,7 @@ def _places(translation: Translation) -> dict[int, float]:
     found: dict[int, list[int]] = {}
     for source, target in translation.links:
         found.setdefault(source, []).append(target)
-    return {source: mean(targets) for source, targets in found.items()}
+    return {source: sum(targets) / len(targets) for source, targets in found.items()}
 
 
 def verb_before_object(translation: Translation) -> float:

@@ -38,7 +38,7 @@ class Translation:
         """Its derivation, from the root down."""
         return self._explain()
 
-    @property
+    @cached_property
     def links(self) -> Links:
         """(source position, target position) for each word that translates another."""
         return links_of(self.steps)

@@ -17,8 +17,7 @@ from tree2str.model.searchers import Request, searcher_of
 from tree2str.model.translation import Translation
 from tree2str.runtime.arrays import Array, pair_keys
 from tree2str.runtime.errors import InputError
-from tree2str.search.derivation import Step, steps_of
-from tree2str.search.hypergraph import Forest, Hypergraph
+from tree2str.search.derivation import Derivations, Step
 from tree2str.search.kbest import KBest, k_best
 from tree2str.syntax.tree import Tree
 from tree2str.tuning.candidates import Candidates, Texts
@@ -28,8 +27,7 @@ from tree2str.tuning.mbr import LIST_SIZE, least_risky
 class _Search(NamedTuple):
     tree: Tree
     words: SentenceWords
-    forest: Forest
-    chart: Hypergraph
+    derivations: Derivations
     best: KBest
 
 
@@ -74,7 +72,7 @@ class Translator:
 
     def candidates(self, sentence: Sentence, request: Request) -> Candidates:
         """The search's own list, with its own features."""
-        _, words, _, _, best = self._search(sentence, request)
+        _, words, _, best = self._search(sentence, request)
         return Candidates(Texts.renumbered(best.words, words.spell), best.features)
 
     def rescored(self, sentence: Sentence, request: Request) -> Candidates:
@@ -93,7 +91,8 @@ class Translator:
         request = request._replace(weights=request.weights[: len(self.searcher.features)])
         forest, chart = self.searcher.search(sentence, words, request)
         best = k_best(chart, request.weights, request.nbest)
-        return _Search(sentence.tree, words, forest, chart, best)
+        derivations = Derivations(forest, chart, self.searcher.features, words.spell)
+        return _Search(sentence.tree, words, derivations, best)
 
     def _with_terms(
         self, sentence: Sentence, request: Request
@@ -131,11 +130,8 @@ class Translator:
         return replace(entry, _explain=partial(self._steps, search, entry.rank))
 
     def _steps(self, search: Callable[[], _Search], entry: int) -> list[Step]:
-        tree, words, forest, chart, best = search()
-        names = self.searcher.features
-        steps = self.searcher.tell(
-            steps_of(forest, chart, best.edges.row(entry), names, words.spell)
-        )
+        tree, _, derivations, best = search()
+        steps = self.searcher.tell(derivations.steps(best.edges.row(entry)))
         for step in steps:
             step.links = self._link(step, tree)
         return steps

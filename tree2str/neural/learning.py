@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from tree2str.neural.network import Network, batches, device, fill, flat
+from tree2str.neural.network import Network, batches, device, fill, flat, quick_arithmetic
 from tree2str.neural.scorers import Pieces
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.stash import Stash
@@ -68,7 +68,7 @@ class _Trainer:
         shuffled = random.permutation(len(sources)).tolist()
         cut = batches({n: (len(sources[n]), len(targets[n])) for n in shuffled}, BATCH_PIECES)
         for number, index in enumerate(random.permutation(len(cut)).tolist()):
-            with torch.autocast(device().type, torch.bfloat16, enabled=_has_bfloat16()):
+            with quick_arithmetic():
                 scores, _ = self._network(*([side[n] for n in cut[index]] for side in self._pairs))
             self._optimizer.zero_grad()
             (-scores.sum() / BATCH_PIECES).backward()
@@ -112,10 +112,3 @@ def learn_network(
 def _is_finished(perplexities: Array) -> bool:
     epochs = len(perplexities)
     return epochs == MAX_EPOCHS or (epochs > 0 and int(perplexities.argmin()) < epochs - PATIENCE)
-
-
-def _has_bfloat16() -> bool:
-    """Where the hardware has it, it nearly halves the time. Elsewhere it is far slower."""
-    if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))

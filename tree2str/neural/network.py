@@ -18,6 +18,15 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def quick_arithmetic() -> torch.autocast:
+    """bfloat16 nearly halves the time where the hardware has it. Elsewhere it is far slower."""
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+    return torch.autocast(device().type, torch.bfloat16, enabled=native)
+
+
 def flat(tensors: Sequence[Tensor]) -> Array:
     return torch.cat([tensor.detach().reshape(-1) for tensor in tensors]).cpu().numpy()
 

@@ -80,8 +80,9 @@ class Splitter:
 class Scorers:
     def __init__(self, subwords: Subwords, weights: Mapping[str, Array]) -> None:
         self._splitter = Splitter(subwords)
-        from tree2str.neural.network import Network, device, fill
+        from tree2str.neural.network import Network, device, fill, quick_arithmetic
 
+        self._arithmetic = quick_arithmetic
         self._lock = (
             threading.Lock()
         )  # One call at a time, since each takes all of torch's threads.
@@ -92,5 +93,5 @@ class Scorers:
     def score(self, name: str, source: Words, candidates: Sequence[Words]) -> Array:
         """One network's log probability of each candidate, or of the source given it."""
         pairs = self._splitter.split(name, [source] * len(candidates), candidates)
-        with self._lock:
+        with self._lock, self._arithmetic():
             return self.networks[name].score(*pairs)

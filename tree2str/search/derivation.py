@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -46,43 +47,56 @@ class Step:
         return [position for position in self.place.positions if position not in below]
 
 
-def steps_of(
-    forest: Forest,
-    chart: Hypergraph,
-    edges: Array,
-    names: Sequence[str],
-    spell: Callable[[int], str],
-) -> list[Step]:
-    """The steps for an entry of KBest.edges: each before those of its tails, in target order."""
-    graph, rules = forest.graph, chart.rules
-    by_rule = np.lexsort((graph.bundles["size"], graph.bundles["first_rule"]))
-    used = chart.bundles["first_rule"][edges]
-    bundles = by_rule[np.searchsorted(graph.bundles["first_rule"][by_rule], used, "right") - 1]
-    heads = np.searchsorted(graph.node_starts, bundles, "right") - 1
-    steps, depths = [], [0]
-    rows = np.hstack([rules.features[used], chart.edge_features[edges]])
-    for rule, bundle, head, values in zip(
-        *(column.tolist() for column in (used, bundles, heads, rows)), strict=True
-    ):
-        symbols = rules.templates.row(rule).tolist()
+class Derivations:
+    """Reads a chart's derivations. What they share is worked out once."""
+
+    def __init__(
+        self, forest: Forest, chart: Hypergraph, names: Sequence[str], spell: Callable[[int], str]
+    ) -> None:
+        self._graph, self._chart, self._names, self._spell = forest.graph, chart, names, spell
+        self._place = cache(forest.place)
+        self._known: dict[int, Step] = {}
+
+    def steps(self, edges: Array) -> list[Step]:
+        """For an entry of KBest.edges: each step before those of its tails, in target order."""
+        steps, depths = [], [0]
+        for edge in edges.tolist():
+            if edge not in self._known:
+                self._known[edge] = self._step(edge)
+            steps.append(replace(self._known[edge], depth=depths.pop(), output=[]))
+            depths += [steps[-1].depth + 1] * len(steps[-1].tails)
+        _spell_out(steps)
+        return steps
+
+    @cached_property
+    def _by_rule(self) -> tuple[Array, Array]:
+        """The forest's bundles in the order of their rules, and the first rule of each."""
+        bundles = self._graph.bundles
+        order = np.lexsort((bundles["size"], bundles["first_rule"]))
+        return order, bundles["first_rule"][order]
+
+    def _step(self, edge: int) -> Step:
+        rules, rule = self._chart.rules, self._chart.bundles[edge]["first_rule"]
+        bundle = self._by_rule[0][self._by_rule[1].searchsorted(rule, "right") - 1]
+        values = rules.features[rule].tolist() + self._chart.edge_features[edge].tolist()
         row, kind = rules.origins[rule].tolist()
-        step = Step(
+        return Step(
             KINDS[kind],
-            forest.place(head),
-            [spell(symbol) if symbol >= 0 else -1 - symbol for symbol in symbols],
-            [forest.place(tail) for tail in graph.tails_of(bundle)],
-            {name: value for name, value in zip(names, values, strict=True) if value},
+            self._place(int(self._graph.node_starts.searchsorted(bundle, "right")) - 1),
+            [self._spell(s) if s >= 0 else -1 - s for s in rules.templates.row(rule).tolist()],
+            list(map(self._place, self._graph.tails_of(bundle))),
+            {name: value for name, value in zip(self._names, values, strict=True) if value},
             row,
-            depths.pop(),
+            0,
         )
-        depths += [step.depth + 1] * len(step.tails)
-        steps.append(step)
+
+
+def _spell_out(steps: Sequence[Step]) -> None:
     outputs: list[list[str]] = []
     for step in reversed(steps):
         for symbol in step.template:
             step.output += [symbol] if isinstance(symbol, str) else outputs.pop()
         outputs.append(step.output)
-    return steps
 
 
 def links_of(steps: Sequence[Step]) -> list[tuple[int, int]]:
