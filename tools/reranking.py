@@ -16,7 +16,7 @@ import tree2str
 from tools import order_tests
 from tree2str.model.checks import read_dev
 from tree2str.model.decoding import candidates
-from tree2str.model.reranking import CLASSIC
+from tree2str.model.reranking import MODEL1
 from tree2str.model.weights import RERANKING_WEIGHTS
 from tree2str.neural.scorers import NAMES as NEURAL
 from tree2str.runtime.arrays import Array
@@ -74,7 +74,7 @@ def worth(dev: Lists, test: Lists, names: Sequence[str]) -> str:
 def report(dev: Lists, test: Lists, functions: Sequence[str]) -> None:
     print(f"features\tdev\ttest\noracle\t{dev.oracle():.2f}\t{test.oracle():.2f}")
     built_in = [name for name in dev.names if name not in functions]
-    sets = {"none": [], "length": ["length"], "classic": ["length", *CLASSIC]}
+    sets = {"none": [], "length": ["length"], "length + Model 1": ["length", *MODEL1]}
     sets |= {f"length + {name}": ["length", name] for name in dev.names[1:]}
     if NEURAL[0] in dev.names:
         sets |= {"length + networks": ["length", *NEURAL], "all": built_in}

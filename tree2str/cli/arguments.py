@@ -146,8 +146,7 @@ def _train(add: Any) -> None:
     add("--tokenize-source", metavar="LANGUAGE", help="tokenise a phrase model's source text")
     methods = "learn from trees, chunks, tags or classes; or use en-hi, en-ja, de-en or a rule file"
     add("--preorder", metavar="METHOD", help=methods)
-    add("--rerank", action="store_true", help="rerank the best candidates with costlier features")
-    add("--target-tags", metavar="FILE", help="tagged target text, for reranking by its tags")
+    add("--rerank", action="store_true", help="rerank the best candidates with IBM Model 1")
     add("--neural", action="store_true", help="rerank with small neural models too")
     _shared(add, "distortion", "tokenized", "tokenize", "seed", "skip", "jobs", "cluster")
 

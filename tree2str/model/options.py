@@ -13,6 +13,7 @@ from tree2str.model.settings import (
     DEFAULT_BEAMS,
     DEFAULT_DISTORTION_LIMITS,
     DEFAULT_ORDERS,
+    LEAST_NEURAL_BEAM,
     MAX_BEAM,
     MAX_NBEST,
     MAX_ORDERS,
@@ -57,7 +58,8 @@ def request_of(parts: Parts, weights: Array, nbest: int, options: SearchOptions)
         raise InputError("--clause-model and --clause-rules go with --clauses")
     settings = parts.manifest["settings"]
     usual = DEFAULT_DISTORTION_LIMITS[bool(settings["preorder"])]
-    beam = _either(options.get("beam"), DEFAULT_BEAMS[parts.system])
+    least = LEAST_NEURAL_BEAM * ("neural" in parts.manifest["reranking"])
+    beam = _either(options.get("beam"), max(DEFAULT_BEAMS[parts.system], least))
     limit = _either(options.get("distortion_limit"), _either(settings["distortion_limit"], usual))
     threshold = _either(options.get("threshold"), Constraints.threshold)
     orders = _either(options.get("orders"), DEFAULT_ORDERS)

@@ -24,7 +24,7 @@ from tree2str.model.checks import read_dev, refuse_kind, require_kind, warn_of_o
 from tree2str.model.encoding import Corpus, encode_corpus
 from tree2str.model.folder import check_destination, fingerprint
 from tree2str.model.model import Model
-from tree2str.model.rerank_training import RerankingPlan
+from tree2str.model.rerank_training import reranking_features, reranking_inputs, with_reranker
 from tree2str.model.settings import Settings
 from tree2str.model.training import learn
 from tree2str.preorder.methods import LEARNED, Preordering
@@ -61,7 +61,6 @@ def train(
     preorder: FilePath | None = None,
     distortion_limit: int | None = None,
     rerank: bool = False,
-    target_tags: TreeSource | None = None,
     neural: bool = False,
     seed: int = 0,
     skip_bad: bool = False,
@@ -79,7 +78,7 @@ def train(
     system = system or (method and "phrase")
     settings = Settings(system, transforms, iterations, lm_order, seed, method, distortion_limit)
     rules = Preordering.read(preorder) if preorder is not None and method == "rules" else None
-    reranking = RerankingPlan.of(rerank, target_tags, neural)
+    reranking = reranking_features(rerank, neural)
     worker_count(jobs)
     if output is not None:
         check_destination(output)
@@ -104,7 +103,7 @@ def train(
     raw = RawBitext.read(source, target, alignment, intake)
     given = read_arpa(lm) if lm is not None else None
     inputs = _inputs(raw, extra, given, (settings, heads.text, rules))
-    inputs = chain(inputs, reranking.inputs(dev_set))
+    inputs = chain(inputs, reranking_inputs(reranking, dev_set))
 
     with open_workers(jobs, cluster) as workers, checkpoint(output, inputs) as stash:
         corpus = encode_corpus(raw, settings, heads, skip_bad, stash, workers)
@@ -116,7 +115,7 @@ def train(
             warn_of_overlap(dev_set[0], corpus.sources())
         corpus, text, own_lm = _with_language(corpus, extra, given)
         parts = learn(corpus, settings, heads, rules, text, own_lm, stash, workers)
-        parts = reranking.added_to(parts, corpus, text, dev_set, seed, stash)
+        parts = with_reranker(parts, reranking, corpus, dev_set, seed, stash)
         del corpus
         parts.manifest |= {
             "parser": intake.parsing and intake.parsing._asdict(),

@@ -1,6 +1,5 @@
 """Features that are too costly for the search, computed for its best candidates only."""
 
-import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
@@ -16,9 +15,11 @@ from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick
 from tree2str.runtime.errors import InputError, ModelError
 from tree2str.runtime.packing import unpack
 
-log = logging.getLogger(__name__)
-
-LIST_SIZE = 100
+MODEL1 = ("model1", "model1_inverse")
+BUILT_IN = ("length", *MODEL1, *NEURAL)
+#: A list has about this many candidates times source words, so that each costs about the same.
+LIST_WORDS = 2400
+SHORTEST_LIST, LONGEST_LIST = 20, 200
 #: Model 1's probability for two words that never shared a sentence pair.
 FLOOR = 1e-5
 
@@ -56,8 +57,6 @@ class Reranker:
         targets = vocabularies.target.encode(candidates)
         if name == "length":
             return targets.lengths
-        if name == "tag_lm":
-            return np.array(list(map(self._parts.language_model(name).score, targets.rows())))
         return self._model1(vocabularies.source_ids([source]).values, targets, name != "model1")
 
     def _model1(self, source: Array, targets: Ragged, inverse: bool) -> Array:
@@ -74,8 +73,9 @@ class Reranker:
         return np.log(totals / (targets.lengths[:, None] + 1) + FLOOR).sum(axis=1)
 
 
-CLASSIC = ("model1", "model1_inverse", "tag_lm")
-BUILT_IN = ("length", *CLASSIC, *NEURAL)
+def list_size(words: int) -> int:
+    """How many candidates of a sentence are reranked."""
+    return min(max(LIST_WORDS // words, SHORTEST_LIST), LONGEST_LIST)
 
 
 def _call(name: str, feature: Feature, entry: Translation) -> float:

@@ -11,8 +11,7 @@ import numpy as np
 from tree2str.corpus.sentence import Sentence
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.model.parts import Parts
-from tree2str.model.reranking import LIST_SIZE as RERANKED
-from tree2str.model.reranking import Feature, Reranker
+from tree2str.model.reranking import Feature, Reranker, list_size
 from tree2str.model.searchers import Request, searcher_of
 from tree2str.model.translation import Translation
 from tree2str.runtime.arrays import Array, pair_keys
@@ -49,7 +48,7 @@ class Translator:
         """
         if not sentence.tree:
             return [Translation(features=dict.fromkeys(self.features, 0.0))]
-        search = self._search(sentence, self._lengthened(request))
+        search = self._search(sentence, self._lengthened(sentence, request))
         added = self._rescore(search)
         scores = search.best.scores + (added * request.weights[len(self.searcher.features) :]).sum(
             1
@@ -67,7 +66,7 @@ class Translator:
         self, sentence: Sentence, request: Request, found: list[Translation]
     ) -> list[Translation]:
         """Steps search again when asked for, so that no translation keeps its chart alive."""
-        again = cache(partial(self._search, sentence, self._lengthened(request)))
+        again = cache(partial(self._search, sentence, self._lengthened(sentence, request)))
         return [self._explained(again, entry) if sentence.tree else entry for entry in found]
 
     def candidates(self, sentence: Sentence, request: Request) -> Candidates:
@@ -77,13 +76,13 @@ class Translator:
 
     def rescored(self, sentence: Sentence, request: Request) -> Candidates:
         """The list that is reranked, with the search's score and then the reranker's features."""
-        search = self._search(sentence, request._replace(nbest=RERANKED))
+        search = self._search(sentence, self._lengthened(sentence, request._replace(nbest=1)))
         texts = Texts.renumbered(search.best.words, search.words.spell)
         return Candidates(texts, np.column_stack([search.best.scores, self._rescore(search)]))
 
-    def _lengthened(self, request: Request) -> Request:
-        least = max(LIST_SIZE * request.mbr, RERANKED * bool(self.reranker.features))
-        return request._replace(nbest=max(request.nbest, least))
+    def _lengthened(self, sentence: Sentence, request: Request) -> Request:
+        reranked = list_size(len(sentence.tree.words) or 1) * bool(self.reranker.features)
+        return request._replace(nbest=max(request.nbest, LIST_SIZE * request.mbr, reranked))
 
     def _search(self, sentence: Sentence, request: Request) -> _Search:
         sentence, forced = self._with_terms(sentence, request)

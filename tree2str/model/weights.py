@@ -17,10 +17,9 @@ RERANKING_WEIGHTS = {
     "length": 0.0,
     "model1": 0.0,
     "model1_inverse": 0.0,
-    "tag_lm": 0.0,
     "neural": 2.0,
     "neural_leftward": 2.0,
-    "neural_inverse": 2.0,
+    "neural_inverse": 1.0,
 }
 
 DEFAULT_WEIGHTS: dict[str, dict[str, float]] = {
