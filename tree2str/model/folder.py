@@ -5,7 +5,6 @@ Replacing the manifest commits a model, so a reader sees the old one or the new 
 
 import hashlib
 import json
-import mmap
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -28,20 +27,14 @@ CLAUSES = "clauses"
 
 CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
 
-_BLOCK = 1 << 23
 _LOCK = "write.lock"
 _ARRAY = re.compile(r"[0-9a-f]{32}\.npy")
 _LEFTOVER = re.compile(rf"({_ARRAY.pattern}|{MANIFEST})\.part")
 
 
-def fingerprint(array: Array, release: bool = False) -> str:
-    """With `release`, a mapped array that nobody has read yet does not stay in memory for this."""
+def fingerprint(array: Array) -> str:
     digest = hashlib.sha256(repr((array.dtype.descr, array.shape)).encode())
-    data, mapped = array.reshape(-1).view(np.uint8), getattr(array.base, "base", None)
-    for start in range(0, len(data), _BLOCK):
-        digest.update(data[start : start + _BLOCK].data)
-        if release and isinstance(mapped, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-            mapped.madvise(mmap.MADV_DONTNEED)
+    digest.update(array.reshape(-1).view(np.uint8).data)
     return digest.hexdigest()[:32]
 
 
@@ -58,7 +51,7 @@ class StoredArrays(Mapping[str, Array]):
         if name not in self._files:
             raise _damaged(self._folder, f"it has no array {name!r}")
         if name not in self._checked:
-            if f"{fingerprint(self._arrays[name], release=True)}.npy" != self._files[name]:
+            if f"{fingerprint(self._arrays[name])}.npy" != self._files[name]:
                 raise _damaged(self._folder, f"{self._files[name]} ({name}) fails its checksum")
             self._checked.add(name)
         return self._arrays[name]
