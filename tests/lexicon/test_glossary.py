@@ -31,7 +31,7 @@ def test_a_bad_row_is_named(channel, write, text):
 
 @given(bracketed(8) | dependency_trees(8), st.sampled_from(["a b", "a a", "b c a", "c"]))
 def test_merging_keeps_a_whole_tree(tree, term):
-    merged, forced = Glossary({term: "x"}, list).apply(default_head_rules().mark(tree))
+    merged, forced, _ = Glossary({term: "x"}, list).apply(default_head_rules().mark(tree))
     assert " ".join(merged.words) == " ".join(tree.words)
     assert [n for n, word in enumerate(merged.words) if word == term] == list(forced)
     assert merged.covered()[-1] == list(range(len(merged.words)))

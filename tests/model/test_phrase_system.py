@@ -5,7 +5,6 @@ from tree2str import InputError
 from tree2str.cli.main import main
 
 BOOK, HINDI = "the king buys the book .", "राजा किताब ख़रीदता है ।"
-STRAIGHT = "राजा ख़रीदता है किताब ।"
 
 
 @pytest.fixture
@@ -38,6 +37,28 @@ def test_markup_is_kept_to_even_inside_a_phrase(phrase, line):
         if {"ख़रीदता", "किताब", "राजा"} <= set(entry.words):
             verb, noun, king = map(entry.words.index, ("ख़रीदता", "किताब", "राजा"))
             assert not king < noun < verb
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["3 boys and 4 girls buy 2 books", "1\ta\tb\tc", "(( a )) b", "( ( a ) b )", "# a", "(", "( )"],
+)
+def test_text_that_looks_like_a_tree_is_text(phrase, write, line):
+    assert phrase.translate(line).source.words == tuple(line.split())
+    found = phrase.decode(write("in", f"{line}\n{line}\n{BOOK}\n"))
+    assert [best.text for (best,) in found][2:] == [HINDI]
+
+
+def test_conll_is_known_after_any_number_of_comments(phrase, write):
+    rows = "# note = 1\n" * 300 + "1\tking\t_\tX\t_\t_\t0\troot\t_\t_\n"
+    assert [best.text for (best,) in phrase.decode(write("in", rows))] == ["राजा"]
+
+
+def test_a_lattice_is_reranked_against_its_path(demo):
+    model = tree2str.train(demo / "train.ptb", demo / "train.hi", system="phrase", rerank=True)
+    nodes = (f"(('{word}',1,1),('watch',1e-20,1),)," for word in BOOK.split())
+    found, expected = model.translate(f"({''.join(nodes)})"), model.translate(BOOK)
+    assert found.features == pytest.approx(expected.features)
 
 
 def test_markup_is_a_word_unless_asked_for(phrase):

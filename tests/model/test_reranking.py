@@ -66,6 +66,13 @@ def test_a_feature_must_give_a_number(channel, value):
         channel.translate(BOOK)
 
 
+@pytest.mark.parametrize("code", ["def f(t) return 1", "def f(t):\n    return 1 / 0"])
+def test_a_mistake_in_a_feature_file_is_a_message(folders, write, code, capsys):
+    feature, source = f"{write('own.py', code)}:f", str(write("in", BOOK))
+    assert main(["decode", str(folders / "channel"), source, "--feature", feature]) == 1
+    assert "own.py, line" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("name", ["", "lm", "model1", "two words"])
 def test_a_feature_needs_a_name_of_its_own(channel, name):
     with pytest.raises(InputError, match="a name of its own"):

@@ -192,3 +192,11 @@ def test_the_formats_agree_and_a_bad_sentence_loses_no_other(trees, write, tmp_p
     assert [tree.words for tree in tree2str.read_trees(tmp_path / "tree")] == [(), moved]
     assert outputs["plf"][1].startswith(f"((('{moved[0]}',")
     assert re.search(r"en-hi.txt:\d+ \[\w", (tmp_path / "trace").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("head", ["0 root", "_ _"])
+def test_conll_comes_out_as_conll_and_keeps_its_empty_sentences(head, write, tmp_path):
+    text = f"{conll(f'a X X {head}')}\n\n# text =\n\n" * 2
+    options = ["--rules", str(write("r", "TAGS : A B -> 2 1")), "--format", "tree"]
+    assert main(["preorder", str(write("in", text)), *options, "-o", f"{tmp_path}/out"]) == 0
+    assert (tmp_path / "out").read_text("utf-8") == text

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import runpy
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -21,6 +22,7 @@ from tree2str.model import pipeline, preordering
 from tree2str.model.clauses import mark_clauses, train_clauses
 from tree2str.model.folder import check_destination
 from tree2str.model.inspection import TABLES
+from tree2str.model.reranking import fault_of
 from tree2str.report.page import write_report
 from tree2str.report.summary import score_lines, summary_rows
 from tree2str.report.tables import columns, render
@@ -254,7 +256,12 @@ def _load(folder: str, features: list[str]) -> api.Model:
         path, _, name = feature.rpartition(":")
         if not os.path.isfile(path):
             raise InputError(f"--feature takes FILE.py:NAME, and there is no file in {feature!r}")
-        if not callable(function := runpy.run_path(path).get(name)):
+        sys.path.append(os.path.dirname(os.path.abspath(path)))
+        try:
+            function = runpy.run_path(path).get(name)
+        except Exception as error:
+            raise InputError(f"cannot load {path}: {fault_of(error)}") from None
+        if not callable(function):
             raise InputError(f"{path} defines no function {name!r}")
         model.add_feature(function, name=name)
     return model

@@ -10,7 +10,7 @@ from tree2str.corpus.sentence import Pending, Sentence, Unparsed
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.building import from_heads, from_words
 from tree2str.syntax.dependencies import arcs
-from tree2str.syntax.tree import DEPENDENCY, Tree
+from tree2str.syntax.tree import DEPENDENCY, TAGGED, Tree
 
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword range or an empty node
@@ -33,13 +33,25 @@ def read_conll(lines: Iterable[str], name: str) -> Iterator[Unparsed]:
 
 
 def conll_lines(tree: Tree) -> Iterator[str]:
-    """A dependency tree in CoNLL-U, with its closing blank line. An empty one is a comment."""
+    """A dependency tree or tagged words, with the closing blank line. An empty one is a comment."""
     if not tree:
         yield "# text ="
-    rows = zip(tree.words, tree.tags(), tree.fine_tags, *arcs(tree), strict=True)
+    rows = zip(tree.words, tree.tags(), tree.finest_tags(), *arcs(tree), strict=True)
     for number, (word, tag, fine, head, relation) in enumerate(rows, 1):
-        head = 0 if relation == "root" else head + 1
-        yield f"{number}\t{word}\t_\t{tag}\t{fine}\t_\t{head}\t{relation}\t_\t_"
+        arc = f"{0 if relation == 'root' else head + 1}\t{relation}"
+        yield "\t".join(
+            [
+                str(number),
+                word,
+                "_",
+                tag,
+                fine,
+                "_",
+                "_\t_" if tree.kind == TAGGED else arc,
+                "_",
+                "_",
+            ]
+        )
     yield ""
 
 
@@ -69,7 +81,7 @@ def _parse(text: str, place: str, headless: bool = False) -> Sentence:
         rows.append(row)
     words = [row[1] for row in rows]
     try:
-        if headless:
+        if headless and rows:
             return Sentence(from_words(words, [_either(row[4], row[3]) for row in rows]), place)
         tree = from_heads(
             words,

@@ -1,10 +1,12 @@
 """Sources that need not be trees: plain text, perhaps with markup, and lattices."""
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, filterfalse, islice
 
+from tree2str.corpus.conll import looks_conll
 from tree2str.corpus.lines import clean, display_name, is_stream, read_batches, tokens
 from tree2str.corpus.markup import parse_markup
 from tree2str.corpus.plf import EPSILON, looks_plf, parse_plf
@@ -16,6 +18,12 @@ from tree2str.syntax.tree import Tree
 
 #: Sentences in memory are judged to be trees or text this many at a time.
 CHUNK = 2000
+_COMMENT = re.compile(r"#\s*([\w.]+\s*=|newdoc|newpar)")
+#: Opening brackets alone; a line that ends in a (TAG word) inside another; a parser's failure.
+_BRACKETED = re.compile(
+    r"\s*(\(\s*)?(\([^\s()]+\s*)+|\s*\(.*\([^\s()]+\s+[^\s()]+\)[\s)]*|\s*\(\(\)\)\s*",
+    re.ASCII,
+)
 
 #: Gives a sentence for each line of some batches, named by a prefix and its number.
 TextReader = Callable[[Iterable[list[str]], str], Iterable[Pending]]
@@ -35,8 +43,10 @@ def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending
     first: list[str] = []
     for batch in batches:
         first += batch
-        if any(map(tokens, first)):
+        if any(tokens(line) and not _COMMENT.match(line) for line in first):
             break
+        if any(map(tokens, first)):
+            continue  # CoNLL-U's comments may arrive before its rows.
         yield from (Sentence(Tree(), name) for _ in first)  # Blank lines are answered at once.
         first = []
     if not _holds_trees(first):
@@ -48,8 +58,18 @@ def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending
 
 
 def _holds_trees(texts: list[str]) -> bool:
-    lines = [line for text in texts[:200] for line in text.split("\n") if tokens(line)]
-    return not lines or (is_parsed(lines) and not any(map(looks_plf, lines)))
+    """Text too may open with a number or a bracket, so some line must be beyond doubt."""
+    every = (line for text in texts for line in text.split("\n") if tokens(line))
+    if not (lines := list(islice(filterfalse(_COMMENT.match, every), 200))):
+        return True
+    certain = any(map(_is_tree_line, lines)) and not any(map(looks_plf, lines))
+    return certain and (is_parsed(lines) or all(map(_BRACKETED.fullmatch, lines)))
+
+
+def _is_tree_line(line: str) -> bool:
+    cells = tokens(line)
+    row = looks_conll(line) and len(cells) >= 8 and ("_" in cells or line.count("\t") == 9)
+    return row or bool(_BRACKETED.fullmatch(line))
 
 
 def plain(

@@ -129,6 +129,8 @@ def train(
         )
         if dev_set:
             model.fit_weights(*dev_set, TuningSettings(seed=seed), {}, workers)
+        elif rerank and not neural:
+            log.warning("--rerank changes nothing until `tree2str tune` has found its weights")
         if output is not None:
             model.save(output)
     return model

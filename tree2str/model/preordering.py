@@ -20,7 +20,7 @@ from tree2str.syntax.building import flat_tree
 from tree2str.syntax.heads import default_head_rules
 from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.transforms import permute
-from tree2str.syntax.tree import DEPENDENCY, Tree
+from tree2str.syntax.tree import DEPENDENCY, TAGGED, Tree
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Preordered:
 
     @property
     def tree(self) -> Tree:
-        """The reordered tree. Brackets that the order would break up give way to a flat tree."""
+        """The reordered tree. If the order breaks up any bracket, it is flat."""
         if not self.source:
             return self.source
         tree = permute(self.source, self.order)
@@ -52,7 +52,7 @@ class Preordered:
     @property
     def tree_lines(self) -> list[str]:
         tree = self.tree
-        return list(conll_lines(tree)) if tree.kind == DEPENDENCY else [str(tree)]
+        return list(conll_lines(tree)) if self.source.kind in (DEPENDENCY, TAGGED) else [str(tree)]
 
     @property
     def plf(self) -> str:

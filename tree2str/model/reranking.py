@@ -1,6 +1,7 @@
 """Features that are too costly for the search, computed for its best candidates only."""
 
 import math
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import TypeAlias
@@ -41,14 +42,14 @@ class Reranker:
             Scorers(unpack("subwords", Subwords, parts.arrays), networks) if networks else None
         )
 
-    def values(self, entries: Sequence[Translation]) -> Array:
+    def values(self, source: Sequence[str], entries: Sequence[Translation]) -> Array:
         """[candidate, feature] for the candidates of one sentence."""
-        return np.column_stack([self._column(name, entries) for name in self.features]).astype(
-            float
-        )
+        return np.column_stack(
+            [self._column(name, source, entries) for name in self.features]
+        ).astype(float)
 
-    def _column(self, name: str, entries: Sequence[Translation]) -> Array:
-        source, candidates = entries[0].source.words, [entry.words for entry in entries]
+    def _column(self, name: str, source: Sequence[str], entries: Sequence[Translation]) -> Array:
+        candidates = [entry.words for entry in entries]
         if name in self._own:
             return np.array([_call(name, self._own[name], entry) for entry in entries])
         if self._scorers and name in NEURAL:
@@ -78,8 +79,20 @@ def list_size(words: int) -> int:
     return min(max(LIST_WORDS // words, SHORTEST_LIST), LONGEST_LIST)
 
 
+def fault_of(error: Exception) -> str:
+    """An error in the user's own code, and where it was raised."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    where = "" if isinstance(error, SyntaxError) else f" ({frame.filename}, line {frame.lineno})"
+    return f"{type(error).__name__}: {error}{where}"
+
+
 def _call(name: str, feature: Feature, entry: Translation) -> float:
-    value: object = feature(entry)
+    try:
+        value: object = feature(entry)
+    except Exception as error:
+        raise InputError(
+            f"the feature {name} failed on {entry.text!r}: {fault_of(error)}"
+        ) from error
     if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
         raise InputError(
             f"the feature {name} gave {value!r} for {entry.text!r}, not a finite number"

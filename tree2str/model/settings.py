@@ -18,7 +18,7 @@ MAX_NBEST = 100_000
 DEFAULT_DISTORTION_LIMITS = (12, 6)
 #: How many of a pre-orderer's best orders make a lattice.
 DEFAULT_ORDERS = 8
-MAX_ORDERS = 1000
+MAX_ORDERS = 100
 
 
 @dataclass(frozen=True)

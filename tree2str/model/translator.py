@@ -18,6 +18,7 @@ from tree2str.runtime.arrays import Array, pair_keys
 from tree2str.runtime.errors import InputError
 from tree2str.search.derivation import Derivations, Step
 from tree2str.search.kbest import KBest, k_best
+from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.tree import Tree
 from tree2str.tuning.candidates import Candidates, Texts
 from tree2str.tuning.mbr import LIST_SIZE, least_risky
@@ -28,6 +29,7 @@ class _Search(NamedTuple):
     words: SentenceWords
     derivations: Derivations
     best: KBest
+    lattice: Lattice | None  # the user's own
 
 
 class Translator:
@@ -71,7 +73,7 @@ class Translator:
 
     def candidates(self, sentence: Sentence, request: Request) -> Candidates:
         """The search's own list, with its own features."""
-        _, words, _, best = self._search(sentence, request)
+        _, words, _, best, _ = self._search(sentence, request)
         return Candidates(Texts.renumbered(best.words, words.spell), best.features)
 
     def rescored(self, sentence: Sentence, request: Request) -> Candidates:
@@ -81,7 +83,8 @@ class Translator:
         return Candidates(texts, np.column_stack([search.best.scores, self._rescore(search)]))
 
     def _lengthened(self, sentence: Sentence, request: Request) -> Request:
-        reranked = list_size(len(sentence.tree.words) or 1) * bool(self.reranker.features)
+        length = sentence.lattice.depths[-1] if sentence.lattice else len(sentence.tree.words)
+        reranked = list_size(length or 1) * bool(self.reranker.features)
         return request._replace(nbest=max(request.nbest, LIST_SIZE * request.mbr, reranked))
 
     def _search(self, sentence: Sentence, request: Request) -> _Search:
@@ -91,7 +94,7 @@ class Translator:
         forest, chart = self.searcher.search(sentence, words, request)
         best = k_best(chart, request.weights, request.nbest)
         derivations = Derivations(forest, chart, self.searcher.features, words.spell)
-        return _Search(sentence.tree, words, derivations, best)
+        return _Search(sentence.tree, words, derivations, best, sentence.lattice)
 
     def _with_terms(
         self, sentence: Sentence, request: Request
@@ -123,13 +126,18 @@ class Translator:
             self._explained(lambda: search, self._translation(search, rank, score, []))
             for rank, score in enumerate(search.best.scores.tolist())
         ]
-        return self.reranker.values(entries)
+        source = search.tree.words
+        if search.lattice:  # The source is the path that the search liked best.
+            taken = set(entries[0].steps[0].place.positions)
+            path = (source[arc.word] for arc in search.lattice.arcs if arc.word in taken)
+            source = tuple(filter(None, path))
+        return self.reranker.values(source, entries)
 
     def _explained(self, search: Callable[[], _Search], entry: Translation) -> Translation:
         return replace(entry, _explain=partial(self._steps, search, entry.rank))
 
     def _steps(self, search: Callable[[], _Search], entry: int) -> list[Step]:
-        tree, _, derivations, best = search()
+        tree, _, derivations, best, _ = search()
         steps = self.searcher.tell(derivations.steps(best.edges.row(entry)))
         for step in steps:
             step.links = self._link(step, tree)

@@ -47,6 +47,9 @@ def _readable(table: Table) -> Iterator[str]:
         yield from columns([names, *([shown_value(row[n]) for n in names] for row in table)], 5)
     elif "children" in table.columns:
         yield from _grouped(table.rows, {"children": "original order"}, {"reordered": "reordering"})
+    elif "orientation" in table.columns:
+        given = {"source": "source", "target": "translation", "neighbour": "neighbour"}
+        yield from _grouped(table.rows, given, {"orientation": "orientation"})
     elif table.name == "reorder":
         yield from _grouped(
             table.rows, {"head": "head", "relation": "dependent"}, {"place": "place"}

@@ -17,7 +17,9 @@ def nbest_line(number: int, text: str, translation: Translation) -> str:
 
 def trace_lines(number: int, translation: Translation) -> Iterator[str]:
     """A line for each step, indented by its depth, in the order of the translation."""
-    yield f"sentence {number}: {' '.join(translation.source.words)}"
+    # Of a lattice's words, only those on the path taken.
+    taken = translation.steps[0].place.positions if translation.steps else ()
+    yield f"sentence {number}: {' '.join(translation.source.words[at] for at in taken)}"
     yield f"translation: {translation.text}"
     if translation.reranked_by:
         values = (f"{name}={translation.features[name]:.4g}" for name in translation.reranked_by)
