@@ -2,7 +2,7 @@
 
     python -m tools.benchmark DATA WORK [--pairs PAIR ...] [--systems NAME ...] [--baselines DIR]
 
-DATA/en-XX holds train, dev and test, each as .ptb.xz, .conllu.xz and .XX.xz. Models and
+DATA/en-XX holds train, dev and test, each as .ptb.xz, .conllu.xz, .en.xz and .XX.xz. Models and
 translations are left in WORK. Times are CPU seconds on one thread, with the kernels compiled.
 """
 
@@ -26,7 +26,7 @@ def warm_up(work: Path, system: str) -> None:
 
 
 def benchmark(data: Path, work: Path, pair: str, system: str, baselines: Path | None) -> dict:
-    trees, language = "conllu" if system == "treelet" else "ptb", pair[3:]
+    trees, language = {"treelet": "conllu", "phrase": "en"}.get(system, "ptb"), pair[3:]
     train, dev, test = (
         [data / pair / f"{part}.{side}.xz" for side in (trees, language)]
         for part in ("train", "dev", "test")
@@ -37,7 +37,7 @@ def benchmark(data: Path, work: Path, pair: str, system: str, baselines: Path | 
     measure(*TREE2STR, "decode", model, test[0], "-o", outputs["default"], *one)
     costs["tune"] = measure(*TREE2STR, "tune", model, *dev, *one)
     costs["decode"] = measure(*TREE2STR, "decode", model, test[0], "-o", outputs["tuned"], *one)
-    rival = baselines and baselines / f"travatar.{pair}.txt"
+    rival = baselines and baselines / f"{'moses' if system == 'phrase' else 'travatar'}.{pair}.txt"
     scores = tree2str.score(outputs["tuned"], test[1:], rival, ["bleu", "chrf", "ribes"])
     return {
         "pair": pair,
@@ -48,7 +48,9 @@ def benchmark(data: Path, work: Path, pair: str, system: str, baselines: Path | 
         **{row.metric: [round(row.score, 2), row.baseline, row.p_value] for row in scores},
         **{name: cost._asdict() for name, cost in costs.items()},
         "model MB": sum(file.stat().st_size for file in model.iterdir()) >> 20,
-        "by length": by_length(*test, outputs["tuned"], LENGTHS.get(pair, (1,))),
+        "by length": by_length(
+            data / pair / "test.ptb.xz", test[1], outputs["tuned"], LENGTHS.get(pair, (1,))
+        ),
     }
 
 
@@ -68,8 +70,12 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--pairs", nargs="+", default=list(LENGTHS))
-    parser.add_argument("--systems", nargs="+", default=["fragment", "treelet", "channel"])
-    parser.add_argument("--baselines", type=Path, help="a folder with travatar.PAIR.txt")
+    parser.add_argument(
+        "--systems", nargs="+", default=["fragment", "treelet", "phrase", "channel"]
+    )
+    parser.add_argument(
+        "--baselines", type=Path, help="a folder with travatar.PAIR.txt and moses.PAIR.txt"
+    )
     options = parser.parse_args()
     for system in options.systems:
         warm_up(options.work, system)

@@ -147,7 +147,7 @@ def test_kernels_run_with_no_place_for_their_cache(write):
     )
 
 
-@pytest.mark.parametrize("system", ["fragment", "treelet"])
+@pytest.mark.parametrize("system", ["fragment", "treelet", "phrase"])
 def test_a_cluster_gives_the_same_result_though_a_worker_dies(system, pairs, demo, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(grid, "CELLS_PER_SHARD", 10_000)

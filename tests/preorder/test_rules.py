@@ -124,6 +124,11 @@ def test_an_error_names_its_line(line, cause, write):
         tree2str.reorder([MEETING], rules=rules)
 
 
+def test_a_file_that_would_do_nothing_is_refused(write):
+    with pytest.raises(InputError, match="has no rules; its lines end in a lone CR"):
+        tree2str.reorder([MEETING], rules=write("r", "# mine\rPP : IN NP -> 2 1\r"))
+
+
 @given(st.text("ab_\\/()=^!|*#.->~@: [", min_size=1, max_size=5))
 def test_any_name_can_be_written(name):
     ((_, parts),) = rule_lines(

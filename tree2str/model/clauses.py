@@ -16,6 +16,7 @@ from tree2str.runtime.packing import pack, unpack
 from tree2str.syntax.clause_crf import ClauseCrf, Crfs, learn_crfs
 from tree2str.syntax.clauses import KINDS, ClauseRules, default_clause_rules, spans_of
 from tree2str.syntax.heads import HeadRules, default_head_rules
+from tree2str.syntax.patterns import require_rules
 from tree2str.syntax.tree import PARSED
 
 log = logging.getLogger(__name__)
@@ -90,4 +91,5 @@ def train_clauses(
 def _read_rules(path: FilePath | None) -> ClauseRules:
     if path is None:
         return default_clause_rules()
-    return ClauseRules("\n".join(read_lines(path)), display_name(path))
+    name = display_name(path)
+    return ClauseRules(require_rules("\n".join(read_lines(path)), name), name)

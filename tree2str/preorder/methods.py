@@ -14,6 +14,7 @@ from tree2str.preorder.units import chunks_of, tags_of
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.resources import shipped
+from tree2str.syntax.patterns import require_rules
 from tree2str.syntax.tree import CONSTITUENCY, PARSED, TAGGED, TEXT, Tree
 
 SHIPPED = ("en-hi", "en-ja", "de-en")
@@ -44,7 +45,7 @@ class Preordering(NamedTuple):
                 f"{', '.join(SHIPPED)}. `train --preorder` also learns from {', '.join(LEARNED)}"
             )
         path = shipped("grammars", f"preorder.{rules}.txt") if rules in SHIPPED else rules
-        text = "\n".join(read_lines(path))
+        text = require_rules("\n".join(read_lines(path)), display_name(rules))
         RuleFile.parse(text, display_name(rules))
         return cls(plain_name(path).name, text)
 

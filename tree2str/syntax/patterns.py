@@ -118,6 +118,14 @@ def rule_lines(text: str) -> Iterator[tuple[int, list[str]]]:
             yield number, parts
 
 
+def require_rules(text: str, name: str) -> str:
+    """A user's file, unless it would do nothing."""
+    if not any(rule_lines(text)):
+        cause = "; its lines end in a lone CR, so save it with LF" * ("\r" in text)
+        raise InputError(f"{name} has no rules{cause}")
+    return text
+
+
 @contextmanager
 def at_line(name: str, number: int) -> Iterator[None]:
     try:
