@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
@@ -16,6 +17,7 @@ from tree2str.align import grid
 from tree2str.channel.em import ChannelTrainer
 from tree2str.model import alignment
 from tree2str.runtime import stash
+from tree2str.runtime.cluster import _Cluster
 
 TREE = "(S (NP (NNP Amit)) (VP (VBZ sleeps) (ADVP (RB here))) (. .))"
 
@@ -158,16 +160,16 @@ def test_a_cluster_gives_the_same_result_though_a_worker_dies(system, pairs, dem
         distributed.LocalCluster(n_workers=2, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
-        real, victims = ChannelTrainer.expect, [min(client.run(os.getpid).values())]
+        real, victims, stages = _Cluster.map, [min(client.run(os.getpid).values())], count(1)
 
-        def expect(*arguments):
-            if victims:
+        def run_stage(*arguments):
+            if next(stages) == 4:
                 threading.Timer(
                     0.05, os.kill, (victims.pop(), getattr(signal, "SIGKILL", 9))
                 ).start()
             return real(*arguments)
 
-        monkeypatch.setattr(ChannelTrainer, "expect", expect)
+        monkeypatch.setattr(_Cluster, "map", run_stage)
         model = tree2str.train(*pairs, system=system, dev=dev, cluster=cluster.scheduler_address)
         assert not victims and model.summary == alone.summary
         assert model.table("rules") == alone.table("rules")
