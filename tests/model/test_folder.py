@@ -73,6 +73,17 @@ def test_a_damaged_array_is_caught_and_a_new_save_mends_it(copy, channel, harm):
     assert tree2str.load(copy).translate(TREE) == channel.translate(TREE)
 
 
+@pytest.mark.parametrize("name", ["rules.labels", "rules.sources.values"])
+def test_decoding_does_not_read_what_only_people_read(folders, tmp_path, name):
+    whole, folder = folders / "fragment", shutil.copytree(folders / "fragment", tmp_path / "m")
+    file = folder / edit(folder)["arrays"][name]
+    file.write_bytes(file.read_bytes()[:-9] + b"\x7f" * 9)
+    model = tree2str.load(folder)
+    assert model.translate(TREE) == tree2str.load(whole).translate(TREE)
+    with pytest.raises(ModelError, match="damaged"):
+        model.table("rules")
+
+
 @pytest.mark.parametrize("name", ["thesis.txt", "manifest.json"])
 def test_another_folder_is_never_written_to(channel, write, name):
     file = write(name, '{"mine": 1}')
