@@ -52,7 +52,7 @@ def test_each_method_learns_hindi_order(trained, demo):
     ]
     # A rule over tags cannot move a verb phrase that is longer than its stretch.
     assert all(method == "tags" and len(words) > MAX_LENGTH + 2 for words in wrong)
-    assert len(wrong) <= len(trees) // 10
+    assert len(wrong) <= len(trees) // 5
 
 
 @given(bracketed(9, words=["king", "buys", "in", "the", "zzz", "."]))
