@@ -95,8 +95,9 @@ def parser_confidence(translation: Translation) -> float:
 
     words, nlp = list(translation.words) or ["."], _pipeline()
     doc = Doc(nlp.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
-    parser, best = nlp.get_pipe("parser"), {}
+    parser, chances = nlp.get_pipe("parser"), [[] for _ in words]
     beams = parser.beam_parse([nlp.get_pipe("tok2vec")(doc)], beam_width=8)
     for (word, _), chance in parser.scored_parses(beams)[0][0].items():
-        best[word] = max(best.get(word, 0.0), chance)
-    return sum(map(math.log, best.values()))
+        chances[word].append(chance)
+    # A root has no arc, so its chance is what the arcs leave.
+    return sum(math.log(max([*own, 1 - sum(own)])) for own in chances)

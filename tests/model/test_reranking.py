@@ -99,6 +99,12 @@ def test_model1_sums_over_every_alignment(reranked):
             assert entry.features[name] == pytest.approx(math.log(total), abs=1e-4)
 
 
+@pytest.mark.parametrize("text", ["The king buys a red book .", "She sleeps .", "I like tea ."])
+def test_a_target_parser_is_sure_of_a_plain_sentence_and_its_root(text):
+    pytest.importorskip("en_core_web_sm")
+    assert -1 < order_tests.parser_confidence(tree2str.Translation(tuple(text.split()))) < 1e-6
+
+
 def test_the_order_tests_read_the_derivation(channel):
     entries = channel.nbest(BOOK, 100)
     whole = [e for e in entries if len({"किताब", "ख़रीदता"} & set(e.words)) == 2]
