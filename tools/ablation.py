@@ -16,9 +16,12 @@ from tree2str.corpus.bitext import Bitext, read_bitext
 from tree2str.corpus.sentence import Sentence
 from tree2str.fragments import spans
 from tree2str.lexicon.guesser import Guesser
+from tree2str.lexicon.transliteration import Transliterator
+from tree2str.model.decoding import candidates
 from tree2str.model.searchers import Request
 from tree2str.model.translator import Translator
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.workers import Workers
 from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.tuner import TuningSettings, tune
 
@@ -37,10 +40,8 @@ def tuned_bleu(model: tree2str.Model, dev: Bitext, without: tuple[str, ...] = ()
     kept = np.array([name not in without for name in translator.features])
 
     def decode(weights: Array, count: int) -> Iterator[Candidates]:
-        for tree in dev.trees:
-            texts, features = translator.candidates(
-                Sentence(tree, ""), Request(weights, BEAM, count)
-            )
+        sentences, request = (Sentence(t, "") for t in dev.trees), Request(weights, BEAM, count)
+        for texts, features in candidates(translator, sentences, request, Workers()):
             yield Candidates(texts, features * kept)
 
     # Without a language model's charge for each word, the reward that offsets it must go too.
@@ -64,8 +65,8 @@ def main(data: Path, pair: str) -> None:
 
     patches = {
         "packed binarisations": mock.patch.object(spans, "_spans_of", phrases_only),
-        "transliteration": mock.patch.object(Guesser, "_transliterate", lambda *_: []),
-        "hyphenated words": mock.patch.object(Guesser, "_in_parts", lambda *_: []),
+        "transliteration": mock.patch.object(Transliterator, "_ranked", lambda *_: []),
+        "hyphenated words": mock.patch.object(Guesser, "_parts", lambda *_: []),
         "relatives": mock.patch.object(Guesser, "_like_relatives", lambda *_: []),
     }
     for name, features in FEATURES.items():

@@ -14,13 +14,14 @@ import numpy as np
 
 from tree2str.corpus.bitext import read_text
 from tree2str.corpus.sentence import parsed
+from tree2str.model.decoding import candidates
 from tree2str.model.folder import read_folder
 from tree2str.model.options import request_of
 from tree2str.model.parts import Parts
 from tree2str.model.translator import Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS, default_weights
 from tree2str.runtime.arrays import Array
-from tree2str.runtime.workers import ordered_map
+from tree2str.runtime.workers import Workers
 from tree2str.tuning.metrics import METRICS, Metric
 from tree2str.tuning.mira import mira
 from tree2str.tuning.pool import Pool, merge
@@ -37,7 +38,7 @@ def lists_of(
     adjusted = default_weights(dict(zip(names, weights, strict=True)), entropies)
     request = request_of(parts, np.array([adjusted[name] for name in names]), 100, {})
     sentences = parsed(parts.intake.sentences(dev[0]))
-    found = ordered_map(lambda sentence: translator.candidates(sentence, request), sentences, None)
+    found = candidates(translator, sentences, request, Workers())
     for (texts, features), target in zip(found, read_text(dev[1]), strict=True):
         for name, entropy in entropies.items():
             features[:, names.index(name)] += entropy * features[:, names.index("words")]

@@ -26,10 +26,9 @@ def test_transliterations_are_mined_from_noise():
     noise = [(one, spelt(other)) for one, other in zip(names(600, 1), names(600, 2), strict=True)]
     transliterator, mined = learn_transliteration(real + noise)
     assert mined[:300].mean() > 0.95 and mined[300:].mean() < 0.05
-    assert [transliterator.spell(name, 3)[0][0] for name in names(20, 3)] == list(
-        map(spelt, names(20, 3))
-    )
-    assert transliterator.spell("façade", 3) == []
+    strange, *found = transliterator.spell(["façade", *names(20, 3)], 3)
+    assert [spellings[0][0] for spellings in found] == list(map(spelt, names(20, 3)))
+    assert strange == []
 
 
 def test_noise_alone_teaches_no_transliteration():

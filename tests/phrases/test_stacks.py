@@ -41,7 +41,7 @@ def options_of(phrases, depths, random):
     )
     spans = np.array([(0, 0), *((start, end) for start, end, _ in phrases)])
     first = 1 + np.searchsorted(spans[1:, 0], np.arange(len(depths) + 1))
-    graph = Hypergraph.assemble(len(phrases) + 1, [edges], 1)
+    graph = Hypergraph.assemble([len(phrases) + 1], [edges], 1)
     return Options(graph, spans, first, np.array(depths), chances)
 
 
@@ -51,7 +51,7 @@ def reached(length, limits, marks, beam=5000):
     options = options_of(phrases, range(length + 1), np.random.default_rng(0))
     model, weights = estimate(Ragged.of([[0]]), np.arange(1), 1), np.ones(len(EDGE_FEATURES) + 2)
     chart = stack_decode(options, [model], weights, beam, limits, marks)
-    return set(map(tuple, k_best(chart, weights, 1000).words.rows()))
+    return set(map(tuple, k_best(chart, weights, 1000)[0].words.rows()))
 
 
 def allows(limits, spans):
@@ -173,7 +173,7 @@ def test_wide_stacks_equal_exhaustive_search(straight, data, limits, text, seed)
         weights,
         lambda order: allows(limits, [phrases[n][:2] for n in order]),
     )
-    best = k_best(stack_decode(options, [model], weights, 3000, limits, Zones()), weights, 100)
+    (best,) = k_best(stack_decode(options, [model], weights, 3000, limits, Zones()), weights, 100)
     assert best.scores == pytest.approx(sorted(expected.values(), reverse=True)[:100], abs=1e-4)
     assert best.scores == pytest.approx([expected[tuple(w)] for w in best.words.rows()], abs=1e-4)
     assert best.features @ weights == pytest.approx(best.scores)

@@ -35,7 +35,7 @@ def assemble(bundles, random):
     flat = Ragged.of(template for group in templates for template in group)
     rules = Rules.of(flat, random.normal(size=(flat.size, 2)).astype(np.float32), "fragment")
     edges = Edges(np.array(heads), Ragged.of(tails), np.array([len(t) for t in templates]), rules)
-    return Hypergraph.assemble(heads[-1] + 1, [edges], 2)
+    return Hypergraph.assemble([heads[-1] + 1], [edges], 2)
 
 
 def exhaustive(forest, weights):
@@ -71,7 +71,7 @@ def test_a_wide_beam_equals_exhaustive_search(bundles, text, orders, seed):
         words: score + weights[2:] @ [model.score(words) for model in models]
         for words, score in exhaustive(forest, weights).items()
     }
-    best = k_best(cube_prune(forest, models, weights, 20_000), weights, 300)
+    (best,) = k_best(cube_prune(forest, models, weights, 20_000), weights, 300)
     strings = list(map(tuple, best.words.rows()))
     assert len(set(strings)) == len(strings) == min(300, len(expected))
     assert best.scores == pytest.approx(sorted(expected.values(), reverse=True)[:300], abs=1e-4)
@@ -83,7 +83,7 @@ def test_a_wide_beam_equals_exhaustive_search(bundles, text, orders, seed):
 def test_a_narrow_beam_still_scores_its_strings_exactly(bundles, text, beam, seed):
     forest, weights = assemble(bundles, np.random.default_rng(seed)), np.ones(3)
     model = estimate(Ragged.of(text), np.arange(4), 4)
-    best = k_best(cube_prune(forest, [model], weights, beam), weights, 10)
+    (best,) = k_best(cube_prune(forest, [model], weights, beam), weights, 10)
     assert best.features[:, 2] == pytest.approx(
         [model.score(w) for w in best.words.rows()], abs=1e-4
     )

@@ -1,16 +1,16 @@
 """The channel model's edges: a node's children are ordered, then a word may be inserted."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
 from tree2str.channel.encoding import EncodedTrees, encode_trees, prepare
 from tree2str.channel.insertions import Insertions
-from tree2str.channel.leaves import FEATURES, Leaves
+from tree2str.channel.leaves import FEATURES, Batch, Leaves
 from tree2str.channel.orders import ORDER_COUNTS, ORDER_TABLE
 from tree2str.channel.tables import ReorderTable
-from tree2str.corpus.vocabulary import SentenceWords, Vocabulary
+from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array, Ragged, offsets, ranges
 from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place, Rules
 from tree2str.syntax.transforms import Transforms
@@ -33,50 +33,61 @@ class ChannelGrammar:
         self._reorder, self._insertions = reorder, insertions
         self.leaves, self.labels, self.transforms = leaves, labels, transforms
 
-    def forest(self, tree: Tree, words: SentenceWords) -> Forest:
-        prepared = prepare(tree, self.transforms)
-        before = 2 * np.arange(len(prepared.nodes))
-        every = np.ones(len(before), bool)
-        edges = self.edges(prepared, words, before, before + 1, every)
+    def forest(self, batch: Batch) -> Forest:
+        prepared = [prepare(tree, self.transforms) for tree in batch.trees]
+        sizes = np.array([len(tree.nodes) for tree in prepared])
+        before = 2 * np.arange(sizes.sum())
+        edges = self.edges(batch, prepared, before, before + 1, np.ones(len(before), bool))
         places = node_places(prepared)
-        graph = Hypergraph.assemble(2 * len(before), edges, len(FEATURES))
+        graph = Hypergraph.assemble(2 * sizes, edges, len(FEATURES))
         return Forest(graph, lambda node: places(node // 2))
 
     def edges(
-        self, tree: Tree, words: SentenceWords, before: Array, after: Array, wanted: Array
+        self, batch: Batch, prepared: Sequence[Tree], before: Array, after: Array, wanted: Array
     ) -> list[Edges]:
-        """The edges of a prepared tree's wanted nodes.
+        """The edges of the wanted nodes of the prepared trees, which are numbered end to end.
 
         before[node] and after[node] are its forest nodes, either side of insertion.
         """
-        encoded = encode_trees([tree], self.labels)
-        nodes = encoded.trees.values
+        encoded = encode_trees(prepared, self.labels)
+        nodes, owners = encoded.trees.values, encoded.trees.owners
+        tails = after[nodes["children"] + encoded.trees.starts[owners, None]]
         leaves = np.flatnonzero(wanted & (nodes["width"] == 0))
-        inner = np.where(nodes["width"] == 1, after[nodes["children"][:, 0]], before)
+        tokens = nodes["position"][leaves] + batch.ids.starts[owners[leaves]]
+        inner = np.where(nodes["width"] == 1, tails[:, 0], before)
         return [
-            self.leaves.edges(tree, nodes["position"][leaves].tolist(), before[leaves], words),
-            self._reorder_edges(encoded, wanted, before, after),
+            self.leaves.edges(batch, tokens, before[leaves]),
+            self._reorder_edges(encoded, wanted, before, tails),
             self._insertions.edges(encoded.contexts[wanted], inner[wanted], after[wanted]),
         ]
 
     def _reorder_edges(
-        self, encoded: EncodedTrees, wanted: Array, before: Array, after: Array
+        self, encoded: EncodedTrees, wanted: Array, heads: Array, tails: Array
     ) -> Edges:
+        """tails[node, child] is padded to MAX_WIDTH."""
         wide = encoded.trees.values["width"] > 1
         nodes = encoded.trees.values[wide & wanted]
-        children, sizes = nodes["children"], ORDER_COUNTS[nodes["width"]]
+        sizes = ORDER_COUNTS[nodes["width"]]
         widths = np.repeat(nodes["width"], sizes)
         orders = ORDER_TABLE[widths, ranges(np.zeros_like(sizes), sizes)]
         slots = -1 - orders[np.arange(orders.shape[1]) < widths[:, None]]
         features = np.zeros((len(widths), len(FEATURES)), np.float32)
         chances = self._reorder.look_up(encoded.sequences[wanted[wide]])
         features[:, FEATURES.index("reorder")] = np.log(chances)
-        tails = Ragged(offsets(nodes["width"]), after[children[children >= 0]])
+        own = Ragged(offsets(nodes["width"]), tails[wide & wanted][nodes["children"] >= 0])
         rules = Rules.of(Ragged(offsets(widths), slots), features, "reorder")
-        return Edges(before[wide & wanted], tails, sizes, rules)
+        return Edges(heads[wide & wanted], own, sizes, rules)
 
 
-def node_places(tree: Tree) -> Callable[[int], Place]:
-    """Where each node of a prepared tree is, worked out only if a trace asks."""
-    covered: Callable[[], Sequence[list[int]]] = lru_cache(tree.covered)
-    return lambda node: Place(tree.nodes[node].label, covered()[node], tree.nodes[node].origin)
+def node_places(trees: Sequence[Tree]) -> Callable[[int], Place]:
+    """Where each node of some prepared trees is, worked out only if a trace asks."""
+
+    @cache
+    def places() -> list[Place]:
+        return [
+            Place(node.label, positions, node.origin)
+            for tree in trees
+            for node, positions in zip(tree.nodes, tree.covered(), strict=True)
+        ]
+
+    return lambda node: places()[node]

@@ -7,7 +7,15 @@ import numpy as np
 from tree2str.channel.inside_outside import LEFT, NONE
 from tree2str.channel.leaves import FEATURES
 from tree2str.channel.tables import InsertedWords, InsertTable
-from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, split_keys
+from tree2str.runtime.arrays import (
+    Array,
+    Ragged,
+    find_sorted,
+    offsets,
+    pair_keys,
+    ranges,
+    split_keys,
+)
 from tree2str.search.hypergraph import Edges, Rules, slot
 
 #: The most insertions tried at a node, and the least probability that one may have there.
@@ -25,10 +33,12 @@ class Insertions:
 
     def edges(self, contexts: Array, tails: Array, heads: Array) -> Edges:
         """For each node's context, a bundle from the node before insertion to the node after."""
+        contexts, which = np.unique(contexts, return_inverse=True)
         parts = [self._rules(context) for context in contexts.tolist()]
         sizes = np.array([rules.templates.size for rules in parts], int)
+        rules = Rules.join(parts, len(FEATURES)).take(ranges(offsets(sizes)[which], sizes[which]))
         tails_of = Ragged(np.arange(len(heads) + 1), tails)
-        return Edges(heads, tails_of, sizes, Rules.join(parts, len(FEATURES)))
+        return Edges(heads, tails_of, sizes[which], rules)
 
     def _look_up(self, context: int) -> Rules:
         n = self._table.look_up(np.array([context]))[0]

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.tables import ChannelTables
+from tree2str.channel.tables import ChannelTables, TranslateTable
 from tree2str.corpus.lines import tokens
 from tree2str.corpus.vocabulary import SentenceWords, Vocabulary, fold
-from tree2str.lexicon.guesser import Guess, Guesser
-from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
-from tree2str.search.hypergraph import Edges, Rules
+from tree2str.lexicon.guesser import Doubt, Guesser
+from tree2str.runtime.arrays import Array, Ragged, best_in_groups, offsets, split_keys
+from tree2str.search.hypergraph import KINDS, Edges, Rules
 from tree2str.syntax.tree import Tree
 
 #: The features of channel edges. Every system's own features follow these.
@@ -28,6 +29,7 @@ FEATURES = (
     "spelling",
     "guess",
 )
+_GUESSED = [FEATURES.index(name) for name in ("unlearned", "spelling", "guess")]
 
 #: How many translations of a word are tried, and how small a share of its count they may have.
 TRANSLATIONS = 20
@@ -35,6 +37,15 @@ LEAST_SHARE = 0.002
 #: A word may be dropped if it was dropped this often in training, and in this share of its uses.
 LEAST_DELETIONS = 2.0
 LEAST_DELETED_SHARE = 0.02
+_DROP = -1
+
+
+class Batch(NamedTuple):
+    """Sentences that are searched together. Their tokens are numbered end to end."""
+
+    trees: Sequence[Tree]
+    words: Sequence[SentenceWords]
+    ids: Ragged  # [sentence] each word's id, or -1 where no learned rule may touch it
 
 
 class Leaves:
@@ -43,75 +54,86 @@ class Leaves:
         targets, inserted = split_keys(self._table.keys)[1], tables.insert.word_counts
         self._target_counts = np.bincount(targets, self._table.counts, len(inserted)).astype(float)
         self._target_counts[: len(inserted)] += inserted
-        self._known = lru_cache(1 << 15)(self._look_up)
+        self._tried = _rows_tried(self._table)
         self._id = lru_cache(1 << 16)(self._find)
 
-    def ids(self, tree: Tree, words: SentenceWords) -> list[int]:
-        """Each word's id, or -1 where no learned rule may touch it."""
-        return [-1 if n in words.forced else self._id(word) for n, word in enumerate(tree.words)]
+    def batch(self, trees: Sequence[Tree], words: Sequence[SentenceWords]) -> Batch:
+        ids = (
+            [-1 if at in own.forced else self._id(word) for at, word in enumerate(tree.words)]
+            for tree, own in zip(trees, words, strict=True)
+        )
+        return Batch(trees, words, Ragged.of(ids))
 
     def _find(self, word: str) -> int:
         number = self._source.find(fold(word))
         return -1 if self._guesser.protects(word, number) else number
 
-    def edges(
-        self, tree: Tree, positions: Sequence[int], heads: Array, words: SentenceWords
-    ) -> Edges:
-        """A bundle without tails for the word at each position."""
-        tags, sizes = tree.tags(), []
-        parts = [_translations(np.zeros(0, np.int32), np.zeros((0, len(FEATURES))))]
-        for position in positions:
-            if position in words.forced:
-                own = [_forced(list(map(words.number, words.forced[position])))]
-            else:
-                own = self._options(tree.words[position], tags[position], words)
-            parts += own
-            sizes.append(sum(rules.templates.size for rules in own))
-        nothing = Ragged(np.zeros(len(sizes) + 1, np.int64), np.zeros(0, np.int32))
-        return Edges(heads, nothing, np.array(sizes, int), Rules.join(parts, len(FEATURES)))
+    def edges(self, batch: Batch, wanted: Array, heads: Array) -> Edges:
+        """A bundle without tails for each wanted token."""
+        ids = batch.ids.values[wanted]
+        tried = self._tried.take(ids + 1)
+        owners = tried.owners
+        learned = self._learned(ids[owners], tried.values)
+        untranslated = np.bincount(owners[tried.values != _DROP], minlength=len(ids)) == 0
+        other_owners, others = self._unlearned(batch, wanted, untranslated)
+        owners = np.append(owners, other_owners)
+        rules = Rules.join([learned, others], len(FEATURES)).take(owners.argsort(kind="stable"))
+        nothing = Ragged(np.zeros(len(ids) + 1, np.int64), np.zeros(0, np.int32))
+        return Edges(heads, nothing, np.bincount(owners, minlength=len(ids)), rules)
 
-    def _options(self, word: str, tag: str, words: SentenceWords) -> list[Rules]:
-        number = self._id(word)
-        known = [self._known(number)] if number >= 0 else []
-        untranslated = not any(len(rules.templates.values) for rules in known)
-        guesses = self._guesser.guess(word, tag, number, untranslated)
-        return known + ([self._guessed(guesses, words)] if guesses else [])
-
-    def _look_up(self, word: int) -> Rules:
-        table = self._table
-        first, last = np.searchsorted(table.keys, pair_keys([word, word + 1], 0))
-        rows = first + np.argsort(-table.counts[first:last], kind="stable")[:TRANSLATIONS]
-        total = table.counts[first:last].sum() + table.delete_counts[word]
-        rows = rows[table.counts[rows] >= LEAST_SHARE * total]
+    def _learned(self, words: Array, rows: Array) -> Rules:
+        """A rule for each of some rows of the table, which are those of these words."""
+        table, linked = self._table, rows != _DROP
+        rows = rows[linked]
         targets = split_keys(table.keys[rows])[1]
-        dropped = table.delete_counts[word] >= max(LEAST_DELETIONS, LEAST_DELETED_SHARE * total)
-        features = np.zeros((len(rows) + int(dropped), len(FEATURES)))
-        linked, deleted = features[: len(rows)], features[len(rows) :]
-        linked[:, FEATURES.index("translate")] = np.log(table.probabilities[rows])
+        chances = table.delete_probabilities[words]
+        chances[linked] = table.probabilities[rows]
         inverse = table.counts[rows] / (self._target_counts[targets] + 0.5)
-        linked[:, FEATURES.index("inverse")] = np.log(inverse)
-        linked[:, FEATURES.index("words")] = 1
-        deleted[:, FEATURES.index("translate")] = np.log(table.delete_probabilities[word])
-        deleted[:, FEATURES.index("deletions")] = 1
-        return _translations(targets, features)
+        features = np.zeros((len(words), len(FEATURES)), np.float32)
+        features[:, FEATURES.index("translate")] = np.log(chances)
+        features[linked, FEATURES.index("inverse")] = np.log(inverse)
+        features[:, FEATURES.index("words")] = linked
+        features[:, FEATURES.index("deletions")] = ~linked
+        return Rules.of(Ragged(offsets(linked), targets), features, "translate")
 
-    def _guessed(self, guesses: Sequence[Guess], words: SentenceWords) -> Rules:
-        templates = Ragged.of(list(map(words.number, tokens(guess.text))) for guess in guesses)
-        features = np.zeros((len(guesses), len(FEATURES)), np.float32)
-        features[:, FEATURES.index("words")] = templates.lengths
-        features[:, FEATURES.index("unlearned")] = 1
-        features[:, FEATURES.index("spelling")] = [guess.spelling for guess in guesses]
-        features[:, FEATURES.index("guess")] = [guess.score for guess in guesses]
-        return Rules.of(templates, features, "guess", np.array([guess.way for guess in guesses]))
+    def _unlearned(self, batch: Batch, wanted: Array, untranslated: Array) -> tuple[Array, Rules]:
+        """Guesses and glossary terms, and which of the wanted tokens each is for."""
+        sentences = batch.ids.owners[wanted]
+        columns = sentences, wanted - batch.ids.starts[sentences], batch.ids.values[wanted]
+        tags = [tree.tags() for tree in batch.trees]
+        rows: list[tuple[int, int, int, float, float]] = []  # owner, way or -1, and _GUESSED
+        templates, doubts = [], {}
+        for owner, (sentence, at, number, bare) in enumerate(
+            zip(*(column.tolist() for column in (*columns, untranslated)), strict=True)
+        ):
+            word, words = batch.trees[sentence].words[at], batch.words[sentence]
+            if at in words.forced:
+                rows.append((owner, -1, 0, 0, 0))
+                templates.append(list(map(words.number, words.forced[at])))
+            elif bare or self._guesser.doubts(word, number):
+                doubts[owner] = Doubt(word, tags[sentence][at], number, bare)
+        for owner, guesses in zip(doubts, self._guesser.guess([*doubts.values()]), strict=True):
+            words = batch.words[sentences[owner]]
+            for guess in guesses:
+                rows.append((owner, guess.way, 1, guess.spelling, guess.score))
+                templates.append(list(map(words.number, tokens(guess.text))))
+        features = np.zeros((len(rows), len(FEATURES)), np.float32)
+        features[:, FEATURES.index("words")] = list(map(len, templates))
+        table = np.reshape(rows, (-1, 2 + len(_GUESSED)))
+        (owners, ways), features[:, _GUESSED] = table[:, :2].astype(int).T, table[:, 2:]
+        rules = Rules.of(Ragged.of(templates), features, "guess", ways)
+        rules.origins["kind"][ways < 0] = KINDS.index("glossary")
+        return owners, rules
 
 
-def _forced(words: list[int]) -> Rules:
-    features = np.zeros((1, len(FEATURES)), np.float32)
-    features[0, FEATURES.index("words")] = len(words)
-    return Rules.of(Ragged.of([words]), features, "glossary")
-
-
-def _translations(words: Array, features: Array) -> Rules:
-    """A rule for each word, and an empty one for any further row of features."""
-    templates = Ragged(offsets(np.arange(len(features)) < len(words)), words)
-    return Rules.of(templates, features.astype(np.float32), "translate")
+def _rows_tried(table: TranslateTable) -> Ragged:
+    """[word + 1] the rows of its likeliest translations, and then perhaps _DROP."""
+    words, size = split_keys(table.keys)[0], len(table.delete_counts)
+    totals = np.bincount(words, table.counts, size) + table.delete_counts
+    rows = np.flatnonzero(table.counts >= LEAST_SHARE * totals[words])
+    rows = rows[best_in_groups(words[rows], table.counts[rows], TRANSLATIONS)]
+    least = np.maximum(LEAST_DELETIONS, LEAST_DELETED_SHARE * totals)
+    dropped = np.flatnonzero(table.delete_counts >= least)
+    owners = np.append(words[rows], dropped) + 1
+    rows = np.append(rows, np.full(len(dropped), _DROP))[owners.argsort(kind="stable")]
+    return Ragged(offsets(np.bincount(owners, minlength=size + 1)), rows.astype(np.int32))

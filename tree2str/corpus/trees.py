@@ -57,6 +57,13 @@ def read_pending(source: TreeSource, eager: bool = False) -> Iterator[Pending]:
     yield from read_arriving(iter([lines]), name)
 
 
+def is_live(source: TreeSource) -> bool:
+    """Whether reading a source may have to wait for whoever writes it."""
+    if isinstance(source, str | os.PathLike):
+        return is_stream(source)
+    return not isinstance(source, Sequence)
+
+
 def is_parsed(lines: Sequence[str]) -> bool:
     """Whether some lines of a file look like trees in either format, and not like text."""
     written = [line for line in lines[:200] if _has_content(line)]

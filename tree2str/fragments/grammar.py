@@ -6,7 +6,7 @@ import numpy as np
 
 from tree2str.channel.encoding import prepare
 from tree2str.channel.forest import ChannelGrammar, node_places
-from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.channel.leaves import Batch
 from tree2str.fragments.extraction import extract_fragments
 from tree2str.fragments.matching import FEATURES, match_fragments
 from tree2str.fragments.spans import Spans, encode_spans, extents, label_name
@@ -15,11 +15,10 @@ from tree2str.order.pairs import encode_arcs
 from tree2str.rules.building import build_table
 from tree2str.rules.evidence import Evidence
 from tree2str.rules.table import RuleTable
-from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, pair_keys, pick
+from tree2str.runtime.arrays import Array, Records, find_sorted, pair_keys, pick
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
-from tree2str.syntax.tree import Tree
 
 
 def learn_fragments(
@@ -43,42 +42,49 @@ class FragmentGrammar:
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
 
-    def forest(self, tree: Tree, words: SentenceWords) -> Forest:
-        channel = self._channel
-        marked, prepared = channel.transforms.heads.mark(tree), prepare(tree, channel.transforms)
-        ids = Ragged.of([channel.leaves.ids(tree, words)])
-        spans = encode_spans([marked], ids, channel.labels)
-        gains = self._order.gains(encode_arcs([marked], ids, channel.labels))
+    def forest(self, batch: Batch) -> Forest:
+        channel, ids = self._channel, batch.ids
+        marked = list(map(channel.transforms.heads.mark, batch.trees))
+        prepared = [prepare(tree, channel.transforms) for tree in marked]
+        spans = encode_spans(marked, ids, channel.labels)
+        gains = self._order.gains(encode_arcs(marked, ids, channel.labels))
         fragments = match_fragments(self._table, spans, gains)
+
+        # The tokens from `starts` up to `ends` are those of each channel node, and then each span.
+        table, sizes = spans.spans.values, [len(tree.nodes) for tree in prepared]
+        count, local = sum(sizes), np.array([pair for tree in prepared for pair in extents(tree)])
+        sentences = np.append(np.repeat(np.arange(len(sizes)), sizes), spans.spans.owners)
+        starts = np.append(local[:, 0], table["start"]) + ids.starts[sentences]
+        ends = np.append(local[:, 1], table["end"]) + ids.starts[sentences]
+        keys, lengths = pair_keys(starts, ends), ends - starts
+        span_of = find_sorted(keys[count:], keys[:count])
+        shared = span_of[span_of >= 0]
 
         # Each channel node has a forest node before insertion and one after. A span is the last
         # of the channel nodes that cover it, or else a node of its own. Shorter ones come first.
-        table = spans.spans.values
-        starts, ends = np.array(extents(prepared)).T
-        span_of = find_sorted(pair_keys(table["start"], table["end"]), pair_keys(starts, ends))
-        lengths = np.append(np.repeat(ends - starts, 2), table["end"] - table["start"])
-        lengths[2 * len(starts) + span_of[span_of >= 0]] = 0  # These stay unused.
-        by_length = np.argsort(lengths, kind="stable")
+        lengths[count + shared] = 0  # These stay unused.
+        owners = np.append(np.repeat(np.arange(count), 2), np.arange(count, len(keys)))
+        by_length = np.argsort(pair_keys(sentences, lengths)[owners], kind="stable")
         number = np.argsort(by_length)
-        before, after = number[: 2 * len(starts)].reshape(-1, 2).T
-        node_of = number[2 * len(starts) :].copy()
-        np.maximum.at(node_of, span_of[span_of >= 0], after[span_of >= 0])
+        before, after = number[: 2 * count].reshape(-1, 2).T
+        node_of = number[2 * count :].copy()
+        np.maximum.at(node_of, shared, after[span_of >= 0])
 
-        covered = pick(_covered(fragments, span_of[span_of >= 0], len(table)), span_of, False)
-        edges = channel.edges(prepared, words, before, after, ~covered | (ends - starts == 1))
+        covered = pick(_covered(fragments, shared, len(table)), span_of, False)
+        edges = channel.edges(batch, prepared, before, after, ~covered | (lengths[:count] == 1))
         edges.append(fragments.renumbered(node_of))
-        graph = Hypergraph.assemble(len(number), edges, len(FEATURES))
+        graph = Hypergraph.assemble(np.bincount(sentences[owners]), edges, len(FEATURES))
         first = edges[0].rules.templates.size
         graph.rules.features[: first + edges[1].rules.templates.size, FEATURES.index("channel")] = 1
         channel_place = node_places(prepared)
 
         def place(node: int) -> Place:
-            if (index := int(by_length[node])) < 2 * len(starts):
-                return channel_place(index // 2)
-            start, end, first, last, _, _ = table[index - 2 * len(starts)].tolist()
-            covering = np.flatnonzero((starts <= start) & (ends >= end))[0]
+            if (index := int(owners[by_length[node]])) < count:
+                return channel_place(index)
+            start, end, first, last, _, _ = table[index - count].tolist()
+            covering = np.flatnonzero((starts <= starts[index]) & (ends >= ends[index]))[0]
             label = label_name(first, last, channel.labels)
-            return Place(label, range(start, end), prepared.nodes[covering].origin)
+            return Place(label, range(start, end), channel_place(covering).node)
 
         return Forest(graph, place)
 

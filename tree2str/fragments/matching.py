@@ -26,7 +26,7 @@ class _Work(NamedTuple):
 
 
 def match_fragments(table: RuleTable, spans: Spans, gains: Array) -> Edges:
-    """Edges between one sentence's spans. `gains` is from OrderModel.gains."""
+    """Edges between spans. `gains` is from OrderModel.gains."""
     found = frontiers(spans, np.ones(len(spans.spans.values), bool))
     sides = find_sorted(table.keys, found["digest"])
     found, sides = found[sides >= 0], sides[sides >= 0]
@@ -40,7 +40,8 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array) -> Edges:
         np.zeros(len(found), int),
     )
     totals = np.zeros((len(gains) + 1,) * 2)
-    totals[1:, 1:] = gains.cumsum(axis=0).cumsum(axis=1)
+    gains.cumsum(axis=1, out=totals[1:, 1:])
+    totals.cumsum(axis=0, out=totals)
     rules = rules.first(_match(table, spans, found, sides, totals, Choice.empty(), work, rules))
     found, sizes = found[work.sizes > 0], work.sizes[work.sizes > 0]
     variables = found["variables"][np.arange(MAX_VARIABLES) < found["arity"][:, None]]
@@ -68,7 +69,7 @@ def _match(
         structural = symbols == frontier.arity
         if structural and choice.rests[0] == 1:
             continue  # With neither a word nor known labels, the reorder table knows better.
-        _sum_gains(totals, symbols, work)
+        _sum_gains(totals, spans.words.starts[frontier.sentence], symbols, work)
         for picked in range(chosen):
             write_rule(table, choice, picked, frontier.arity, rules, count)
             row, rule = rules.features[count], choice.rules[picked]
@@ -81,11 +82,11 @@ def _match(
 
 
 @step
-def _sum_gains(totals: Array, symbols: int, work: _Work) -> None:
+def _sum_gains(totals: Array, base: int, symbols: int, work: _Work) -> None:
     for one in range(symbols):
-        top, bottom = totals[work.bounds[one]], totals[work.bounds[one + 1]]
+        top, bottom = totals[base + work.bounds[one]], totals[base + work.bounds[one + 1]]
         for other in range(symbols):
-            left, right = work.bounds[other], work.bounds[other + 1]
+            left, right = base + work.bounds[other], base + work.bounds[other + 1]
             work.between[one, other] = bottom[right] - bottom[left] - top[right] + top[left]
 
 

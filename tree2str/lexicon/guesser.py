@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,9 @@ import numpy as np
 from tree2str.align.aligned import Aligned
 from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
 from tree2str.lexicon.literals import is_literal
-from tree2str.lexicon.relatives import learn_endings, relatives
-from tree2str.lexicon.transliteration import Transliterator, learn_transliteration
-from tree2str.runtime.arrays import Array, best_in_groups, pair_keys, split_keys
+from tree2str.lexicon.relatives import Relatives, learn_endings
+from tree2str.lexicon.transliteration import Spellings, Transliterator, learn_transliteration
+from tree2str.runtime.arrays import Array, best_in_groups, offsets, pair_keys, split_keys
 
 WAYS = ("copied", "transliterated", "like a relative", "in parts")
 COPY, TRANSLITERATE, RELATIVE, PARTS = range(4)
@@ -27,6 +27,8 @@ MAX_PARTS = 5
 DOUBT = 20
 #: The most pairs of words that transliteration is learned from.
 MAX_PAIRS = 30_000
+#: How many words' spellings are kept, for when they come again.
+MOST_REMEMBERED = 4096
 
 
 class Guess(NamedTuple):
@@ -83,76 +85,106 @@ def learn_guessing(
     )
 
 
+class Doubt(NamedTuple):
+    """A token that needs guesses."""
+
+    word: str
+    tag: str
+    number: int  # its id, or -1
+    untranslated: bool  # whether training gave it no translation at all
+
+
 class Guesser:
     def __init__(self, tables: GuessTables, vocabularies: Vocabularies) -> None:
         self._tables, self._vocabularies = tables, vocabularies
-        self._endings = dict(zip(tables.endings.words, tables.ending_counts.tolist(), strict=True))
-        self._spell = lru_cache(1 << 14)(self._transliterate)
+        changes = zip(tables.endings.words, tables.ending_counts.tolist(), strict=True)
+        self._relatives = Relatives(changes, vocabularies.source.ids)
+        sources, self._targets = split_keys(tables.translations)
+        self._firsts = offsets(np.bincount(sources + 1, minlength=len(tables.frequencies) + 1))
+        self._ways: list[list[float]] = np.log(tables.ways).tolist()
+        self._spelt: dict[str, Spellings] = {}
+        #: Whether a word with that id has guesses even if it has translations.
+        self.doubts = lru_cache(1 << 16)(self._doubts)
 
     def protects(self, word: str, number: int) -> bool:
         """Whether a known word is a literal that training gives no good reason to change."""
         return number >= 0 and is_literal(word) and not self._is_worded(number)
 
-    def guess(self, word: str, tag: str, number: int, untranslated: bool) -> Sequence[Guess]:
-        """Guesses for a word with that id (-1 if it has none), which may lack any translation."""
+    def guess(self, doubts: Sequence[Doubt]) -> list[list[Guess]]:
+        rare = [d for d in doubts if self._is_rare(d.number) and not is_literal(d.word)]
+        parts = [part for doubt in rare for part in self._parts(doubt)]
+        strange = [part for part in parts if not self._translations(part)]
+        spelt = self._spell([*(fold(doubt.word) for doubt in rare), *strange])
+        return [self._guesses(doubt, spelt) for doubt in doubts]
+
+    def _doubts(self, word: str, number: int) -> bool:
+        return self._is_rare(number) or is_literal(word)
+
+    def _is_rare(self, number: int) -> bool:
+        return number < 0 or self._tables.frequencies[number] <= RARE
+
+    def _guesses(self, doubt: Doubt, spelt: Mapping[str, Spellings]) -> list[Guess]:
+        word, tag, number, untranslated = doubt
         if is_literal(word):
             return [Guess(word, COPY)]
-        if number >= 0 and self._tables.frequencies[number] > RARE:
+        if not self._is_rare(number):
             return [Guess(word, COPY, math.log(1e-3))] if untranslated else []
-        ways = np.log(self._tables.ways[self._vocabularies.labels.find(tag)]).tolist()
-        copy = Guess(word, COPY, ways[COPY])
-        spelt = [
+        ways = self._ways[self._vocabularies.labels.find(tag)]
+        guesses = [
             Guess(spelling, TRANSLITERATE, ways[TRANSLITERATE], score)
-            for spelling, score in self._spell(fold(word))
+            for spelling, score in spelt[fold(word)]
         ]
-        related = [
+        guesses += [
             Guess(translation, RELATIVE, ways[RELATIVE] + math.log(chance))
             for translation, chance in self._like_relatives(fold(word))
         ]
-        joined = [Guess(text, PARTS) for text in self._in_parts(fold(word))] if number < 0 else []
-        return spelt + related + joined + ([copy] if untranslated else [])
+        guesses += [Guess(text, PARTS) for text in self._joined(self._parts(doubt), spelt)]
+        return guesses + [Guess(word, COPY, ways[COPY])] * untranslated
 
-    def _rows(self, number: int) -> slice:
-        return slice(*np.searchsorted(self._sources, [number, number + 1]))
-
-    @cached_property
-    def _sources(self) -> Array:
-        return self._tables.translations >> 32
-
-    @cached_property
-    def _sorted_words(self) -> list[str]:
-        return sorted(self._vocabularies.source.words)
+    def _translations(self, word: str) -> list[tuple[str, float]]:
+        """A folded word's commonest links, each with its share of the word's uses."""
+        source, target, _ = self._vocabularies
+        row = source.find(word) + 1
+        return [
+            (target[self._targets.item(index)], self._tables.shares.item(index))
+            for index in range(self._firsts[row], self._firsts[row + 1])
+        ]
 
     def _is_worded(self, number: int) -> bool:
         """Whether the word was seen often, and mostly became something other than itself."""
-        best = split_keys(self._tables.translations[self._rows(number)])[1][:1].tolist()
         itself = self._vocabularies.source[number]
-        changed = [fold(self._vocabularies.target[word]) != itself for word in best]
-        return self._tables.frequencies[number] > RARE and any(changed)
+        changed = [fold(text) != itself for text, _ in self._translations(itself)[:1]]
+        return not self._is_rare(number) and any(changed)
 
-    def _transliterate(self, word: str) -> list[tuple[str, float]]:
-        transliterator = self._tables.transliterator
-        return transliterator.spell(word, SPELLINGS) if transliterator else []
+    def _spell(self, words: Sequence[str]) -> dict[str, Spellings]:
+        if (transliterator := self._tables.transliterator) is None:
+            return {word: [] for word in words}
+        if len(self._spelt) > MOST_REMEMBERED:
+            self._spelt = {}
+        spelt = self._spelt  # Another thread may replace it, but never takes from it.
+        new = [word for word in dict.fromkeys(words) if word not in spelt]
+        spelt.update(zip(new, transliterator.spell(new, SPELLINGS), strict=True))
+        return spelt
 
-    def _in_parts(self, word: str) -> list[str]:
-        """A hyphenated word from each part's likeliest translation, with or without hyphens."""
-        parts, (source, target, _) = word.split("-"), self._vocabularies
-        if not self._tables.inventive or not 1 < len(parts) <= MAX_PARTS:
-            return []
-        found = []
-        for part in parts:
-            known = split_keys(self._tables.translations[self._rows(source.find(part))])[1][:1]
-            found += [target[n] for n in known] or [text for text, _ in self._spell(part)[:1]]
-        hyphen = " - " if target.find("-") >= 0 else "-"
-        return [" ".join(found), hyphen.join(found)] if len(found) == len(parts) else []
+    def _parts(self, doubt: Doubt) -> list[str]:
+        """Those of an unknown hyphenated word."""
+        parts = fold(doubt.word).split("-")
+        divisible = self._tables.inventive and doubt.number < 0 and 1 < len(parts) <= MAX_PARTS
+        return parts if divisible else []
+
+    def _joined(self, parts: Sequence[str], spelt: Mapping[str, Spellings]) -> list[str]:
+        """Each part's likeliest translation, with and without hyphens."""
+        found = [
+            text for part in parts for text, _ in (self._translations(part) or spelt[part])[:1]
+        ]
+        hyphen = " - " if self._vocabularies.target.find("-") >= 0 else "-"
+        return [" ".join(found), hyphen.join(found)] if 0 < len(found) == len(parts) else []
 
     def _like_relatives(self, word: str) -> list[tuple[str, float]]:
-        found = list(relatives(word, self._sorted_words, self._endings))
+        found = self._relatives.of(word)
         total = sum(count for _, count in found) + DOUBT
         chances: dict[str, float] = defaultdict(float)
         for relative, count in found:
-            rows = self._rows(self._vocabularies.source.find(relative))
-            targets = split_keys(self._tables.translations[rows])[1].tolist()
-            for target, share in zip(targets, self._tables.shares[rows].tolist(), strict=True):
-                chances[self._vocabularies.target[target]] += share * count / total
+            for text, share in self._translations(relative):
+                chances[text] += share * count / total
         return sorted(chances.items(), key=lambda item: -item[1])[:TRANSLATIONS]

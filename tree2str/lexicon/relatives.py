@@ -1,8 +1,7 @@
 """Known words that differ from an unknown one only in their ending."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable
 from itertools import permutations
 from os.path import commonprefix
 
@@ -31,13 +30,21 @@ def learn_endings(translations: Iterable[tuple[str, str]]) -> Counter[str]:
     return Counter({change: count for change, count in counts.items() if count >= LEAST_PAIRS})
 
 
-def relatives(
-    word: str, known: Sequence[str], endings: dict[str, int]
-) -> Iterator[tuple[str, int]]:
-    """Each relative among the sorted known words, and how well its ending is attested."""
-    stem = word[: max(LEAST_STEM, len(word) - MAX_ENDING)]
-    for index in range(bisect_left(known, stem), len(known)):
-        if not known[index].startswith(stem):
-            break
-        if count := endings.get(_change(word, known[index]) or ""):
-            yield known[index], count
+class Relatives:
+    def __init__(self, changes: Iterable[tuple[str, int]], known: Container[str]) -> None:
+        """`changes` are the items of `learn_endings`."""
+        self._known = known
+        self._others: dict[str, list[tuple[str, int]]] = {}
+        for change, count in changes:
+            ending, other = change.split("\t")
+            self._others.setdefault(ending, []).append((other, count))
+
+    def of(self, word: str) -> list[tuple[str, int]]:
+        """Each relative among the known words, and how well its ending is attested."""
+        cuts = range(max(LEAST_STEM, len(word) - MAX_ENDING), len(word) + 1)
+        return sorted(
+            (stem + other, count)
+            for stem, ending in ((word[:cut], word[cut:]) for cut in cuts)
+            for other, count in self._others.get(ending, ())
+            if stem + other in self._known
+        )

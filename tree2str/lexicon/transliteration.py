@@ -22,7 +22,7 @@ from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.cube import cube_prune
 from tree2str.search.hypergraph import Edges, Hypergraph, Rules, slot
-from tree2str.search.kbest import k_best
+from tree2str.search.kbest import KBest, k_best
 
 MAX_LETTERS = 24
 MAX_PIECE = 3
@@ -34,6 +34,9 @@ ORDER = 4
 LEAST_LENGTH = 0.65
 UNITS_TRIED = 12
 BEAM = 30
+
+#: Likely spellings of a word, each with its log probability among them.
+Spellings = list[tuple[str, float]]
 
 
 class _Lattice(NamedTuple):
@@ -50,32 +53,50 @@ class Transliterator:
     model: LanguageModel
 
     @cached_property
-    def _choices(self) -> dict[str, list[int]]:
-        choices: dict[str, list[int]] = {}
-        for number, unit in enumerate(self.units.words):
-            choices.setdefault(unit[0], []).append(number)
-        return {letter: units[:UNITS_TRIED] for letter, units in choices.items()}
+    def _letters(self) -> Vocabulary:
+        return Vocabulary(unit[0] for unit in self.units.words)
 
-    def spell(self, word: str, count: int) -> list[tuple[str, float]]:
-        """Likely spellings, each with its log probability among them. A new letter gives none."""
-        if not 0 < len(word) <= MAX_LETTERS or not all(letter in self._choices for letter in word):
-            return []
-        choices = [self._choices[letter] for letter in word]
-        templates = Ragged.of(
-            [slot(0), unit] if place else [unit]
-            for place, units in enumerate(choices)
-            for unit in units
-        )
-        rules = Rules.of(templates, np.zeros((templates.size, 1), np.float32), "guess")
-        tails = Ragged.of([place - 1] if place else [] for place in range(len(word)))
-        edges = Edges(np.arange(len(word)), tails, np.array([len(c) for c in choices]), rules)
-        weights = np.ones(2)
-        chart = cube_prune(Hypergraph.assemble(len(word), [edges], 1), [self.model], weights, BEAM)
-        best = k_best(chart, weights, 2 * count)
+    @cached_property
+    def _choices(self) -> Ragged:
+        """[letter] its commonest units."""
+        choices: list[list[int]] = [[] for _ in self._letters.words]
+        for number, unit in enumerate(self.units.words):
+            choices[self._letters.find(unit[0])].append(number)
+        return Ragged.of(units[:UNITS_TRIED] for units in choices)
+
+    @cached_property
+    def _pieces(self) -> list[str]:
+        return [unit[1:] for unit in self.units.words]
+
+    def spell(self, words: Sequence[str], count: int) -> list[Spellings]:
+        """For each word. One with a new letter has none."""
+        known = self._letters.ids.keys()
+        usable = [word for word in words if 0 < len(word) <= MAX_LETTERS and known >= set(word)]
+        found: dict[str, Spellings] = {}
+        if usable:
+            weights = np.ones(2)
+            chart = cube_prune(self._forest(usable), [self.model], weights, BEAM)
+            for word, best in zip(usable, k_best(chart, weights, 2 * count), strict=True):
+                found[word] = self._ranked(best, count)
+        return [found.get(word, []) for word in words]
+
+    def _forest(self, words: Sequence[str]) -> Hypergraph:
+        """Each letter has a node, which adds one of its units to the node before."""
+        letters = self._letters.encode(words)
+        nodes, units = np.arange(len(letters.values)), self._choices.take(letters.values)
+        follows = nodes > letters.starts[letters.owners]
+        extending = follows[units.owners]
+        symbols = np.insert(units.values, np.flatnonzero(extending), slot(0))
+        features = np.zeros((len(extending), 1), np.float32)
+        rules = Rules.of(Ragged(offsets(1 + extending), symbols), features, "guess")
+        edges = Edges(nodes, Ragged(offsets(follows), nodes[follows] - 1), units.lengths, rules)
+        return Hypergraph.assemble(letters.lengths, [edges], 1)
+
+    def _ranked(self, best: KBest, count: int) -> Spellings:
         chances = np.exp(best.scores - np.logaddexp.reduce(best.scores))
         found: dict[str, float] = {}
         for units, chance in zip(best.words.rows(), chances.tolist(), strict=True):
-            text = "".join(self.units[unit][1:] for unit in units)
+            text = "".join(map(self._pieces.__getitem__, units))
             if text and unicodedata.category(text[0])[0] != "M":  # A vowel sign needs a letter.
                 found[text] = found.get(text, 1e-30) + chance
         ranked = sorted(found.items(), key=lambda item: -item[1])[:count]

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from tree2str.model.searchers import Request
 from tree2str.model.translation import Translation
 from tree2str.model.translator import Translator
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.batching import batches, live_batches
 from tree2str.runtime.workers import Workers
 from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.metrics import References
@@ -20,14 +21,19 @@ from tree2str.tuning.tuner import Tuned, TuningSettings, tune, tune_reranker
 
 log = logging.getLogger(__name__)
 
-#: Sentences go to a cluster this many at a time, and to a thread one by one.
-REMOTE_BATCH = 25
+#: Sentences go to a cluster this many words at a time.
+REMOTE_WORDS = 400
 
 
 def translations(
-    translator: Translator, sentences: Iterable[Sentence], request: Request, workers: Workers
+    translator: Translator,
+    sentences: Iterable[Sentence],
+    request: Request,
+    workers: Workers,
+    live: bool,
 ) -> Iterator[list[Translation]]:
-    for sentence, found in _each(Translator.find, translator, sentences, request, workers):
+    """If `live`, later sentences may not have been written yet, and none is kept waiting."""
+    for sentence, found in _each(Translator.find, translator, sentences, request, workers, live):
         entries = translator.explained(sentence, request, found)
         yield [replace(entries[0], problem=sentence.message)] if sentence.problem else entries
 
@@ -85,14 +91,22 @@ def _each(
     sentences: Iterable[Sentence],
     request: Request,
     workers: Workers,
+    live: bool = False,
 ) -> Iterator[tuple[Sentence, Any]]:
-    remaining, size = iter(sentences), REMOTE_BATCH if workers.remote else 1
-    items = ((method, batch, request) for batch in iter(lambda: list(islice(remaining, size)), []))
+    budget = REMOTE_WORDS if workers.remote else translator.batch_words(request)
+    grouped = live_batches if live and not workers.remote else batches
+    items = ((method, batch, request) for batch in grouped(sentences, _size, budget))
     return chain.from_iterable(workers.map(_search, items, translator))
 
 
 def _search(
     item: tuple[Callable[..., Any], list[Sentence], Request], translator: Translator
 ) -> list[tuple[Sentence, Any]]:
-    method, batch, request = item
-    return [(sentence, method(translator, sentence, request)) for sentence in batch]
+    method, sentences, request = item
+    parts = batches(sentences, _size, translator.batch_words(request))
+    found = (result for part in parts for result in method(translator, part, request))
+    return list(zip(sentences, found, strict=True))
+
+
+def _size(sentence: Sentence) -> int:
+    return len(sentence.tree.words) or 1

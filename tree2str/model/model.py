@@ -20,7 +20,7 @@ from tree2str.corpus.lines import FilePath
 from tree2str.corpus.links import Links
 from tree2str.corpus.sentence import Sentence, parsed
 from tree2str.corpus.tokenizers import NONE, Tokenizer
-from tree2str.corpus.trees import TreeLike, TreeSource
+from tree2str.corpus.trees import TreeLike, TreeSource, is_live
 from tree2str.display.table import Table
 from tree2str.lm.arpa import write_arpa
 from tree2str.model.aligner import Aligner
@@ -109,11 +109,12 @@ class Model:
         eager, markup = self._parts.kinds == (CONSTITUENCY,), options.get("markup", False)
         arriving = parsed(self._parts.intake.sentences(source, eager, markup))
         sentences = map(marker_of(self._parts, options), map(self._check, arriving))
+        live = is_live(source)
         worker_count(jobs)
 
         def run() -> Iterator[list[Translation]]:
             with open_workers(jobs, cluster) as workers:
-                yield from translations(translator, sentences, request, workers)
+                yield from translations(translator, sentences, request, workers, live)
 
         return run()
 

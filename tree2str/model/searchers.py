@@ -1,11 +1,11 @@
 """Each system's way from a sentence to a chart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from tree2str.channel.forest import ChannelGrammar
 from tree2str.channel.insertions import Insertions
-from tree2str.channel.leaves import Leaves
+from tree2str.channel.leaves import Batch, Leaves
 from tree2str.corpus.sentence import Sentence
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.fragments.grammar import FragmentGrammar
@@ -22,7 +22,7 @@ from tree2str.search.derivation import Step
 from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.syntax.building import flat_tree
 from tree2str.syntax.lattice import Lattice
-from tree2str.syntax.tree import TEXT, Tree
+from tree2str.syntax.tree import TEXT
 from tree2str.treelets.grammar import TreeletGrammar
 
 
@@ -44,21 +44,22 @@ class Grammar(Protocol):
     @property
     def features(self) -> tuple[str, ...]: ...
 
-    def forest(self, tree: Tree, words: SentenceWords) -> Forest: ...
+    def forest(self, batch: Batch) -> Forest: ...
 
 
 class TreeSearcher:
-    """A forest, searched bottom-up."""
+    """One forest for all the sentences, searched bottom-up."""
 
-    def __init__(self, grammar: Grammar, models: Sequence[LanguageModel]) -> None:
-        self.grammar, self._models = grammar, models
+    def __init__(self, grammar: Grammar, leaves: Leaves, models: Sequence[LanguageModel]) -> None:
+        self.grammar, self._leaves, self._models = grammar, leaves, models
         self.features = (*grammar.features, *LANGUAGE_MODELS)
 
     def search(
-        self, sentence: Sentence, words: SentenceWords, request: Request
-    ) -> tuple[Forest, Hypergraph]:
-        forest = self.grammar.forest(sentence.tree, words)
-        return forest, cube_prune(forest.graph, self._models, request.weights, request.beam)
+        self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], request: Request
+    ) -> Iterator[tuple[Forest, Hypergraph]]:
+        """Forests and their charts, with a goal for each sentence in turn."""
+        forest = self.grammar.forest(self._leaves.batch([s.tree for s in sentences], words))
+        yield forest, cube_prune(forest.graph, self._models, request.weights, request.beam)
 
     def tell(self, steps: list[Step]) -> list[Step]:
         return steps
@@ -74,6 +75,11 @@ class PhraseSearcher:
         self.features = (*self._grammar.features, *LANGUAGE_MODELS)
 
     def search(
+        self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], request: Request
+    ) -> Iterator[tuple[Forest, Hypergraph]]:
+        return (self._search(*pair, request) for pair in zip(sentences, words, strict=True))
+
+    def _search(
         self, sentence: Sentence, words: SentenceWords, request: Request
     ) -> tuple[Forest, Hypergraph]:
         tree, lattice, zones = sentence.tree, sentence.lattice, sentence.zones
@@ -104,6 +110,6 @@ def searcher_of(parts: Parts) -> TreeSearcher | PhraseSearcher:
         parts.channel.reorder, insertions, leaves, vocabularies.labels, parts.transforms
     )
     if parts.system == "channel":
-        return TreeSearcher(channel, models)
+        return TreeSearcher(channel, leaves, models)
     grammar = FragmentGrammar if parts.system == "fragment" else TreeletGrammar
-    return TreeSearcher(grammar(parts.searched_rules, parts.order, channel), models)
+    return TreeSearcher(grammar(parts.searched_rules, parts.order, channel), leaves, models)

@@ -1,9 +1,10 @@
 """Decoding: a sentence becomes a chart, the chart a list of translations, and that is reranked."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,11 @@ from tree2str.syntax.tree import Tree
 from tree2str.tuning.candidates import Candidates, Texts
 from tree2str.tuning.mbr import LIST_SIZE, least_risky
 
+#: Sentences are searched this many words at a time, so that little of the time goes to Python.
+#: With a beam or a list above USUAL_BREADTH there are fewer, so that memory stays the same.
+BATCH_WORDS = 200
+USUAL_BREADTH = 100
+
 
 class _Search(NamedTuple):
     tree: Tree
@@ -30,6 +36,9 @@ class _Search(NamedTuple):
     derivations: Derivations
     best: KBest
     lattice: Lattice | None  # the user's own
+
+    def texts(self) -> Texts:
+        return Texts.renumbered(self.best.words, self.words.spell)
 
 
 class Translator:
@@ -43,19 +52,44 @@ class Translator:
     def __reduce__(self) -> tuple[Any, ...]:
         return Translator, (self._parts, self._own)
 
-    def find(self, sentence: Sentence, request: Request) -> list[Translation]:
-        """The best few, with no way yet to their steps.
+    def find(self, sentences: Sequence[Sentence], request: Request) -> list[list[Translation]]:
+        """The best few of each, with no way yet to their steps."""
+        searches = self._listed([sentence for sentence in sentences if sentence.tree], request)
+        return [
+            self._choose(next(searches), request)
+            if sentence.tree
+            else [Translation(features=dict.fromkeys(self.features, 0.0))]
+            for sentence in sentences
+        ]
 
-        With `mbr`, the least risky of a longer list is put first.
-        """
-        if not sentence.tree:
-            return [Translation(features=dict.fromkeys(self.features, 0.0))]
-        search = self._search(sentence, self._lengthened(sentence, request))
-        added = self._rescore(search)
-        scores = search.best.scores + (added * request.weights[len(self.searcher.features) :]).sum(
-            1
-        )
-        ranks = np.argsort(-scores, kind="stable")
+    def explained(
+        self, sentence: Sentence, request: Request, found: list[Translation]
+    ) -> list[Translation]:
+        """Steps search again when asked for, so that no translation keeps its chart alive."""
+        again = cache(lambda: next(self._listed([sentence], request)))
+        return [self._explained(again, entry) if sentence.tree else entry for entry in found]
+
+    def candidates(self, sentences: Sequence[Sentence], request: Request) -> list[Candidates]:
+        """The search's own lists, with its own features."""
+        return [Candidates(s.texts(), s.best.features) for s in self._search(sentences, request)]
+
+    def rescored(self, sentences: Sequence[Sentence], request: Request) -> list[Candidates]:
+        """The lists that are reranked, with the search's score and then the reranker's features."""
+        return [
+            Candidates(search.texts(), np.column_stack([search.best.scores, self._rescore(search)]))
+            for search in self._listed(sentences, request._replace(nbest=1))
+        ]
+
+    def batch_words(self, request: Request) -> int:
+        """How many source words to search at once. A reranker takes one sentence at a time."""
+        breadth = max(request.beam, request.nbest, LIST_SIZE * request.mbr, USUAL_BREADTH)
+        return 1 if self.reranker.features else BATCH_WORDS * USUAL_BREADTH // breadth + 1
+
+    def _choose(self, search: _Search, request: Request) -> list[Translation]:
+        """With `mbr`, the least risky of a longer list is put first."""
+        added, weights = self._rescore(search), request.weights[len(self.searcher.features) :]
+        scores = search.best.scores + (added * weights).sum(axis=1)
+        ranks = (-scores).argsort(kind="stable")
         if request.mbr:
             chosen = least_risky(search.best.words.take(ranks), scores[ranks], request.weights)
             ranks = np.append(ranks[chosen], np.delete(ranks, chosen))
@@ -64,37 +98,29 @@ class Translator:
             for rank in ranks[: request.nbest].tolist()
         ]
 
-    def explained(
-        self, sentence: Sentence, request: Request, found: list[Translation]
-    ) -> list[Translation]:
-        """Steps search again when asked for, so that no translation keeps its chart alive."""
-        again = cache(partial(self._search, sentence, self._lengthened(sentence, request)))
-        return [self._explained(again, entry) if sentence.tree else entry for entry in found]
+    def _listed(self, sentences: Sequence[Sentence], request: Request) -> Iterator[_Search]:
+        """Searches whose lists are long enough for the reranker and for `mbr`."""
 
-    def candidates(self, sentence: Sentence, request: Request) -> Candidates:
-        """The search's own list, with its own features."""
-        _, words, _, best, _ = self._search(sentence, request)
-        return Candidates(Texts.renumbered(best.words, words.spell), best.features)
+        def size(sentence: Sentence) -> int:
+            length = sentence.lattice.depths[-1] if sentence.lattice else len(sentence.tree.words)
+            reranked = list_size(length or 1) if self.reranker.features else 0
+            return max(request.nbest, LIST_SIZE * request.mbr, reranked)
 
-    def rescored(self, sentence: Sentence, request: Request) -> Candidates:
-        """The list that is reranked, with the search's score and then the reranker's features."""
-        search = self._search(sentence, self._lengthened(sentence, request._replace(nbest=1)))
-        texts = Texts.renumbered(search.best.words, search.words.spell)
-        return Candidates(texts, np.column_stack([search.best.scores, self._rescore(search)]))
+        for nbest, run in groupby(sentences, size):
+            yield from self._search(list(run), request._replace(nbest=nbest))
 
-    def _lengthened(self, sentence: Sentence, request: Request) -> Request:
-        length = sentence.lattice.depths[-1] if sentence.lattice else len(sentence.tree.words)
-        reranked = list_size(length or 1) * bool(self.reranker.features)
-        return request._replace(nbest=max(request.nbest, LIST_SIZE * request.mbr, reranked))
-
-    def _search(self, sentence: Sentence, request: Request) -> _Search:
-        sentence, forced = self._with_terms(sentence, request)
-        words = SentenceWords(self._parts.vocabularies.target, forced)
+    def _search(self, given: Sequence[Sentence], request: Request) -> Iterator[_Search]:
+        sentences, forced = zip(*(self._with_terms(s, request) for s in given), strict=True)
+        words = [SentenceWords(self._parts.vocabularies.target, own) for own in forced]
         request = request._replace(weights=request.weights[: len(self.searcher.features)])
-        forest, chart = self.searcher.search(sentence, words, request)
-        best = k_best(chart, request.weights, request.nbest)
-        derivations = Derivations(forest, chart, self.searcher.features, words.spell)
-        return _Search(sentence.tree, words, derivations, best, sentence.lattice)
+        found = (
+            (forest, chart, best)
+            for forest, chart in self.searcher.search(sentences, words, request)
+            for best in k_best(chart, request.weights, request.nbest)
+        )
+        for sentence, own, (forest, chart, best) in zip(sentences, words, found, strict=True):
+            derivations = Derivations(forest, chart, self.searcher.features, own.spell)
+            yield _Search(sentence.tree, own, derivations, best, sentence.lattice)
 
     def _with_terms(
         self, sentence: Sentence, request: Request

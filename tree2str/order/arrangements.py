@@ -23,7 +23,7 @@ class Arrangements(NamedTuple):
 
 
 def arrange(dependents: Ragged, gains: Array) -> Arrangements:
-    """For one sentence. gains[a, b] is earned if a precedes b."""
+    """gains[a, b] is earned if a precedes b."""
     starts = offsets(dependents.lengths + 1)
     found = Arrangements(np.empty((BEAM, starts[-1]), int), starts, np.empty(len(gains), int))
     _arrange(

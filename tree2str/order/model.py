@@ -47,6 +47,7 @@ _JOINED = (
     )
 )
 _TEMPLATES = Templates.of(_COLUMNS, "head", _JOINED)
+_GRAIN = 2.0**-24
 
 
 class OrderModel(NamedTuple):
@@ -57,12 +58,15 @@ class OrderModel(NamedTuple):
         return summed_weights(self.weights, _TEMPLATES, _attributes(arcs), pairs)
 
     def gains(self, arcs: Arcs) -> Array:
-        """[word, other] log(2 p(word precedes other)) in one sentence; 0 for unrelated words."""
+        """[word, other] log(2 p(word precedes other)); 0 for unrelated words.
+
+        They are rounded so that sums of them are exact, whatever other sentences `arcs` holds.
+        """
         pairs = related_pairs(arcs)
         odds = self.swap_odds(arcs, pairs)
         gains = np.zeros((len(arcs.words),) * 2)
-        gains[pairs[:, 0], pairs[:, 1]] = math.log(2) - np.logaddexp(0, odds)
-        gains[pairs[:, 1], pairs[:, 0]] = math.log(2) - np.logaddexp(0, -odds)
+        both = np.round((math.log(2) - np.logaddexp(0, [odds, -odds])) / _GRAIN) * _GRAIN
+        gains[pairs[:, 0], pairs[:, 1]], gains[pairs[:, 1], pairs[:, 0]] = both
         return gains
 
 

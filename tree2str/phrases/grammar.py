@@ -77,16 +77,16 @@ class PhraseGrammar:
         self, tree: Tree, words: SentenceWords, lattice: Lattice, zones: Zones
     ) -> tuple[Forest, Options]:
         """Each phrase pair that matches, and for each arc what its word alone may become."""
-        ids = self._leaves.ids(tree, words)
+        batch = self._leaves.batch([tree], [words])
         arcs = np.zeros(len(lattice.arcs), ARC)
         arcs["start"], arcs["end"], arcs["position"], arcs["score"] = zip(
             *lattice.arcs, strict=True
         )
-        arcs["word"] = np.array(ids)[arcs["position"]]
+        arcs["word"] = batch.ids.values[arcs["position"]]
         phrases = match_phrases(self._table, arcs)
         if zones:
             phrases = self._keeping_apart(phrases, zones)
-        single = self._leaves.edges(tree, arcs["position"].tolist(), arcs["start"], words)
+        single = self._leaves.edges(batch, arcs["position"], arcs["start"])
         paths = np.concatenate([_paths_of(arcs), phrases.paths], dtype=PATH)
         sizes = np.concatenate([single.sizes, phrases.sizes])
         rules = Rules.join([single.rules, phrases.rules], len(RULE_FEATURES))
@@ -104,7 +104,7 @@ class PhraseGrammar:
             sizes,
             Rules(templates, features, rules.origins),
         )
-        graph = Hypergraph.assemble(len(paths) + 1, [_opening(), following], features.shape[1])
+        graph = Hypergraph.assemble([len(paths) + 1], [_opening(), following], features.shape[1])
         paths = paths[order]
         spans = np.zeros((len(paths) + 1, 2), np.int64)
         spans[1:, 0], spans[1:, 1] = paths["start"], paths["end"]
@@ -149,8 +149,7 @@ class PhraseGrammar:
         earliest = np.minimum.accumulate(np.where(places < 0, 999, places)[:, ::-1], axis=1)
         kept = np.flatnonzero(~(parted[owners] & (latest > earliest[:, -2::-1])).any(axis=1))
         sizes = np.bincount(owners[kept], minlength=len(paths))
-        rules = Rules(rules.templates.take(kept), rules.features[kept], rules.origins[kept])
-        return Matches(paths[sizes > 0], sizes[sizes > 0], rules)
+        return Matches(paths[sizes > 0], sizes[sizes > 0], rules.take(kept))
 
 
 def _paths_of(arcs: Records) -> Records:

@@ -95,6 +95,7 @@ def stack_decode(
         np.zeros(edges, np.int32),
         options.forest.rules,
         np.zeros((edges, columns)),
+        np.zeros(1, np.int64),
     )
     scoring, limits = Scoring.of(options.forest, models, weights), Limits.of(constraints, zones)
     if not (count := _decode(options, limits, scoring, beam, state, agenda, stack, chart)):
@@ -109,6 +110,7 @@ def stack_decode(
         chart.tails[:edges],
         chart.rules,
         chart.edge_features[:edges],
+        np.array([count - 1]),
     )
 
 

@@ -99,7 +99,8 @@ def best_bracketings(gains: Array, count: int) -> list[tuple[float, list[int]]]:
     features[inverted, 0] = (
         totals[middle, end] - totals[middle, middle] - totals[start, end] + totals[start, middle]
     )
-    best = k_best(graph._replace(rules=graph.rules._replace(features=features)), np.ones(1), count)
+    graph = graph._replace(rules=graph.rules._replace(features=features))
+    (best,) = k_best(graph, np.ones(1), count)
     return list(zip(best.scores.tolist(), best.words.rows(), strict=True))
 
 
@@ -125,7 +126,7 @@ def _grammar(size: int) -> tuple[Hypergraph, slice, Array]:
         parts.append(
             edges(heads, np.stack([left, right], axis=1), np.tile(template, (len(heads), 1)))
         )
-    return Hypergraph.assemble(firsts[-1], parts, 1), slice(size + len(heads), None), cuts
+    return Hypergraph.assemble(firsts[-1:], parts, 1), slice(size + len(heads), None), cuts
 
 
 def learn_bracketing(sentences: list[list[str]], places: list[Array], seed: int) -> Bracketing:

@@ -59,6 +59,11 @@ class Ragged(NamedTuple):
         values, starts = self.values.tolist(), self.starts.tolist()
         return [values[start:end] for start, end in zip(starts, starts[1:], strict=False)]
 
+    def between(self, first: int, end: int) -> "Ragged":
+        """A copy of the rows from `first` up to `end`."""
+        starts = self.starts[first : end + 1]
+        return Ragged(starts - starts[0], self.values[starts[0] : starts[-1]].copy())
+
     def take(self, rows: Array) -> "Ragged":
         lengths = self.starts[rows + 1] - self.starts[rows]
         return Ragged(offsets(lengths), self.values[ranges(self.starts[rows], lengths)])
@@ -67,7 +72,7 @@ class Ragged(NamedTuple):
 def offsets(lengths: Any) -> Array:
     """Where each of some consecutive runs starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, out=starts[1:], dtype=np.int64)
     return starts
 
 

@@ -2,11 +2,11 @@
 
 import gc
 import os
-import queue
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.batching import ReadAhead
 from tree2str.runtime.errors import require_range
 
 Item = TypeVar("Item")
@@ -46,29 +47,13 @@ def ordered_map(
     if workers == 1:
         yield from map(function, items)
         return
-    pending: queue.SimpleQueue[Future[Result] | BaseException | None] = queue.SimpleQueue()
-    room = threading.Semaphore(4 * workers)
     pool = ThreadPoolExecutor(workers)
-
-    def feed() -> None:
-        try:
-            for item in items:
-                room.acquire()
-                pending.put(pool.submit(function, item))
-            pending.put(None)
-        except BaseException as error:
-            pending.put(error)
-
-    threading.Thread(target=feed, daemon=True).start()
     try:
-        while (due := pending.get()) is not None:
-            if isinstance(due, BaseException):
-                raise due
-            yield due.result()
-            room.release()
+        submitted = (pool.submit(function, item) for item in items)
+        with closing(ReadAhead(submitted, 4 * workers)) as due:
+            yield from (future.result() for future in due)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-        room.release()  # A waiting feeder wakes, finds the pool shut, and ends.
 
 
 @dataclass(frozen=True)

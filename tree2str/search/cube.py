@@ -73,20 +73,26 @@ def cube_prune(
         np.empty(int(arities.sum()) * beam, np.int32),
         forest.rules,
         np.empty((edges, len(models))),
+        forest.goals,
     )
     tails = _cube_prune(forest, beam, search, chart)
     starts = chart.node_starts[: search.first_item[-1] + 1]
     edges = starts[-1]
-    return Hypergraph(
-        starts, chart.bundles[:edges], chart.tails[:tails], chart.rules, chart.edge_features[:edges]
+    return chart._replace(
+        node_starts=starts,
+        bundles=chart.bundles[:edges],
+        tails=chart.tails[:tails],
+        edge_features=chart.edge_features[:edges],
+        goals=search.first_item[forest.goals],
     )
 
 
 @kernel
 def _cube_prune(forest: Hypergraph, beam: int, search: _Search, chart: Hypergraph) -> int:
-    candidates, ranks, tails = search.candidates, search.ranks, 0
+    candidates, ranks, tails, sentence = search.candidates, search.ranks, 0, 0
     for node in range(len(forest.node_starts) - 1):
-        goal = node == len(forest.node_starts) - 2
+        goal = node == forest.goals[sentence]
+        sentence += goal
         made = scored = queued = groups = 0
         for bundle in range(forest.node_starts[node], forest.node_starts[node + 1]):
             if _is_built(forest, bundle, search):

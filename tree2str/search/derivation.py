@@ -54,7 +54,7 @@ class Derivations:
         self, forest: Forest, chart: Hypergraph, names: Sequence[str], spell: Callable[[int], str]
     ) -> None:
         self._graph, self._chart, self._names, self._spell = forest.graph, chart, names, spell
-        self._place = cache(forest.place)
+        self._forest_place = forest.place
         self._known: dict[int, Step] = {}
 
     def steps(self, edges: Array) -> list[Step]:
@@ -67,6 +67,10 @@ class Derivations:
             depths += [steps[-1].depth + 1] * len(steps[-1].tails)
         _spell_out(steps)
         return steps
+
+    @cached_property
+    def _place(self) -> Callable[[int], Place]:
+        return cache(self._forest_place)
 
     @cached_property
     def _by_rule(self) -> tuple[Array, Array]:

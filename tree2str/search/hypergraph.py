@@ -48,6 +48,9 @@ class Rules(NamedTuple):
         templates = Ragged(starts[: count + 1], symbols[: starts[count]])
         return Rules(templates, self.features[:count], self.origins[:count])
 
+    def take(self, rows: Array) -> "Rules":
+        return Rules(self.templates.take(rows), self.features[rows], self.origins.take(rows))
+
     @classmethod
     def join(cls, parts: Sequence["Rules"], width: int) -> "Rules":
         """All the parts' rules, with zeros for any later features that a part lacks."""
@@ -60,7 +63,11 @@ class Rules(NamedTuple):
             first += count
         # Plain integers are joined much faster than records.
         origins = np.concatenate([part.origins.view(np.int64) for part in parts]).view(ORIGIN)
-        return cls(templates._replace(values=templates.values.astype(np.int32)), features, origins)
+        return cls(
+            templates._replace(values=templates.values.astype(np.int32, copy=False)),
+            features,
+            origins,
+        )
 
 
 class Edges(NamedTuple):
@@ -77,7 +84,8 @@ class Edges(NamedTuple):
 
 
 class Hypergraph(NamedTuple):
-    """Nodes are numbered so that tails come before heads, and the last is the goal.
+    """Nodes are numbered so that tails come before heads. It may hold several sentences, end to
+    end, and the last node of each is its goal.
 
     In a chart each bundle is one edge, and `edge_features` holds those that depend on its tails,
     such as each n-gram model's score. A forest has no such columns, and may have nodes that
@@ -89,9 +97,14 @@ class Hypergraph(NamedTuple):
     tails: Array
     rules: Rules
     edge_features: Array  # [bundle, feature]
+    goals: Array  # [sentence]
 
     @classmethod
-    def assemble(cls, node_count: int, parts: Sequence[Edges], width: int) -> "Hypergraph":
+    def assemble(
+        cls, nodes: Sequence[int] | Array, parts: Sequence[Edges], width: int
+    ) -> "Hypergraph":
+        """nodes[sentence] is how many it has."""
+        goals = np.cumsum(nodes) - 1
         heads = np.concatenate([part.heads for part in parts]).astype(np.int64)
         tails = Ragged.join([part.tails for part in parts])
         sizes = np.concatenate([part.sizes for part in parts])
@@ -100,11 +113,12 @@ class Hypergraph(NamedTuple):
         bundles["first_tail"], bundles["arity"] = tails.starts[order], tails.lengths[order]
         bundles["first_rule"], bundles["size"] = offsets(sizes)[order], sizes[order]
         return cls(
-            offsets(np.bincount(heads, minlength=node_count)),
+            offsets(np.bincount(heads, minlength=goals[-1] + 1)),
             bundles,
             tails.values.astype(np.int32),
             Rules.join([part.rules for part in parts], width),
             np.zeros((len(heads), 0)),
+            goals,
         )
 
     def tails_of(self, bundle: int) -> list[int]:

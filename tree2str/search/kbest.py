@@ -4,12 +4,13 @@ Each node keeps a linked list of its derivations, best first, one for each strin
 known by a polynomial hash, which a template computes from those of its tails.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.runtime.arrays import Array, Ragged, Records, record
-from tree2str.runtime.hashing import EMPTY, empty_table, extend, scramble, slot_of
+from tree2str.runtime.hashing import EMPTY, extend, scramble, slot_of, table_size
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.heap import beats
 from tree2str.search.hypergraph import Hypergraph
@@ -52,10 +53,11 @@ class _Lists(NamedTuple):
     stack: Array
 
 
-def k_best(chart: Hypergraph, weights: Array, count: int) -> KBest:
-    """Up to `count` derivations of the goal, best first."""
+def k_best(chart: Hypergraph, weights: Array, count: int) -> list[KBest]:
+    """For each goal, up to `count` derivations, best first."""
     nodes, arity = len(chart.node_starts) - 1, int(chart.bundles["arity"].max())
-    room, length = 256 * count if count > 1 else 0, 256 * count
+    entries, firsts = count * len(chart.goals), np.zeros(len(chart.goals) + 1, np.int64)
+    room, length = 256 * count if count > 1 else 0, 256 * entries
     while True:
         lists = _Lists(
             np.empty(len(chart.bundles)),
@@ -63,38 +65,47 @@ def k_best(chart: Hypergraph, weights: Array, count: int) -> KBest:
             np.empty(nodes + room, _DERIVATION),
             np.empty(len(chart.tails) + room * arity, np.int32),
             np.zeros(2, np.int64),
-            empty_table(room),
+            np.empty(table_size(room), np.int64),
             np.empty(nodes + len(chart.tails) + len(chart.rules.templates.values) + 1, np.int32),
         )
         words, edges = (
-            Ragged(np.zeros(count + 1, np.int64), np.empty(length, np.int32)) for _ in range(2)
+            Ragged(np.zeros(entries + 1, np.int64), np.empty(length, np.int32)) for _ in range(2)
         )
-        best = KBest(words, np.zeros((count, len(weights))), np.empty(count), edges)
-        if (found := _k_best(chart, weights, lists, best)) >= 0:
+        best = KBest(words, np.zeros((entries, len(weights))), np.empty(entries), edges)
+        if _k_best(chart, weights, count, lists, best, firsts):
             break
         room, length = 4 * room, 4 * length
-    words, edges = (
-        Ragged(part.starts[: found + 1], part.values[: part.starts[found]].copy())
-        for part in (words, edges)
-    )
-    return KBest(words, best.features[:found], best.scores[:found], edges)
+    return [
+        KBest(words.between(a, b), best.features[a:b], best.scores[a:b], edges.between(a, b))
+        for a, b in pairwise(firsts.tolist())
+    ]
 
 
 @kernel
-def _k_best(chart: Hypergraph, weights: Array, lists: _Lists, best: KBest) -> int:
-    """Fill `best` and return its size, or -1 if an array is too small."""
+def _k_best(
+    chart: Hypergraph, weights: Array, count: int, lists: _Lists, best: KBest, firsts: Array
+) -> bool:
+    """Fill `best` with each goal's entries, from firsts[goal]. False if an array is too small."""
     _viterbi(chart, weights, lists)
-    goal = current = len(lists.nodes) - 1
-    for entry in range(len(best.scores)):
-        if entry > 0:
-            if not _advance(chart, goal, lists):
-                return -1
-            current = lists.derivations[current].next
-            if current == _LAST:
-                return entry
-        if not _read_off(chart, current, entry, lists, best):
-            return -1
-    return len(best.scores)
+    parts, entry = lists.used[_PARTS], 0
+    for sentence in range(len(chart.goals)):
+        # Goals share no node, so each can use the room that the last one had.
+        lists.used[_DERIVATIONS], lists.used[_PARTS] = len(lists.nodes), parts
+        for place in range(len(lists.strings)):
+            lists.strings[place] = EMPTY
+        goal = current = chart.goals[sentence]
+        for rank in range(count):
+            if rank > 0:
+                if not _advance(chart, goal, lists):
+                    return False
+                current = lists.derivations[current].next
+                if current == _LAST:
+                    break
+            if not _read_off(chart, current, entry, lists, best):
+                return False
+            entry += 1
+        firsts[sentence + 1] = entry
+    return True
 
 
 @step

@@ -6,13 +6,13 @@ from functools import cache, partial
 import numpy as np
 
 from tree2str.channel.forest import ChannelGrammar
-from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.channel.leaves import Batch
 from tree2str.order.model import OrderModel
 from tree2str.order.pairs import Arcs, encode_arcs
 from tree2str.rules.building import build_table
 from tree2str.rules.evidence import Evidence
 from tree2str.rules.table import RuleTable
-from tree2str.runtime.arrays import Array, Ragged, Records
+from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.search.hypergraph import Forest, Hypergraph, Place
@@ -63,20 +63,19 @@ class TreeletGrammar:
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
 
-    def forest(self, tree: Tree, words: SentenceWords) -> Forest:
-        channel, size = self._channel, len(tree.words)
-        marked = channel.transforms.heads.mark(tree)
-        ids = Ragged.of([channel.leaves.ids(tree, words)])
-        arcs = encode_arcs([marked], ids, channel.labels)
+    def forest(self, batch: Batch) -> Forest:
+        channel, tokens = self._channel, np.arange(len(batch.ids.values))
+        marked = list(map(channel.transforms.heads.mark, batch.trees))
+        arcs = encode_arcs(marked, batch.ids, channel.labels)
         family = Family.of(arcs)
         treelets = match_treelets(self._table, family, self._order.gains(arcs))
-        alone = channel.leaves.edges(tree, range(size), 3 * np.arange(size) + ALONE, words)
-        upwards = np.argsort(-family.depths, kind="stable")
+        alone = channel.leaves.edges(batch, tokens, 3 * tokens + ALONE)
+        upwards = np.lexsort((-family.depths, batch.ids.owners))
         number = (3 * np.argsort(upwards)[:, None] + np.arange(3)).ravel()
         edges = [alone.renumbered(number), treelets.renumbered(number)]
-        graph = Hypergraph.assemble(3 * size, edges, len(FEATURES))
+        graph = Hypergraph.assemble(3 * batch.ids.lengths, edges, len(FEATURES))
         graph.rules.features[: alone.rules.templates.size, FEATURES.index("channel")] = 1
-        places = cache(lambda: _places(marked))
+        places = cache(lambda: [pair for tree in marked for pair in _places(tree)])
         return Forest(graph, lambda node: places()[upwards[node // 3]][node % 3 != ALONE])
 
 

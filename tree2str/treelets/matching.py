@@ -49,7 +49,7 @@ class _Work(NamedTuple):
 
 
 def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
-    """For one sentence. `gains` is from OrderModel.gains."""
+    """`gains` is from OrderModel.gains."""
     found = treelets(family)
     sides = find_sorted(table.keys, found["digest"])
     kept = (sides >= 0) | (found["size"] == 0)
