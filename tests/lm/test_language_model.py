@@ -62,6 +62,18 @@ def test_distributions_follow_the_textbook_and_sum_to_one(text, order, history):
         assert chance == pytest.approx(kneser_ney(text, order, context, word), rel=1e-5)
 
 
+@given(sentences(min_size=1, max_size=10), st.integers(1, 3), st.text("abcd", max_size=3))
+def test_a_model_without_long_singletons_still_sums_to_one(text, whole, history):
+    entries = arpa_entries(estimate(Ragged.of(text), np.arange(4), 4, whole))
+    padded = [("<s>", *(WORDS[w] for w in sentence), "</s>") for sentence in text]
+    grams = Counter(s[i : i + n] for s in padded for n in (2, 3, 4) for i in range(len(s) - n + 1))
+    expected = {gram for gram, count in grams.items() if count > 1 or len(gram) <= whole}
+    assert {gram for gram in entries if len(gram) > 1} == expected
+    context = ("<s>", *history)[-3:]
+    chances = [backed_off(entries, context, word) for word in [*"abcd", "</s>", "<unk>"]]
+    assert sum(chances) == pytest.approx(1, abs=1e-5)
+
+
 def test_discounts_come_from_counts_of_counts():
     counts = np.repeat([1, 2, 3, 4], [100, 40, 20, 12])
     ratio = 100 / 180

@@ -30,12 +30,15 @@ def forests(draw):
     return bundles
 
 
-def assemble(bundles, random):
+def edges_of(bundles, random):
     heads, tails, templates = zip(*bundles, strict=True)
     flat = Ragged.of(template for group in templates for template in group)
     rules = Rules.of(flat, random.normal(size=(flat.size, 2)).astype(np.float32), "fragment")
-    edges = Edges(np.array(heads), Ragged.of(tails), np.array([len(t) for t in templates]), rules)
-    return Hypergraph.assemble([heads[-1] + 1], [edges], 2)
+    return Edges(np.array(heads), Ragged.of(tails), np.array([len(t) for t in templates]), rules)
+
+
+def assemble(bundles, random):
+    return Hypergraph.assemble([bundles[-1][0] + 1], [edges_of(bundles, random)], 2)
 
 
 def exhaustive(forest, weights):
@@ -65,7 +68,8 @@ def test_a_wide_beam_equals_exhaustive_search(bundles, text, orders, seed):
     random = np.random.default_rng(seed)
     forest, weights = assemble(bundles, random), random.normal(size=2 + len(orders))
     models = [
-        estimate(Ragged.of(text), np.arange(4) // (n + 1), order) for n, order in enumerate(orders)
+        estimate(Ragged.of(text), np.arange(4) // (n + 1), order, 5 - 2 * n)
+        for n, order in enumerate(orders)
     ]
     expected = {
         words: score + weights[2:] @ [model.score(words) for model in models]
@@ -77,6 +81,21 @@ def test_a_wide_beam_equals_exhaustive_search(bundles, text, orders, seed):
     assert best.scores == pytest.approx(sorted(expected.values(), reverse=True)[:300], abs=1e-4)
     assert best.scores == pytest.approx([expected[words] for words in strings], abs=1e-4)
     assert best.features @ weights == pytest.approx(best.scores)
+
+
+@given(st.lists(forests(), min_size=2, max_size=3), sentences(min_size=1), st.integers(1, 9), seeds)
+def test_sentences_searched_together_get_what_each_gets_alone(several, text, beam, seed):
+    models, weights = [estimate(Ragged.of(text), np.arange(4), 3)], np.ones(3)
+    sizes = [bundles[-1][0] + 1 for bundles in several]
+    parts = [edges_of(bundles, np.random.default_rng(seed)) for bundles in several]
+    moved = [part.renumbered(np.arange(4) + sum(sizes[:n])) for n, part in enumerate(parts)]
+
+    def lists(nodes, edges):
+        chart = cube_prune(Hypergraph.assemble(nodes, edges, 2), models, weights, beam)
+        return [(b.words.rows(), b.features.tolist()) for b in k_best(chart, weights, 5)]
+
+    alone = [lists([size], [part])[0] for size, part in zip(sizes, parts, strict=True)]
+    assert lists(sizes, moved) == alone
 
 
 @given(forests(), sentences(min_size=1, max_size=12), st.integers(1, 4), seeds)

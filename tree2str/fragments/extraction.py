@@ -14,7 +14,7 @@ import numpy as np
 from tree2str.fragments.frontiers import VARIABLE, context_key, frontiers, symbol_bounds
 from tree2str.fragments.spans import Spans
 from tree2str.rules.evidence import Evidence
-from tree2str.rules.table import CONTEXT_COUNT, INSTANCE, MAX_SOURCE, MAX_TARGET
+from tree2str.rules.table import CONTEXT_COUNT, INSTANCE, MAX_SOURCE, MAX_TARGET, rank_places
 from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
@@ -133,6 +133,7 @@ def _write_source(
             new.deleted += token.high < 0
             new.hidden[0] -= token.solid
             new.inverse_lexical += token.lexical
+    rank_places(new)
     for rank in range(len(new.labels) // 2):  # The root's label, then each variable's.
         span = spans.spans.values[frontier.root]
         if 0 < rank <= frontier.arity:

@@ -12,13 +12,17 @@ from tree2str.fragments.matching import FEATURES, match_fragments
 from tree2str.fragments.spans import Spans, encode_spans, extents, label_name
 from tree2str.order.model import OrderModel
 from tree2str.order.pairs import encode_arcs
-from tree2str.rules.building import build_table
+from tree2str.rules.building import USUAL_PRUNINGS, build_table
+from tree2str.rules.counting import Pruning
 from tree2str.rules.evidence import Evidence
-from tree2str.rules.table import RuleTable
+from tree2str.rules.table import Rulebook, RuleTable
 from tree2str.runtime.arrays import Array, Records, find_sorted, pair_keys, pick
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
+
+#: Overlapping spans make many rules, and in all but a small corpus the rare ones are seldom used.
+PRUNINGS = {-1: USUAL_PRUNINGS[-1], 100_000: Pruning((1, 1, 2, 3), thin=True)}
 
 
 def learn_fragments(
@@ -27,9 +31,9 @@ def learn_fragments(
     words: int,
     stash: Stash,
     workers: Workers,
-) -> RuleTable:
+) -> Rulebook:
     """From each shard of a corpus of so many source words."""
-    return build_table(_extract, together(spans, evidence), None, words, stash, workers)
+    return build_table(_extract, together(spans, evidence), None, words, stash, workers, PRUNINGS)
 
 
 def _extract(item: tuple[Spans, Evidence], _: None) -> Records:

@@ -7,7 +7,7 @@ import numpy as np
 from tree2str.fragments.frontiers import MAX_VARIABLES, context_key, frontiers, symbol_bounds
 from tree2str.fragments.spans import WHOLE, Spans
 from tree2str.rules.choice import FEATURES as RULE_FEATURES
-from tree2str.rules.choice import Choice, choose, most_chosen, write_rule
+from tree2str.rules.choice import Choice, choose, most_chosen, shape_of, write_rule
 from tree2str.rules.table import CONTEXT_COUNT, MAX_SOURCE, MAX_TARGET, RuleTable
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets
 from tree2str.runtime.jit import kernel, step
@@ -73,7 +73,7 @@ def _match(
         for picked in range(chosen):
             write_rule(table, choice, picked, frontier.arity, rules, count)
             row, rule = rules.features[count], choice.rules[picked]
-            row[_ORDER] = _order_gain(table.rules[rule].places, symbols, work)
+            row[_ORDER] = _order_gain(shape_of(table, rule).places, symbols, work)
             row[_STRUCTURAL] = structural
             row[_PARTIAL] = spans.spans.values[frontier.root].last != WHOLE
             count += 1

@@ -3,25 +3,25 @@
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.fragments.frontiers import VARIABLE
 from tree2str.fragments.spans import label_name
-from tree2str.rules.table import RuleTable, shown, variable
+from tree2str.rules.table import Rulebook, shown, variable
 from tree2str.runtime.arrays import Array
 
 
 def fragment_labels(labels: Array) -> Array:
-    """The label ids in RuleTable.labels: the ends of the root's label, then of each variable's."""
+    """The label ids in Rulebook.labels: the ends of the root's label, then of each variable's."""
     return labels
 
 
-def describe_fragment(table: RuleTable, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
-    ends = table.labels[table.rules[rule]["labels"]].reshape(-1, 2).tolist()
+def describe_fragment(book: Rulebook, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
+    ends = book.labels_of(rule).reshape(-1, 2).tolist()
     root, *names = (label_name(first, last, vocabularies.labels) for first, last in ends)
     variables = (f"[{number}:{name}]" for number, name in enumerate(names))
     source = [
         next(variables) if word == VARIABLE else shown(vocabularies.source[word])
-        for word in table.source(rule)
+        for word in book.source(rule)
     ]
     target = [
         shown(vocabularies.target[word]) if word >= 0 else variable(-1 - word)
-        for word in table.template(rule)
+        for word in book.template(rule)
     ]
     return f"{root}( {' '.join(source)} )", " ".join(target)

@@ -31,7 +31,7 @@ _Section = tuple[Array, Array]
 
 def write_arpa(model: LanguageModel, vocabulary: Vocabulary) -> Iterator[str]:
     """The lines of a word model's ARPA file."""
-    names = [*MARKERS, *[""] * (model.hashed - 1 - FIRST_WORD)]
+    names = [*MARKERS, *[""] * (model.first_slot[0] - 1 - FIRST_WORD)]
     for word, symbol in zip(vocabulary.words, model.symbols.tolist(), strict=False):
         if symbol != UNKNOWN:
             names[symbol] = f"\\{word}" if _LIKE_MARKER.fullmatch(word) else word

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tree2str.lm.ngrams import END, FIRST_WORD, START, LanguageModel, Level
+from tree2str.lm.ngrams import END, FIRST_WORD, MAX_ORDER, START, LanguageModel, Level
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, ranges, split_keys
 
 #: For counts of 0, 1, 2 and more, where a corpus is too small or odd to estimate discounts.
@@ -11,8 +11,13 @@ FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
 NEVER = -99 * np.log(10)
 
 
-def estimate(sentences: Ragged, classes: Array, order: int) -> LanguageModel:
-    """A model of sentences of word ids, each word standing for classes[word]."""
+def estimate(
+    sentences: Ragged, classes: Array, order: int, whole: int = MAX_ORDER
+) -> LanguageModel:
+    """A model of sentences of word ids, each word standing for classes[word].
+
+    An n-gram longer than `whole` is left out if it occurs once, and its count goes to back-off.
+    """
     symbols = classes + FIRST_WORD
     size = int(symbols.max(initial=END)) + 1
     starts = offsets(sentences.lengths + 2)
@@ -21,16 +26,19 @@ def estimate(sentences: Ragged, classes: Array, order: int) -> LanguageModel:
     text[ranges(starts[:-1] + 1, sentences.lengths)] = symbols[sentences.values]
 
     levels: list[Level] = []
-    lower = np.full(1, 1 / (size - 1))
-    for contexts, last, suffixes, counts in _adjusted_counts(text, size, order):
-        taken = discounts(counts)[np.minimum(counts, 3)]
+    lower, listed = np.full(1, 1 / (size - 1)), np.ones(1, bool)
+    for contexts, last, suffixes, counts, repeated in _adjusted_counts(text, size, order):
+        kept = repeated | (len(levels) < whole)
+        taken = np.where(kept, discounts(counts)[np.minimum(counts, 3)], counts)
         totals = np.bincount(contexts, counts, len(lower))
         spare = np.where(totals > 0, np.bincount(contexts, taken, len(lower)), 1.0)
         spare /= np.maximum(totals, 1)
         lower = (counts - taken) / totals[contexts] + spare[contexts] * lower[suffixes]
         if levels:
-            levels[-1].backoffs[:] = np.log(spare)
-        levels.append(Level(contexts, last, suffixes, np.log(lower), np.zeros(len(last))))
+            levels[-1].backoffs[:] = np.log(spare[listed])
+        ranks, listed = np.cumsum(listed) - 1, kept
+        columns = ranks[contexts[kept]], last[kept], ranks[suffixes[kept]], np.log(lower[kept])
+        levels.append(Level(*columns, np.zeros(kept.sum())))
     levels[0].scores[START] = NEVER
     return LanguageModel.build(levels, symbols)
 
@@ -46,14 +54,14 @@ def discounts(counts: Array) -> Array:
     return np.append(0.0, found) if (found > 0).all() else FALLBACK_DISCOUNTS
 
 
-def _adjusted_counts(text: Array, size: int, order: int) -> list[tuple[Array, Array, Array, Array]]:
-    """Each level's contexts, last symbols, suffixes and counts.
+def _adjusted_counts(text: Array, size: int, order: int) -> list[tuple[Array, ...]]:
+    """Each level's contexts, last symbols, suffixes and counts, and which occur more than once.
 
     Below the top level an n-gram counts the symbols that it follows, unless it starts a sentence.
     """
     nothing = np.zeros(size, np.int32)
     unigrams = np.bincount(text[text != START], minlength=size)
-    levels = [(nothing, np.arange(size), nothing, unigrams)]
+    levels: list[tuple[Array, ...]] = [(nothing, np.arange(size), nothing, unigrams, unigrams > 1)]
     ending = text.copy()  # [position] the n-gram of the last level that ends there
     places = np.flatnonzero(text != START)
     for length in range(2, order + 1):
@@ -64,7 +72,7 @@ def _adjusted_counts(text: Array, size: int, order: int) -> list[tuple[Array, Ar
         below = levels[-1][3]
         followed = np.bincount(suffixes, minlength=len(below))
         below[followed > 0] = followed[followed > 0]
-        levels.append((*split_keys(keys), suffixes, counts))
+        levels.append((*split_keys(keys), suffixes, counts, counts > 1))
         ending[places] = which
         places = places[text[places - length + 1] != START]
     return levels

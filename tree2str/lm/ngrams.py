@@ -1,8 +1,9 @@
-"""A back-off n-gram model as one hash table that kernels can query.
+"""A back-off n-gram model as one table that kernels can query.
 
 An n-gram is known by its slot, and so is a state: the slot of the longest context that matters.
 Slot 0 is the empty context, and the unigram of symbol s is in slot s + 1. Every n-gram's context
-and suffix are in the table too. Logarithms are natural.
+and suffix are in the table too. Longer n-grams follow by length, in buckets chosen by a hash, so
+no slot is empty. Logarithms are natural.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Records, record
+from tree2str.runtime.arrays import Array, Records, offsets, pair_keys, record
 from tree2str.runtime.hashing import scramble
 from tree2str.runtime.jit import kernel, step
 
@@ -18,15 +19,19 @@ from tree2str.runtime.jit import kernel, step
 UNKNOWN, START, END, FIRST_WORD = 0, 1, 2, 3
 MAX_ORDER = 10
 REST_SHARE = 0.6
+REST_UNIT = 1 / 128
+#: The mean number of n-grams in a bucket.
+BUCKET_SIZE = 2
 
 ENTRY = record(
-    context=np.int32,  # -1 in an empty slot
+    context=np.int32,
     symbol=np.int32,
     score=np.float32,
     backoff=np.float32,
-    rest=np.float32,  # what the score is likely to become when earlier words are known
     suffix=np.int32,  # the n-gram without its first symbol
-    length=np.int32,
+    rest=np.int16,  # in REST_UNITs, what the score is likely to become when earlier words are known
+    length=np.uint8,
+    followers=np.uint8,  # bit s % 8 is set if symbol s extends it, which spares most vain searches
 )
 
 
@@ -42,27 +47,36 @@ class Level(NamedTuple):
 
 class LanguageModel(NamedTuple):
     table: Records  # ENTRY
+    first_slot: Array  # [bucket + 1]
+    first_bucket: Array  # [length - 1] those of the n-grams one longer follow
     symbols: Array  # [target word] its symbol; later words are UNKNOWN
     order: int
-    hashed: int  # the first slot after the unigrams
 
     @classmethod
     def build(cls, levels: Sequence[Level], symbols: Array) -> "LanguageModel":
-        hashed = len(levels[0].symbols) + 1
-        longer = sum(len(level.symbols) for level in levels[1:])
-        table = np.zeros(hashed + longer * 8 // 5 + 1, ENTRY)
-        table["context"][hashed:] = -1
-        model = cls(table, symbols.astype(np.int32), len(levels), hashed)
-        below = np.zeros(1, np.int32)
-        for length, (level, rests) in enumerate(zip(levels, _rests(levels), strict=True), 1):
-            entries = np.empty(len(level.symbols), ENTRY)
-            entries["context"], entries["suffix"] = below[level.contexts], below[level.suffixes]
-            entries["symbol"], entries["length"] = level.symbols, length
-            entries["score"], entries["backoff"] = level.scores, level.backoffs
-            entries["rest"] = rests
-            below = np.empty(len(entries), np.int32)
-            _insert(model, entries, below)
-        return model
+        starts = 1 + offsets([len(level.symbols) for level in levels])
+        first_bucket = offsets(np.diff(starts[1:]) // BUCKET_SIZE + 1)
+        table, first_slot = np.zeros(starts[-1], ENTRY), np.empty(first_bucket[-1] + 1, np.int32)
+        first_slot[0], below = starts[1], np.zeros(1, np.int32)
+        for number, (level, rests) in enumerate(zip(levels, _rests(levels), strict=True)):
+            contexts, order = below[level.contexts], np.arange(len(level.symbols))
+            if number:
+                first, end = first_bucket[number - 1 : number + 1]
+                buckets = np.empty(len(order), np.int64)
+                _find_buckets(pair_keys(contexts, level.symbols), end - first, buckets)
+                order = np.sort(pair_keys(buckets, order)).astype(np.int32)
+                sizes = np.bincount(buckets, minlength=end - first)
+                first_slot[first : end + 1] = starts[number] + offsets(sizes)
+                bits = (1 << level.symbols % 8).astype(np.uint8)
+                np.bitwise_or.at(table["followers"], contexts, bits)
+            entries = table[starts[number] : starts[number + 1]]
+            entries["context"], entries["suffix"] = contexts[order], below[level.suffixes[order]]
+            entries["symbol"], entries["length"] = level.symbols[order], number + 1
+            entries["score"], entries["backoff"] = level.scores[order], level.backoffs[order]
+            entries["rest"] = np.round(rests[order] / REST_UNIT).clip(-32767, 32767)
+            below = np.empty(len(order), np.int32)
+            below[order] = np.arange(starts[number], starts[number + 1])
+        return cls(table, first_slot, first_bucket, symbols.astype(np.int32), len(levels))
 
     def score(self, words: Iterable[int]) -> float:
         """The log probability of a sentence of target word ids, its end included."""
@@ -93,18 +107,24 @@ def symbol_of(model: LanguageModel, word: int) -> int:
 
 
 @step
-def _probe(model: LanguageModel, context: int, symbol: int) -> int:
-    """The n-gram's slot, or the empty slot where it belongs."""
+def _bucket(key: int, count: int) -> int:
+    return ((scramble(key) & 0x7FFFFFFF) * count) >> 31
+
+
+@step
+def _find(model: LanguageModel, context: int, symbol: int) -> int:
+    """The n-gram's slot, or 0 if there is none."""
     if context == 0:
         return symbol + 1
     table = model.table
-    bits = scramble((context << 32) | symbol) & 0x7FFFFFFF
-    slot = model.hashed + ((bits * (len(table) - model.hashed)) >> 31)
-    while table[slot].context >= 0:
-        if table[slot].context == context and table[slot].symbol == symbol:
-            break
-        slot = slot + 1 if slot + 1 < len(table) else model.hashed
-    return slot
+    if table[context].followers >> (symbol & 7) & 1:
+        length = table[context].length
+        first, end = model.first_bucket[length - 1], model.first_bucket[length]
+        bucket = first + _bucket((context << 32) | symbol, end - first)
+        for slot in range(model.first_slot[bucket], model.first_slot[bucket + 1]):
+            if table[slot].context == context and table[slot].symbol == symbol:
+                return slot
+    return 0
 
 
 @step
@@ -112,8 +132,8 @@ def match(model: LanguageModel, state: int, symbol: int) -> tuple[float, int]:
     """log p(symbol | state), and the longest n-gram that ends in the symbol."""
     table, score = model.table, 0.0
     while True:
-        slot = _probe(model, state, symbol)
-        if table[slot].context >= 0:
+        slot = _find(model, state, symbol)
+        if slot > 0:
             return score + table[slot].score, slot
         score += table[state].backoff
         state = table[state].suffix
@@ -125,10 +145,9 @@ def state_after(model: LanguageModel, ngram: int) -> int:
 
 
 @kernel
-def _insert(model: LanguageModel, entries: Records, slots: Array) -> None:
-    for index in range(len(entries)):
-        slots[index] = _probe(model, entries[index].context, entries[index].symbol)
-        model.table[slots[index]] = entries[index]
+def _find_buckets(keys: Array, count: int, buckets: Array) -> None:
+    for index in range(len(keys)):
+        buckets[index] = _bucket(keys[index], count)
 
 
 @kernel

@@ -11,7 +11,7 @@ them. Its state is (left, right, closed):
 The empty string's state, (0, 0, 0), is the identity.
 """
 
-from tree2str.lm.ngrams import END, START, LanguageModel, match, state_after
+from tree2str.lm.ngrams import END, REST_UNIT, START, LanguageModel, match, state_after
 from tree2str.runtime.jit import step
 
 State = tuple[int, int, int]
@@ -38,7 +38,7 @@ def _append(model: LanguageModel, state: State, symbol: int) -> tuple[float, Sta
     score, ngram = match(model, state[1], symbol)
     entry = model.table[ngram]
     if state[2] == 0 and entry.context == state[0] and entry.length < model.order:
-        return entry.rest, (ngram, ngram, 0), ngram
+        return entry.rest * REST_UNIT, (ngram, ngram, 0), ngram
     return score, (state[0], state_after(model, ngram), 1), ngram
 
 
@@ -60,11 +60,11 @@ def append_string(model: LanguageModel, state: State, string: State) -> tuple[fl
         for _ in range(exposed - length):
             prefix = table[prefix].context
         score, state, ngram = _append(model, state, table[prefix].symbol)
-        change += score - table[prefix].rest
+        change += score - table[prefix].rest * REST_UNIT
         if ngram == prefix:  # The earlier words reach no further, so the other scores are final.
             prefix = string[0]
             for _ in range(exposed - length):
-                change += table[prefix].score - table[prefix].rest
+                change += table[prefix].score - table[prefix].rest * REST_UNIT
                 prefix = table[prefix].context
             return change, (state[0], string[1], 1)
     if string[2] == 0:

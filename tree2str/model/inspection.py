@@ -17,6 +17,7 @@ from tree2str.model.parts import Parts
 from tree2str.phrases.extraction import ORIENTATIONS
 from tree2str.phrases.grammar import Orientations
 from tree2str.phrases.notation import describe_phrase, phrase_labels
+from tree2str.rules.table import SYMBOL_SHIFT
 from tree2str.runtime.arrays import Array, pair_keys, split_keys
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.treelets.notation import describe_treelet, treelet_labels
@@ -99,7 +100,7 @@ def _orientations(parts: Parts, query: list[str], sentences: bool) -> _Rows:
         batch = rows[first : first + 1000]
         for row, chances in zip(batch.tolist(), model.of_rules(batch).tolist(), strict=True):
             pair, counts = (
-                describe_phrase(parts.rules, row, parts.vocabularies),
+                describe_phrase(parts.rulebook, row, parts.vocabularies),
                 parts.rules.orientations[row].tolist(),
             )
             for side, neighbour in enumerate(("previous", "next")):
@@ -159,27 +160,28 @@ def _rules(parts: Parts, query: list[str], sentences: bool) -> _Rows:
             "a channel model has no rules; its tables are reorder, insert and translate"
         )
     yield "source", "target"
-    table, describe = parts.rules, _NOTATIONS[parts.system][0]
+    book, describe = parts.rulebook, _NOTATIONS[parts.system][0]
     for row in _matching_rules(parts, query, sentences).tolist():
-        numbers = float(table.rules[row]["forward"]), float(table.rules[row]["count"])
-        yield *describe(table, row, parts.vocabularies), *numbers
+        numbers = float(book.notes[row]["forward"]), float(book.notes[row]["count"])
+        yield *describe(book, row, parts.vocabularies), *numbers
 
 
 def _matching_rules(parts: Parts, query: list[str], sentences: bool) -> Array:
-    table, vocabularies, labels_of = parts.rules, parts.vocabularies, _NOTATIONS[parts.system][1]
-    wanted = (~table.rules["whole"] & (table.rules["count"] > 1.5)) | sentences
+    (table, notes, sources, labels), vocabularies = parts.rulebook, parts.vocabularies
+    labels_of = _NOTATIONS[parts.system][1]
+    wanted = (~notes["whole"] & (notes["count"] > 1.5)) | sentences
     for term in query:
         has = np.zeros(len(wanted), bool)
         if (word := vocabularies.source.find(fold(term))) >= 0:
             sides = np.zeros(len(table.keys), bool)
-            found = np.flatnonzero(table.sources.values == word)
-            sides[np.searchsorted(table.sources.starts, found, "right") - 1] = True
+            found = np.flatnonzero(sources.values == word)
+            sides[np.searchsorted(sources.starts, found, "right") - 1] = True
             has |= np.repeat(sides, np.diff(table.first_rule))
         if (word := vocabularies.target.find(term)) >= 0:
-            found = np.flatnonzero(table.symbols == word)
+            found = np.flatnonzero(table.symbols == word + SYMBOL_SHIFT)
             has[np.searchsorted(table.rules["first_symbol"], found, "right") - 1] = True
         if (label := vocabularies.labels.find(term)) >= 0:
-            has |= (labels_of(table.labels) == label).any(axis=1)[table.rules["labels"]]
+            has |= (labels_of(labels) == label).any(axis=1)[notes["labels"]]
         wanted &= has
     rows = np.flatnonzero(wanted)
-    return rows[np.argsort(-table.rules["count"][rows], kind="stable")]
+    return rows[np.argsort(-notes["count"][rows], kind="stable")]

@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 WORD_CLASSES = 150
 CLASS_ORDER = 6
+#: Longer n-grams of classes must occur twice.
+CLASS_WHOLE = 4
 #: One sentence in this many, up to a limit, is held out to measure what a word costs.
 HELD_OUT_EVERY = 20
 MAX_HELD_OUT = 1000
@@ -36,7 +38,7 @@ def learn_language(
 
     def build(sentences: Ragged) -> tuple[LanguageModel, LanguageModel]:
         words = given or estimate(sentences, np.arange(size), order)
-        return words, estimate(sentences, classes, CLASS_ORDER)
+        return words, estimate(sentences, classes, CLASS_ORDER, CLASS_WHOLE)
 
     held = np.arange(0, targets.size, max(HELD_OUT_EVERY, targets.size // MAX_HELD_OUT))
     rest = np.delete(np.arange(text.size), held if text.size > 1 else [])

@@ -1,11 +1,8 @@
 """The tables that a model's arrays hold, each read when it is first needed."""
 
-from collections import ChainMap
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from tree2str.align.models import WordModel
 from tree2str.channel.tables import ChannelTables, InsertedWords
@@ -15,9 +12,9 @@ from tree2str.lexicon.guesser import GuessTables
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.order.model import OrderModel
 from tree2str.preorder.methods import Preordering
-from tree2str.rules.table import RuleTable
-from tree2str.runtime.arrays import Array, Ragged
-from tree2str.runtime.packing import pack, unpack
+from tree2str.rules.table import Rulebook, RuleTable
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.packing import unpack
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.parsers import ParserSettings
 from tree2str.syntax.transforms import Transforms, step_names
@@ -35,6 +32,7 @@ class Parts:
         unused = (
             "words.ibm2.",
             "words.hmm.",
+            *("rules.notes", "rules.sources.", "rules.labels"),
             *["words."] * ("model1" not in self.manifest["reranking"]),
         )
         needed = {name: self.arrays[name] for name in self.arrays if not name.startswith(unused)}
@@ -82,14 +80,11 @@ class Parts:
 
     @cached_property
     def rules(self) -> RuleTable:
-        return unpack("rules", RuleTable, self.arrays)
+        return unpack("rules.table", RuleTable, self.arrays)
 
     @cached_property
-    def searched_rules(self) -> RuleTable:
-        """`rules` with blanks for what only people read, which then stays on disk."""
-        blanks = dict(pack("rules.sources", Ragged.of([])))
-        blanks["rules.labels"] = np.zeros((0, 0), np.int32)
-        return unpack("rules", RuleTable, ChainMap(blanks, self.arrays))  # type: ignore[arg-type]
+    def rulebook(self) -> Rulebook:
+        return unpack("rules", Rulebook, self.arrays)
 
     @cached_property
     def order(self) -> OrderModel:

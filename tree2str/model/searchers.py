@@ -69,7 +69,7 @@ class PhraseSearcher:
     """A lattice of the words, perhaps pre-ordered, searched from the target's left to its right."""
 
     def __init__(self, parts: Parts, leaves: Leaves, models: Sequence[LanguageModel]) -> None:
-        self._grammar, self._models = PhraseGrammar(parts.searched_rules, leaves), models
+        self._grammar, self._models = PhraseGrammar(parts.rules, leaves), models
         self._preorderer = parts.preordering and parts.preordering.open()[0]
         self._heads, self._untagged = parts.transforms.heads, TEXT in parts.kinds
         self.features = (*self._grammar.features, *LANGUAGE_MODELS)
@@ -112,4 +112,4 @@ def searcher_of(parts: Parts) -> TreeSearcher | PhraseSearcher:
     if parts.system == "channel":
         return TreeSearcher(channel, leaves, models)
     grammar = FragmentGrammar if parts.system == "fragment" else TreeletGrammar
-    return TreeSearcher(grammar(parts.searched_rules, parts.order, channel), leaves, models)
+    return TreeSearcher(grammar(parts.rules, parts.order, channel), leaves, models)

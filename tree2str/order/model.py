@@ -72,7 +72,8 @@ class OrderModel(NamedTuple):
 
 def learn_order(arcs: Arcs, places: Array, seed: int) -> OrderModel:
     """places[word] is where its translation stands, or NaN."""
-    return OrderModel(fit_weights(_TEMPLATES, _attributes(arcs), related_pairs(arcs), places, seed))
+    weights = fit_weights(_TEMPLATES, _attributes(arcs), related_pairs(arcs), places, seed)
+    return OrderModel(weights.astype(np.float16))
 
 
 def _attributes(arcs: Arcs) -> Array:

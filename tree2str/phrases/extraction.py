@@ -3,7 +3,7 @@
 import numpy as np
 
 from tree2str.rules.evidence import Evidence
-from tree2str.rules.table import INSTANCE, MAX_SOURCE, MAX_TARGET, NO_CONTEXT
+from tree2str.rules.table import INSTANCE, MAX_SOURCE, MAX_TARGET, NO_CONTEXT, rank_places
 from tree2str.runtime.arrays import Records
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
@@ -106,6 +106,7 @@ def _write_source(source: Records, start: int, end: int, new: Records) -> None:
         )
     new.source_key, new.source_length, new.deleted = key, end - start, deleted
     new.inverse_lexical, new.hidden[0] = lexical, hidden
+    rank_places(new)
     for context in range(len(new.contexts)):
         new.contexts[context] = NO_CONTEXT
     new.contexts[LEFT] = context_key(LEFT, source[start - 1].word if start > 0 else -2)

@@ -13,7 +13,7 @@ from tree2str.phrases.matching import ARC, PATH, Matches, match_phrases
 from tree2str.rules.building import build_table
 from tree2str.rules.choice import FEATURES as RULE_FEATURES
 from tree2str.rules.evidence import Evidence
-from tree2str.rules.table import MAX_SOURCE, RuleTable
+from tree2str.rules.table import MAX_SOURCE, Rulebook, RuleTable
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets, ranges
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers
@@ -37,7 +37,7 @@ PRIOR_WEIGHT = 2.0
 
 def learn_phrases(
     evidence: Sequence[Lazy[Evidence]], words: int, stash: Stash, workers: Workers
-) -> RuleTable:
+) -> Rulebook:
     """From each shard of a corpus of so many source words."""
     return build_table(extract_phrases, evidence, None, words, stash, workers)
 
@@ -143,7 +143,8 @@ class PhraseGrammar:
         parted = np.isin(paths["start"][:, None] + inner, edges) & (
             inner < paths["length"][:, None]
         )
-        places = self._table.rules["places"][rules.origins["row"]].astype(int)
+        shapes = self._table.rules["shape"][rules.origins["row"]]
+        places = self._table.shapes["places"][shapes].astype(int)
         places[np.arange(MAX_SOURCE) >= paths["length"][owners, None]] = -1
         latest = np.maximum.accumulate(places, axis=1)[:, :-1]
         earliest = np.minimum.accumulate(np.where(places < 0, 999, places)[:, ::-1], axis=1)

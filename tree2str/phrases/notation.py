@@ -1,7 +1,7 @@
 """Phrase pairs as people read them."""
 
 from tree2str.corpus.vocabulary import Vocabularies
-from tree2str.rules.table import RuleTable, shown
+from tree2str.rules.table import Rulebook, shown
 from tree2str.runtime.arrays import Array
 
 
@@ -10,8 +10,8 @@ def phrase_labels(labels: Array) -> Array:
     return labels[:, :0]
 
 
-def describe_phrase(table: RuleTable, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
+def describe_phrase(book: Rulebook, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
     return (
-        " ".join(shown(vocabularies.source[word]) for word in table.source(rule)),
-        " ".join(shown(vocabularies.target[word]) for word in table.template(rule)),
+        " ".join(shown(vocabularies.source[word]) for word in book.source(rule)),
+        " ".join(shown(vocabularies.target[word]) for word in book.template(rule)),
     )

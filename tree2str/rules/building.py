@@ -4,26 +4,27 @@ Each shard's instances are sorted into ranges of source keys. Each range is then
 since the table is ordered by key, the ranges' tables only need to be put end to end.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from tree2str.rules.counting import Counted, count_rules
-from tree2str.rules.table import INSTANCE, MAX_SOURCE, RuleTable
+from tree2str.rules.counting import Counted, Pruning, count_rules
+from tree2str.rules.table import INSTANCE, Rulebook, RuleTable, as_cost
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets
 from tree2str.runtime.errors import InputError
-from tree2str.runtime.hashing import number_keys
+from tree2str.runtime.hashing import number_keys, number_rows
 from tree2str.runtime.stash import Stash
-from tree2str.runtime.workers import Lazy, Workers
+from tree2str.runtime.workers import Lazy, Workers, loaded
 
 #: There is a range of keys for every so many source words, up to a limit.
 WORDS_PER_RANGE = 12_000
 MAX_RANGES = 256
-#: A source side of this many symbols or more must occur twice; in a big corpus, one symbol fewer.
-LARGE = 4
-BIG_CORPUS = 2_000_000
+#: Each pruning holds for a corpus of more than so many source words.
+Prunings = Mapping[int, Pruning]
+USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), 2_000_000: Pruning((1, 1, 2))}
 
 #: Gives a shard's INSTANCE records, from the shard and what all shards share.
 Extract = Callable[[Any, Any], Records]
@@ -32,14 +33,20 @@ _BYTES = np.dtype(f"V{INSTANCE.itemsize}")
 
 
 def build_table(
-    extract: Extract, shards: Sequence[Any], shared: Any, words: int, stash: Stash, workers: Workers
-) -> RuleTable:
+    extract: Extract,
+    shards: Sequence[Any],
+    shared: Any,
+    words: int,
+    stash: Stash,
+    workers: Workers,
+    prunings: Prunings = USUAL_PRUNINGS,
+) -> Rulebook:
     """From the shards of a corpus of so many source words."""
     count = min(words // WORDS_PER_RANGE + 1, MAX_RANGES)
     found = stash.map("instances", Ragged, _extract, shards, (extract, shared, count), workers)
-    least = 1 + (np.arange(MAX_SOURCE + 1) >= LARGE - (words > BIG_CORPUS))
+    pruning = prunings[max(size for size in prunings if size < words)]
     ranges = [Lazy(partial(_gather, found, number)) for number in range(count)]
-    return _join(stash.map("rules", Counted, count_rules, ranges, least, workers))
+    return _join(stash.map("rules", Counted, count_rules, ranges, pruning, workers))
 
 
 def _extract(shard: Any, given: tuple[Extract, Any, int]) -> Ragged:
@@ -60,45 +67,46 @@ def _gather(found: Sequence[Lazy[Ragged]], number: int) -> Records:
     return (pieces[0] if len(pieces) == 1 else np.concatenate(pieces)).view(INSTANCE)
 
 
-def _join(parts: Sequence[Lazy[Counted]]) -> RuleTable:
-    def whole(column: Callable[[Counted], Array]) -> tuple[Array, Array]:
+def _join(parts: Sequence[Lazy[Counted]]) -> Rulebook:
+    def whole(name: str, change: Callable[[Array], Array] = np.asarray) -> tuple[Array, Array]:
         """A column end to end, and where each part starts in it. One part is mapped at a time."""
-        starts = offsets([len(column(part.load())) for part in parts])
+        columns = [part.then(attrgetter(name)).then(change) for part in parts]
+        shapes, kinds = zip(*map(attrgetter("shape", "dtype"), map(loaded, columns)), strict=True)
+        starts = offsets([shape[0] for shape in shapes])
         if starts[-1] >= 1 << 31:
             raise InputError("the corpus gives more rules than a model can hold; train on less")
-        first = column(parts[0].load())
-        joined = np.zeros((starts[-1], *first.shape[1:]), first.dtype)
-        for part, start, end in zip(parts, starts, starts[1:], strict=False):
-            joined[start:end].view(np.uint8)[...] = column(part.load()).view(np.uint8)
+        joined = np.zeros((starts[-1], *shapes[0][1:]), max(kinds, key=attrgetter("itemsize")))
+        for column, start, end in zip(columns, starts, starts[1:], strict=False):
+            values = column.load().astype(joined.dtype, copy=False)
+            joined[start:end].view(np.uint8)[...] = values.view(np.uint8)
         return joined, starts
 
-    def firsts(column: Callable[[Counted], Array]) -> Array:
-        return offsets(whole(lambda part: np.diff(column(part)))[0])
+    def firsts(name: str) -> Array:
+        return offsets(whole(name, np.diff)[0]).astype(np.int32)
 
-    rules, starts = whole(lambda part: part.table.rules)
-    targets = whole(lambda part: part.targets)[0]
-    numbers = number_keys(np.append(targets, whole(lambda part: part.rule_targets)[0]))[1]
-    totals = np.bincount(numbers[: len(targets)], whole(lambda part: part.target_counts)[0])
-    rules["backward"] -= np.log(totals)[numbers[len(targets) :]]
+    (rules, starts), notes = whole("book.table.rules"), whole("book.notes")[0]
+    targets = whole("targets")[0]
+    numbers = number_keys(np.append(targets, whole("rule_targets")[0]))[1]
+    totals = np.bincount(numbers[: len(targets)], whole("target_counts")[0])
+    rules["backward"] = as_cost(np.log(whole("smoothed")[0] / totals[numbers[len(targets) :]]))
     del targets, numbers, totals
-    symbols, symbol_starts = whole(lambda part: part.table.symbols)
-    labels, label_starts = whole(lambda part: part.table.labels)
-    for start, end, symbol, label in zip(
-        starts, starts[1:], symbol_starts, label_starts, strict=False
-    ):
-        rules["first_symbol"][start:end] += symbol
-        rules["labels"][start:end] += label
-    return RuleTable(
-        whole(lambda part: part.table.keys)[0],
-        firsts(lambda part: part.table.first_rule).astype(np.int32),
-        firsts(lambda part: part.table.first_preference).astype(np.int32),
+
+    def pointed_to(name: str, pointers: Array) -> Array:
+        values, bases = whole(name)
+        pointers += np.repeat(bases[:-1].astype(np.int32), np.diff(starts))
+        return values
+
+    shapes, numbers = number_rows(pointed_to("book.table.shapes", rules["shape"]))
+    rules["shape"] = numbers[rules["shape"]]
+    table = RuleTable(
+        whole("book.table.keys")[0],
+        firsts("book.table.first_rule"),
+        firsts("book.table.first_preference"),
         rules,
-        symbols,
-        whole(lambda part: part.table.preferences)[0],
-        Ragged(
-            firsts(lambda part: part.table.sources.starts),
-            whole(lambda part: part.table.sources.values)[0],
-        ),
-        labels,
-        whole(lambda part: part.table.orientations)[0],
+        shapes,
+        pointed_to("book.table.symbols", rules["first_symbol"]),
+        whole("book.table.preferences")[0],
+        whole("book.table.orientations")[0],
     )
+    sources = Ragged(firsts("book.sources.starts"), whole("book.sources.values")[0])
+    return Rulebook(table, notes, sources, pointed_to("book.labels", notes["labels"]))

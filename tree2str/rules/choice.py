@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.channel.leaves import FEATURES as CHANNEL_FEATURES
-from tree2str.rules.table import CONTEXT_COUNT, SHARE_UNIT, RuleTable
-from tree2str.runtime.arrays import Array, Ragged
+from tree2str.rules.table import CONTEXT_COUNT, COST_UNIT, SHARE_UNIT, SYMBOL_SHIFT, RuleTable
+from tree2str.runtime.arrays import Array, Ragged, Records
 from tree2str.runtime.jit import step
 from tree2str.search.hypergraph import Rules
 
@@ -100,25 +100,32 @@ def _first_preference(table: RuleTable, side: int, key: int) -> int:
 
 
 @step
+def shape_of(table: RuleTable, rule: int) -> Records:
+    return table.shapes[table.rules[rule].shape]
+
+
+@step
 def write_features(table: RuleTable, choice: Choice, picked: int, arity: int, row: Array) -> None:
     """Fill a row of FEATURES, from `rules` to the last context, for a rule with `arity` slots."""
-    rule = table.rules[choice.rules[picked]]
+    rule, shape = table.rules[choice.rules[picked]], shape_of(table, choice.rules[picked])
     for feature in range(len(row)):
         row[feature] = 0.0
-    row[_WORDS] = rule.length - arity
+    row[_WORDS] = shape.length - arity
     row[_FIRST] = 1.0
-    row[_FIRST + 1] = math.log(rule.forward)
-    row[_FIRST + 2] = rule.backward
-    row[_FIRST + 3] = rule.lexical
-    row[_FIRST + 4] = rule.inverse_lexical
-    row[_FIRST + 5] = rule.count < 1.5
-    row[_FIRST + 6] = 1.5 <= rule.count < 2.5
-    row[_FIRST + 7] = rule.inserted
-    row[_FIRST + 8] = rule.deleted
+    row[_FIRST + 1] = -COST_UNIT * rule.forward
+    row[_FIRST + 2] = -COST_UNIT * rule.backward
+    row[_FIRST + 3] = -COST_UNIT * rule.lexical
+    row[_FIRST + 4] = -COST_UNIT * rule.inverse_lexical
+    row[_FIRST + 5] = shape.seen == 1
+    row[_FIRST + 6] = shape.seen == 2
+    row[_FIRST + 7] = shape.inserted
+    row[_FIRST + 8] = shape.deleted
     row[_FIRST + 9] = choice.shares[picked, 0] == 0
     for context in range(CONTEXT_COUNT):
         if choice.rests[context] < 1:
-            odds = choice.shares[picked, context] / rule.forward + max(choice.rests[context], 1e-4)
+            odds, share = max(choice.rests[context], 1e-4), choice.shares[picked, context]
+            if share > 0:
+                odds += share * math.exp(COST_UNIT * rule.forward)
             row[_IN_CONTEXT + context] = math.log(odds)
 
 
@@ -134,7 +141,14 @@ def write_rule(
 
 @step
 def write_template(table: RuleTable, rule: int, templates: Ragged, row: int) -> None:
-    first, at = table.rules[rule].first_symbol, templates.starts[row]
-    for place in range(table.rules[rule].length):
-        templates.values[at + place] = table.symbols[first + place]
-    templates.starts[row + 1] = at + table.rules[rule].length
+    length, at = shape_of(table, rule).length, templates.starts[row]
+    templates.starts[row + 1] = copy_symbols(table, rule, 0, length, templates.values, at)
+
+
+@step
+def copy_symbols(table: RuleTable, rule: int, start: int, end: int, out: Array, at: int) -> int:
+    """Write part of a rule's template at `at`, and return where it ends."""
+    first = table.rules[rule].first_symbol
+    for place in range(start, end):
+        out[at + place - start] = table.symbols[first + place] - SYMBOL_SHIFT
+    return at + end - start

@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.rules.table import CONTEXT_COUNT, NO_CONTEXT, PREFERENCE, RULE, SHARE_UNIT, RuleTable
+from tree2str.rules.table import (
+    CONTEXT_COUNT,
+    NO_CONTEXT,
+    NOTE,
+    PREFERENCE,
+    SHARE_UNIT,
+    Rulebook,
+    RuleTable,
+    as_cost,
+    as_rules,
+    as_symbols,
+)
 from tree2str.runtime.arrays import (
     Array,
     Ragged,
@@ -14,7 +25,7 @@ from tree2str.runtime.arrays import (
     pair_keys,
     split_keys,
 )
-from tree2str.runtime.hashing import number_keys
+from tree2str.runtime.hashing import number_keys, number_rows
 
 #: Taken from each rule's count, since most rules are seen once and by chance.
 DISCOUNT = 0.6
@@ -23,12 +34,24 @@ TRUST = 2.0
 #: How many rules a source side keeps on their own count, and for each of its contexts.
 GENERAL_RULES = 20
 CONTEXT_RULES = 10
+#: The weights of one occurrence's instances add up to 1, but for rounding.
+_ONCE = 1.01
+
+
+class Pruning(NamedTuple):
+    """What is too rare to keep."""
+
+    least: tuple[int, ...]  # [symbols - 1] how often a source side must occur; the last is for more
+    #: Whether to drop the contexts, labels apart, that a source side had only once or always, and
+    #: the rules that are neither among its commonest nor seen more than once.
+    thin: bool = False
 
 
 class Counted(NamedTuple):
-    """Part of a table. Its `backward` is still the log of a count, not divided by the target's."""
+    """Part of a book. Its rules still lack `backward`."""
 
-    table: RuleTable
+    book: Rulebook
+    smoothed: Array  # [rule] its count, less the discount
     rule_targets: Array  # [rule] the key of its target side
     targets: Array  # the keys of the target sides seen here, even in rules that were not kept
     target_counts: Array
@@ -40,12 +63,11 @@ class _Preferences(NamedTuple):
     shares: Array
 
 
-def count_rules(instances: Records, least: Array) -> Counted:
-    """A source side of n symbols is kept if it occurs least[n] times."""
+def count_rules(instances: Records, pruning: Pruning) -> Counted:
     keys, side_of = np.unique(instances["source_key"], return_inverse=True)
     weights = instances["weight"].astype(float)
-    frequent = np.bincount(side_of, weights)[side_of] > least[instances["source_length"]] - 0.5
-    rows = np.flatnonzero(frequent | (least[instances["source_length"]] <= 1))
+    least = np.take(pruning.least, instances["source_length"] - 1, mode="clip")
+    rows = np.flatnonzero((np.bincount(side_of, weights)[side_of] > least - 0.5) | (least <= 1))
     used = np.bincount(side_of[rows], minlength=len(keys)) > 0
     keys, side_of, weights = keys[used], (np.cumsum(used) - 1)[side_of[rows]], weights[rows]
     target_keys, target_of = number_keys(instances["target_key"][rows])
@@ -54,9 +76,12 @@ def count_rules(instances: Records, least: Array) -> Counted:
     counts = np.bincount(rule_of, weights).astype(float)
 
     contexts = instances["contexts"][rows]
-    preferences, label_counts = _count_contexts(contexts, weights, rule_of, sides, counts)
+    preferences, label_counts = _count_contexts(
+        contexts, weights, rule_of, sides, counts, pruning.thin
+    )
     wanted = among_best(sides, counts, GENERAL_RULES)
-    wanted[preferences.rules] = True
+    wanted[preferences.rules] |= counts[preferences.rules] > _ONCE * pruning.thin
+    preferences = _Preferences._make(column[wanted[preferences.rules]] for column in preferences)
     kept = np.flatnonzero(wanted)
     rarity = ~counts[kept].astype(np.float32).view(np.int32)
     kept = kept[np.argsort(pair_keys(sides[kept], rarity), kind="stable")]
@@ -67,11 +92,14 @@ def count_rules(instances: Records, least: Array) -> Counted:
         label_counts
     )
     examples = np.take(instances, rows[_best_of(rule_of, typical)[kept]])
-    rules, symbols, labels = _rule_records(examples)
-    smoothed = (counts - DISCOUNT * np.minimum(counts, 1))[kept]
-    rules["count"], rules["backward"] = counts[kept], np.log(smoothed)
-    rules["forward"] = smoothed / np.bincount(sides, counts)[sides[kept]]
-    rules["whole"] = np.bincount(rule_of, (instances["hidden"][rows] == 0).any(axis=1))[kept] > 0
+    templates = _filled(examples["target"], examples["target_length"])
+    rules, shapes = as_rules(examples, counts[kept], templates.lengths)
+    smoothed, notes = (counts - DISCOUNT * np.minimum(counts, 1))[kept], np.zeros(len(kept), NOTE)
+    notes["count"] = counts[kept]
+    notes["forward"] = smoothed / np.bincount(sides, counts)[sides[kept]]
+    notes["whole"] = np.bincount(rule_of, (instances["hidden"][rows] == 0).any(axis=1))[kept] > 0
+    labels, notes["labels"] = number_rows(examples["labels"])
+    rules["forward"] = as_cost(np.log(notes["forward"]))
 
     ranks = np.zeros(len(sides), np.int64)
     ranks[kept] = np.arange(len(kept)) - first_rule[sides[kept]]
@@ -80,21 +108,28 @@ def count_rules(instances: Records, least: Array) -> Counted:
         examples["source"][first_rule[:-1]], examples["source_length"][first_rule[:-1]]
     )
     orientations = _count_orientations(instances["orientations"][rows], weights, rule_of, kept)
+    symbols = as_symbols(templates.values)
     table = RuleTable(
-        keys, first_rule, first_preference, rules, symbols, listed, sources, labels, orientations
+        keys, first_rule, first_preference, rules, shapes, symbols, listed, orientations
     )
-    return Counted(table, target_keys[targets[kept]], target_keys, np.bincount(targets, counts))
+    book, target_counts = Rulebook(table, notes, sources, labels), np.bincount(targets, counts)
+    return Counted(book, smoothed, target_keys[targets[kept]], target_keys, target_counts)
 
 
 def _count_contexts(
-    contexts: Array, weights: Array, rule_of: Array, sides: Array, rule_counts: Array
+    contexts: Array,
+    weights: Array,
+    rule_of: Array,
+    sides: Array,
+    rule_counts: Array,
+    thin: bool,
 ) -> tuple[_Preferences, Array]:
     """Every context's preferences, and how often each instance's rule has its labels.
 
     Only labels are noted for a source side that has one translation.
     """
     ambiguous = np.flatnonzero((np.bincount(sides) > 1)[sides][rule_of])
-    tie_breaks, parts = 1e-3 * np.log(rule_counts), []
+    tie_breaks, side_counts, parts = 1e-3 * np.log(rule_counts), np.bincount(sides, rule_counts), []
     for context in range(CONTEXT_COUNT):
         chosen = ambiguous if context else slice(None)
         pairs, which = number_keys(pair_keys(rule_of[chosen], contexts[chosen, context]))
@@ -105,6 +140,9 @@ def _count_contexts(
         groups = number_keys(pair_keys(sides[rules], keys))[1]
         shares = counts / np.bincount(groups, counts + TRUST * np.minimum(counts, 1))[groups]
         kept = among_best(groups, counts + tie_breaks[rules], CONTEXT_RULES) & (keys != NO_CONTEXT)
+        if context and thin:
+            seen = np.bincount(groups, counts)[groups]
+            kept &= (seen > _ONCE) & (seen < side_counts[sides[rules]] - 0.5)
         parts.append((rules[kept], keys[kept], shares[kept]))
     return _Preferences(*map(np.concatenate, zip(*parts, strict=True))), label_counts
 
@@ -137,21 +175,6 @@ def _best_of(groups: Array, scores: Array) -> Array:
     first = np.full(len(best), len(scores))
     np.minimum.at(first, groups[winners], winners)
     return first
-
-
-def _rule_records(examples: Records) -> tuple[Records, Array, Array]:
-    """RuleTable's `rules` without their counts, its `symbols`, and its `labels`."""
-    rules = np.zeros(len(examples), RULE)
-    for name in ("lexical", "inverse_lexical", "places", "inserted", "deleted"):
-        rules[name] = examples[name]
-    templates = _filled(examples["target"], examples["target_length"])
-    rules["first_symbol"], rules["length"] = templates.starts[:-1], templates.lengths
-    labels = np.ascontiguousarray(examples["labels"])
-    numbers = np.zeros(len(examples), np.int32)
-    for column in labels.T:
-        numbers = number_keys(pair_keys(numbers, column))[1]
-    rules["labels"] = numbers
-    return rules, templates.values, labels[_best_of(numbers, np.zeros(len(numbers)))]
 
 
 def _filled(rows: Array, lengths: Array) -> Ragged:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, Records, record
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
+from tree2str.runtime.hashing import number_rows
+from tree2str.runtime.jit import step
 
 MAX_SOURCE = 7
 MAX_TARGET = 12
@@ -33,18 +35,30 @@ INSTANCE = record(
     orientations=(np.int8, 2),  # a phrase's, to the previous and the next, from 1; or else 0
 )
 
+#: A rule's log probabilities are minus so many COST_UNITs.
 RULE = record(
-    count=np.float32,
-    forward=np.float32,  # p(target | source)
-    backward=np.float32,  # log p(source | target)
-    lexical=np.float32,
-    inverse_lexical=np.float32,
     first_symbol=np.int32,  # in RuleTable.symbols
-    labels=np.int32,  # a row of RuleTable.labels: those that it had most often
+    shape=np.int32,  # in RuleTable.shapes
+    forward=np.uint16,  # p(target | source)
+    backward=np.uint16,  # p(source | target)
+    lexical=np.uint16,
+    inverse_lexical=np.uint16,
+)
+COST_UNIT = 1 / 512
+#: What many rules have in common.
+SHAPE = record(
     places=(np.int8, MAX_SOURCE),
     length=np.int8,
     inserted=np.int8,
     deleted=np.int8,
+    seen=np.int8,  # once, twice, or 3 for more often
+)
+#: Added to a template's symbols, so that with up to 65,000 words each takes two bytes.
+SYMBOL_SHIFT = MAX_SOURCE
+NOTE = record(
+    count=np.float32,
+    forward=np.float32,  # p(target | source)
+    labels=np.int32,  # a row of Rulebook.labels: those that it had most often
     whole=np.bool_,  # some instance shows all the words of a sentence
 )
 #: In the context with this key, a source side's rule of this rank has share / SHARE_UNIT of the
@@ -54,22 +68,74 @@ SHARE_UNIT = 1 << 16
 
 
 class RuleTable(NamedTuple):
+    """What the search reads."""
+
     keys: Array  # the digest of each source side, rising
     first_rule: Array  # [source side + 1] its rules follow, commonest first
     first_preference: Array  # [source side + 1] its preferences follow, by key
     rules: Records  # RULE
-    symbols: Array  # the rules' templates
+    shapes: Records  # SHAPE
+    symbols: Array  # the rules' templates, plus SYMBOL_SHIFT
     preferences: Records  # PREFERENCE
-    sources: Ragged  # [source side] its symbols
-    labels: Array  # values of INSTANCE.labels
     orientations: Array  # [rule, to previous | to next, orientation] counts; empty but for phrases
 
+
+class Rulebook(NamedTuple):
+    """A table, and what only people read."""
+
+    table: RuleTable
+    notes: Records  # [rule] NOTE
+    sources: Ragged  # [source side] its symbols
+    labels: Array  # values of INSTANCE.labels
+
     def template(self, rule: int) -> list[int]:
-        first = int(self.rules[rule]["first_symbol"])
-        return self.symbols[first : first + int(self.rules[rule]["length"])].tolist()
+        first, shape = self.table.rules[rule].tolist()[:2]
+        symbols = self.table.symbols[first : first + int(self.table.shapes[shape]["length"])]
+        return [symbol - SYMBOL_SHIFT for symbol in symbols.tolist()]
 
     def source(self, rule: int) -> list[int]:
-        return self.sources.row(int(np.searchsorted(self.first_rule, rule, "right")) - 1).tolist()
+        side = int(self.table.first_rule.searchsorted(np.int32(rule), "right")) - 1
+        return self.sources.row(side).tolist()
+
+    def labels_of(self, rule: int) -> Array:
+        return self.labels[self.notes[rule]["labels"]]
+
+
+@step
+def rank_places(instance: Records) -> None:
+    """Keep only the order of an instance's places, so that more rules have one shape."""
+    places, ranks = instance.places, 0
+    for one in range(instance.source_length):
+        for other in range(instance.source_length):
+            ranks += (0 <= places[other] < places[one]) << 3 * one
+    for one in range(MAX_SOURCE):
+        placed = one < instance.source_length and places[one] >= 0
+        places[one] = ranks >> 3 * one & 7 if placed else -1
+
+
+def as_cost(logs: Array) -> Array:
+    return np.round(logs / -COST_UNIT).clip(0, 65535).astype(np.uint16)
+
+
+def as_symbols(templates: Array) -> Array:
+    fits = templates.max(initial=0) + SYMBOL_SHIFT < 1 << 16
+    return (templates + SYMBOL_SHIFT).astype(np.uint16 if fits else np.uint32)
+
+
+def as_rules(details: Records, counts: Array, lengths: Array) -> tuple[Records, Records]:
+    """Rules, but for `forward` and `backward`, and their shapes.
+
+    `details` has the fields that INSTANCE shares with those records.
+    """
+    rules, shapes = np.zeros(len(details), RULE), np.zeros(len(details), SHAPE)
+    for name in ("places", "inserted", "deleted"):
+        shapes[name] = details[name]
+    shapes["length"], shapes["seen"] = lengths, 1 + np.digitize(counts, [1.5, 2.5])
+    shapes, rules["shape"] = number_rows(shapes)
+    rules["first_symbol"] = offsets(lengths)[:-1]
+    for name in ("lexical", "inverse_lexical"):
+        rules[name] = as_cost(details[name])
+    return rules, shapes
 
 
 def variable(number: int) -> str:

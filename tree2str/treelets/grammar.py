@@ -11,7 +11,7 @@ from tree2str.order.model import OrderModel
 from tree2str.order.pairs import Arcs, encode_arcs
 from tree2str.rules.building import build_table
 from tree2str.rules.evidence import Evidence
-from tree2str.rules.table import RuleTable
+from tree2str.rules.table import Rulebook, RuleTable
 from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
@@ -31,7 +31,7 @@ def learn_treelets(
     punctuation: Array,
     stash: Stash,
     workers: Workers,
-) -> RuleTable:
+) -> Rulebook:
     """`shards` are runs of sentences, and punctuation[target word] says whether it is that."""
     leaning = leanings(Family.of(arcs), evidence, punctuation)
     items = together(

@@ -13,7 +13,15 @@ import numpy as np
 
 from tree2str.order.arrangements import BEAM, Arrangements, arrange
 from tree2str.rules.choice import FEATURES as RULE_FEATURES
-from tree2str.rules.choice import Choice, choose, most_chosen, write_features, write_template
+from tree2str.rules.choice import (
+    Choice,
+    choose,
+    copy_symbols,
+    most_chosen,
+    shape_of,
+    write_features,
+    write_template,
+)
 from tree2str.rules.table import MAX_TARGET, RuleTable
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted
 from tree2str.runtime.hashing import extend
@@ -205,7 +213,7 @@ def _fit_orders(table: RuleTable, rule: int, treelet: Records, index: int, work:
     for other in range(treelet.size):
         work.keys[other] = -1
         if rule != _BARE:
-            places = table.rules[rule].places
+            places = shape_of(table, rule).places
             work.keys[other] = (
                 places[other] if other == index else branch_extent(treelet, places, other)[1]
             )
@@ -267,12 +275,9 @@ def _write_block(
     table: RuleTable, rule: int, treelet: Records, index: int, out: Array, at: int
 ) -> int:
     """A word's translation runs from its place to the next word's."""
-    entry = table.rules[rule]
+    entry = shape_of(table, rule)
     start, end = entry.places[index], entry.length
     for other in range(treelet.size):
         if entry.places[other] > start:
             end = min(end, entry.places[other])
-    for place in range(start, end if start >= 0 else start):
-        out[at] = table.symbols[entry.first_symbol + place]
-        at += 1
-    return at
+    return copy_symbols(table, rule, start, end, out, at) if start >= 0 else at

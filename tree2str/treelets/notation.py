@@ -1,18 +1,18 @@
 """Treelets as people read them: root( turn prt( off ) ) gives बंद कर."""
 
 from tree2str.corpus.vocabulary import Vocabularies
-from tree2str.rules.table import RuleTable, shown, variable
+from tree2str.rules.table import Rulebook, shown, variable
 from tree2str.runtime.arrays import Array
 from tree2str.treelets.shapes import LABEL_BASE, WILDCARD
 
 
 def treelet_labels(labels: Array) -> Array:
-    """The label ids in RuleTable.labels."""
+    """The label ids in Rulebook.labels."""
     return labels // LABEL_BASE
 
 
-def describe_treelet(table: RuleTable, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
-    words, packed = table.source(rule), table.labels[table.rules[rule]["labels"]].tolist()
+def describe_treelet(book: Rulebook, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
+    words, packed = book.source(rule), book.labels_of(rule).tolist()
     names = [vocabularies.labels[label // LABEL_BASE] for label in packed if label >= 0]
 
     def branch(top: int) -> str:
@@ -29,6 +29,6 @@ def describe_treelet(table: RuleTable, rule: int, vocabularies: Vocabularies) ->
         source = branch([label % LABEL_BASE for label in packed].index(0))
     target = [
         shown(vocabularies.target[word]) if word >= 0 else variable(0)
-        for word in table.template(rule)
+        for word in book.template(rule)
     ]
     return source, " ".join(target)
