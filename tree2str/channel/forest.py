@@ -33,7 +33,7 @@ class ChannelGrammar:
         self._reorder, self._insertions = reorder, insertions
         self.leaves, self.labels, self.transforms = leaves, labels, transforms
 
-    def forest(self, batch: Batch) -> Forest:
+    def forest(self, batch: Batch, beam: int) -> Forest:
         prepared = [prepare(tree, self.transforms) for tree in batch.trees]
         sizes = np.array([len(tree.nodes) for tree in prepared])
         before = 2 * np.arange(sizes.sum())

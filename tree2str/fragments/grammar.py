@@ -46,13 +46,13 @@ class FragmentGrammar:
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
 
-    def forest(self, batch: Batch) -> Forest:
+    def forest(self, batch: Batch, beam: int) -> Forest:
         channel, ids = self._channel, batch.ids
         marked = list(map(channel.transforms.heads.mark, batch.trees))
         prepared = [prepare(tree, channel.transforms) for tree in marked]
         spans = encode_spans(marked, ids, channel.labels)
         gains = self._order.gains(encode_arcs(marked, ids, channel.labels))
-        fragments = match_fragments(self._table, spans, gains)
+        fragments = match_fragments(self._table, spans, gains, beam)
 
         # The tokens from `starts` up to `ends` are those of each channel node, and then each span.
         table, sizes = spans.spans.values, [len(tree.nodes) for tree in prepared]

@@ -15,6 +15,10 @@ from tree2str.search.hypergraph import Edges, Rules
 
 FEATURES = (*RULE_FEATURES, "structural", "partial")
 _ORDER, _STRUCTURAL, _PARTIAL = map(FEATURES.index, ("order", "structural", "partial"))
+#: A rule is tried if it has SUPPORT / beam of the best one's support. Beams under NARROWEST count
+#: as that.
+SUPPORT = 1.5
+NARROWEST = 5
 
 
 class _Work(NamedTuple):
@@ -25,7 +29,7 @@ class _Work(NamedTuple):
     sizes: Array  # [match] how many rules it gives
 
 
-def match_fragments(table: RuleTable, spans: Spans, gains: Array) -> Edges:
+def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> Edges:
     """Edges between spans. `gains` is from OrderModel.gains."""
     found = frontiers(spans, np.ones(len(spans.spans.values), bool))
     sides = find_sorted(table.keys, found["digest"])
@@ -42,7 +46,8 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array) -> Edges:
     totals = np.zeros((len(gains) + 1,) * 2)
     gains.cumsum(axis=1, out=totals[1:, 1:])
     totals.cumsum(axis=0, out=totals)
-    rules = rules.first(_match(table, spans, found, sides, totals, Choice.empty(), work, rules))
+    choice = Choice.empty(SUPPORT / max(beam, NARROWEST))
+    rules = rules.first(_match(table, spans, found, sides, totals, choice, work, rules))
     found, sizes = found[work.sizes > 0], work.sizes[work.sizes > 0]
     variables = found["variables"][np.arange(MAX_VARIABLES) < found["arity"][:, None]]
     return Edges(found["root"], Ragged(offsets(found["arity"]), variables), sizes, rules)

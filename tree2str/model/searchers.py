@@ -44,7 +44,7 @@ class Grammar(Protocol):
     @property
     def features(self) -> tuple[str, ...]: ...
 
-    def forest(self, batch: Batch) -> Forest: ...
+    def forest(self, batch: Batch, beam: int) -> Forest: ...
 
 
 class TreeSearcher:
@@ -58,7 +58,8 @@ class TreeSearcher:
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], request: Request
     ) -> Iterator[tuple[Forest, Hypergraph]]:
         """Forests and their charts, with a goal for each sentence in turn."""
-        forest = self.grammar.forest(self._leaves.batch([s.tree for s in sentences], words))
+        batch = self._leaves.batch([sentence.tree for sentence in sentences], words)
+        forest = self.grammar.forest(batch, request.beam)
         yield forest, cube_prune(forest.graph, self._models, request.weights, request.beam)
 
     def tell(self, steps: list[Step]) -> list[Step]:

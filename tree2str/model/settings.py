@@ -9,7 +9,7 @@ from tree2str.syntax.transforms import step_names
 
 SYSTEMS = ("channel", "fragment", "treelet", "phrase")
 DEFAULT_TRANSFORMS = "collapse"
-DEFAULT_BEAMS = {"channel": 1000, "fragment": 40, "treelet": 100, "phrase": 100}
+DEFAULT_BEAMS = {"channel": 1000, "fragment": 100, "treelet": 100, "phrase": 100}
 #: The networks gain from better lists, and beside them a wider search costs little.
 LEAST_NEURAL_BEAM = 300
 MAX_BEAM = 100_000

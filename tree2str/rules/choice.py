@@ -13,6 +13,7 @@ from tree2str.search.hypergraph import Rules
 
 GENERAL_TRIED = 20
 MOST_TRIED = GENERAL_TRIED + CONTEXT_COUNT * 10
+_LEAST_REST = 1e-4
 
 FEATURES = (
     *CHANNEL_FEATURES,
@@ -42,12 +43,16 @@ class Choice(NamedTuple):
 
     rules: Array  # rows of the table
     shares: Array  # [picked, context]
+    chances: Array  # [picked] p(target | source)
     rests: Array  # [context] the probability that the shares leave
+    log_rests: Array
+    least: float  # how well supported a rule must be, as a share of the best one's support
 
     @classmethod
-    def empty(cls) -> "Choice":
-        shares = np.empty((MOST_TRIED, CONTEXT_COUNT))
-        return cls(np.empty(MOST_TRIED, np.int64), shares, np.empty(CONTEXT_COUNT))
+    def empty(cls, least: float = 0.0) -> "Choice":
+        picked = np.empty(MOST_TRIED, np.int64), np.empty((MOST_TRIED, CONTEXT_COUNT))
+        rests, log_rests = np.empty((2, CONTEXT_COUNT))
+        return cls(*picked, np.empty(MOST_TRIED), rests, log_rests, least)
 
 
 def most_chosen(table: RuleTable, sides: Array) -> Array:
@@ -77,7 +82,31 @@ def choose(table: RuleTable, side: int, keys: Array, choice: Choice) -> int:
                 count += 1
             choice.shares[picked, context] = preference.share / SHARE_UNIT
             choice.rests[context] -= preference.share / SHARE_UNIT
-    return count
+        choice.log_rests[context] = math.log(max(choice.rests[context], _LEAST_REST))
+    return _keep_likely(table, choice, count)
+
+
+@step
+def _keep_likely(table: RuleTable, choice: Choice, count: int) -> int:
+    best, kept = 0.0, 0
+    for picked in range(count):
+        choice.chances[picked] = math.exp(-COST_UNIT * table.rules[choice.rules[picked]].forward)
+        best = max(best, _support(choice, picked))
+    for picked in range(count):
+        if _support(choice, picked) >= choice.least * best:
+            choice.rules[kept], choice.chances[kept] = choice.rules[picked], choice.chances[picked]
+            for context in range(CONTEXT_COUNT):
+                choice.shares[kept, context] = choice.shares[picked, context]
+            kept += 1
+    return kept
+
+
+@step
+def _support(choice: Choice, picked: int) -> float:
+    support = choice.chances[picked]
+    for context in range(CONTEXT_COUNT):
+        support += choice.shares[picked, context]
+    return support
 
 
 @step
@@ -122,11 +151,10 @@ def write_features(table: RuleTable, choice: Choice, picked: int, arity: int, ro
     row[_FIRST + 8] = shape.deleted
     row[_FIRST + 9] = choice.shares[picked, 0] == 0
     for context in range(CONTEXT_COUNT):
-        if choice.rests[context] < 1:
-            odds, share = max(choice.rests[context], 1e-4), choice.shares[picked, context]
-            if share > 0:
-                odds += share * math.exp(COST_UNIT * rule.forward)
-            row[_IN_CONTEXT + context] = math.log(odds)
+        row[_IN_CONTEXT + context] = choice.log_rests[context]
+        if choice.shares[picked, context] > 0:
+            odds = choice.shares[picked, context] / choice.chances[picked]
+            row[_IN_CONTEXT + context] = math.log(odds + max(choice.rests[context], _LEAST_REST))
 
 
 @step

@@ -63,7 +63,7 @@ class TreeletGrammar:
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
 
-    def forest(self, batch: Batch) -> Forest:
+    def forest(self, batch: Batch, beam: int) -> Forest:
         channel, tokens = self._channel, np.arange(len(batch.ids.values))
         marked = list(map(channel.transforms.heads.mark, batch.trees))
         arcs = encode_arcs(marked, batch.ids, channel.labels)
