@@ -73,7 +73,7 @@ def test_a_damaged_array_is_caught_and_a_new_save_mends_it(copy, channel, harm):
     assert tree2str.load(copy).translate(TREE) == channel.translate(TREE)
 
 
-@pytest.mark.parametrize("name", ["rules.labels", "rules.sources.values"])
+@pytest.mark.parametrize("name", ["rules.notes", "rules.labels", "rules.sources.values"])
 def test_decoding_does_not_read_what_only_people_read(folders, tmp_path, name):
     whole, folder = folders / "fragment", shutil.copytree(folders / "fragment", tmp_path / "m")
     file = folder / edit(folder)["arrays"][name]

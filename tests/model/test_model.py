@@ -85,6 +85,17 @@ def test_workers_change_nothing(system, demo, tmp_path, monkeypatch):
     assert results[0] == results[1]
 
 
+def test_a_sentence_gets_the_same_list_whatever_is_decoded_beside_it(model, demo):
+    odd = [TREE.format("Zorblax"), "", "(S (NN king))", TREE.format("Quux"), TREE.format("42")]
+    trees = [*odd, *(demo / "test.ptb").read_text().splitlines()[:20], *odd]
+    options = {"glossary": {"buys the": "लेता"}, "beam": 7}
+    together = list(model.decode(trees, nbest=5, **options))
+    assert together == [model.nbest(tree, 5, **options) for tree in trees]
+    assert together == list(model.decode(iter(trees), nbest=5, **options))
+    for entry in (entry for entries in together for entry in entries if entry.source):
+        assert tuple(entry.steps[0].output) == entry.words
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_align_any_pair(channel, method):
     links = channel.align(TREE.format("Zorblax"), "राजा zorblax ख़रीदता है ।", method=method)

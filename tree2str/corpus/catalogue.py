@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 import tomllib
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +48,7 @@ def download(name: str, folder: FilePath) -> list[Path]:
 
 
 def _fetch(address: str, name: str) -> bytes:
+    from http.client import HTTPException
     from urllib.request import urlopen
 
     content = bytearray()

@@ -22,7 +22,7 @@ from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
 
 #: Overlapping spans make many rules, and in all but a small corpus the rare ones are seldom used.
-PRUNINGS = {-1: USUAL_PRUNINGS[-1], 100_000: Pruning((1, 1, 2, 3), thin=True)}
+PRUNINGS = {-1: USUAL_PRUNINGS[-1], 100_000: Pruning((1, 1, 2, 3, 4), thin=True)}
 
 
 def learn_fragments(

@@ -16,11 +16,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from tree2str.corpus.lines import FilePath
+from tree2str.model.migration import from_version_1
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
 
 FORMAT = "tree2str"
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 #: A folder holds a translation system, or else the CRFs that mark clauses.
 CLAUSES = "clauses"
@@ -63,7 +64,9 @@ class StoredArrays(Mapping[str, Array]):
         return len(self._files)
 
 
-def read_folder(path: FilePath, system: str | None = None) -> tuple[dict[str, Any], StoredArrays]:
+def read_folder(
+    path: FilePath, system: str | None = None
+) -> tuple[dict[str, Any], Mapping[str, Array]]:
     """The manifest's own entries, and the arrays."""
     folder = Path(path)
     while True:
@@ -76,7 +79,8 @@ def read_folder(path: FilePath, system: str | None = None) -> tuple[dict[str, An
                 raise
             continue  # Another run replaced the model just now.
         outer = ("format", "version", "arrays", "checksum")
-        return {key: value for key, value in manifest.items() if key not in outer}, arrays
+        entries = {key: value for key, value in manifest.items() if key not in outer}
+        return entries, from_version_1(arrays) if manifest["version"] == 1 else arrays
 
 
 def _require_purpose(path: FilePath, manifest: dict[str, Any], system: str | None) -> None:

@@ -34,6 +34,10 @@ TRUST = 2.0
 #: How many rules a source side keeps on their own count, and for each of its contexts.
 GENERAL_RULES = 20
 CONTEXT_RULES = 10
+#: In a thin table, how often a source side must occur to have contexts other than labels, and a
+#: rule in such a context to be preferred there. The context must also occur more than once.
+LEAST_FOR_CONTEXTS = 5
+LEAST_PREFERRED = 0.6
 #: The weights of one occurrence's instances add up to 1, but for rounding.
 _ONCE = 1.01
 
@@ -42,8 +46,8 @@ class Pruning(NamedTuple):
     """What is too rare to keep."""
 
     least: tuple[int, ...]  # [symbols - 1] how often a source side must occur; the last is for more
-    #: Whether to drop the contexts, labels apart, that a source side had only once or always, and
-    #: the rules that are neither among its commonest nor seen more than once.
+    #: Whether to drop the rules that are neither among their source side's commonest nor seen more
+    #: than once, and what little is known of contexts other than labels.
     thin: bool = False
 
 
@@ -141,8 +145,8 @@ def _count_contexts(
         shares = counts / np.bincount(groups, counts + TRUST * np.minimum(counts, 1))[groups]
         kept = among_best(groups, counts + tie_breaks[rules], CONTEXT_RULES) & (keys != NO_CONTEXT)
         if context and thin:
-            seen = np.bincount(groups, counts)[groups]
-            kept &= (seen > _ONCE) & (seen < side_counts[sides[rules]] - 0.5)
+            kept &= (np.bincount(groups, counts)[groups] > _ONCE) & (counts > LEAST_PREFERRED)
+            kept &= side_counts[sides[rules]] > LEAST_FOR_CONTEXTS - 0.5
         parts.append((rules[kept], keys[kept], shares[kept]))
     return _Preferences(*map(np.concatenate, zip(*parts, strict=True))), label_counts
 
