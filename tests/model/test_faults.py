@@ -16,6 +16,7 @@ import tree2str
 from tree2str.align import grid
 from tree2str.channel.em import ChannelTrainer
 from tree2str.model import alignment
+from tree2str.rules import building
 from tree2str.runtime import stash
 from tree2str.runtime.cluster import _Cluster
 
@@ -62,6 +63,22 @@ def test_an_interrupted_run_resumes_to_the_same_model(pairs, folders, tmp_path, 
     tree2str.train(*pairs, output=folder)
     assert len(calls) == 4  # the damaged iteration, and the three that were not reached
     assert manifest(folder) == manifest(folders / "fragment") and not checkpoints(folder)
+
+
+@pytest.mark.parametrize("lost, extractions", [(False, 0), (True, 1)])
+def test_instances_are_deleted_once_counted_and_made_again_only_if_needed(
+    pairs, folders, tmp_path, monkeypatch, lost, extractions
+):
+    fail_at(monkeypatch, tree2str.Model, "save", 1, KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt):
+        tree2str.train(*pairs, output=tmp_path)
+    (kept,) = checkpoints(tmp_path)
+    assert not list(kept.glob("instances.*"))
+    if lost:
+        (kept / "rules.0").unlink()
+    calls = fail_at(monkeypatch, building, "_extract", 0, None)
+    tree2str.train(*pairs, output=tmp_path)
+    assert len(calls) == extractions and manifest(tmp_path) == manifest(folders / "fragment")
 
 
 def test_changed_input_starts_afresh(pairs, demo, tmp_path, monkeypatch):

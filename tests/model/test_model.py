@@ -8,9 +8,11 @@ import tree2str
 from tree2str import InputError
 from tree2str.align import grid
 from tree2str.corpus.bitext import read_text
+from tree2str.fragments import matching
 from tree2str.lm.arpa import read_arpa
 from tree2str.model.aligner import METHODS
 from tree2str.rules import building
+from tree2str.rules.choice import MOST_TRIED
 
 TREE = "(S (NP (DT The) (NN king)) (VP (VBZ buys) (NP (DT the) (NN {}))) (. .))"
 BOOK, HINDI = TREE.format("book"), "राजा किताब ख़रीदता है ।"
@@ -85,12 +87,13 @@ def test_workers_change_nothing(system, demo, tmp_path, monkeypatch):
     assert results[0] == results[1]
 
 
-def test_a_sentence_gets_the_same_list_whatever_is_decoded_beside_it(model, demo):
+def test_a_sentence_gets_the_same_list_whatever_is_decoded_beside_it(model, demo, monkeypatch):
     odd = [TREE.format("Zorblax"), "", "(S (NN king))", TREE.format("Quux"), TREE.format("42")]
     trees = [*odd, *(demo / "test.ptb").read_text().splitlines()[:20], *odd]
     options = {"glossary": {"buys the": "लेता"}, "beam": 7}
     together = list(model.decode(trees, nbest=5, **options))
     assert together == [model.nbest(tree, 5, **options) for tree in trees]
+    monkeypatch.setattr(matching, "ROOM", MOST_TRIED + 5)
     assert together == list(model.decode(iter(trees), nbest=5, **options))
     for entry in (entry for entries in together for entry in entries if entry.source):
         assert tuple(entry.steps[0].output) == entry.words

@@ -47,4 +47,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     finally:
         log.removeHandler(handler)
+        if arguments is None:  # A last collection would only slow the exit.
+            gc.freeze()
     return 1

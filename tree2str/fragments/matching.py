@@ -7,7 +7,7 @@ import numpy as np
 from tree2str.fragments.frontiers import MAX_VARIABLES, context_key, frontiers, symbol_bounds
 from tree2str.fragments.spans import WHOLE, Spans
 from tree2str.rules.choice import FEATURES as RULE_FEATURES
-from tree2str.rules.choice import Choice, choose, most_chosen, shape_of, write_rule
+from tree2str.rules.choice import Choice, choose, shape_of, write_rule
 from tree2str.rules.table import CONTEXT_COUNT, MAX_SOURCE, MAX_TARGET, RuleTable
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets
 from tree2str.runtime.jit import kernel, step
@@ -15,10 +15,10 @@ from tree2str.search.hypergraph import Edges, Rules
 
 FEATURES = (*RULE_FEATURES, "structural", "partial")
 _ORDER, _STRUCTURAL, _PARTIAL = map(FEATURES.index, ("order", "structural", "partial"))
-#: A rule is tried if it has SUPPORT / beam of the best one's support. Beams under NARROWEST count
-#: as that.
-SUPPORT = 1.5
-NARROWEST = 5
+#: A rule is tried if it has this share of the best one's support, over the root of the beam.
+SUPPORT = 0.35
+#: Rules are written this many at a time. Room for all that might be tried would be mostly waste.
+ROOM = 8192
 
 
 class _Work(NamedTuple):
@@ -34,8 +34,6 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> 
     found = frontiers(spans, np.ones(len(spans.spans.values), bool))
     sides = find_sorted(table.keys, found["digest"])
     found, sides = found[sides >= 0], sides[sides >= 0]
-    room = int(most_chosen(table, sides).sum())
-    rules = Rules.room(room, room * MAX_TARGET, len(FEATURES), "fragment")
     work = _Work(
         np.empty(MAX_SOURCE + 1, int),
         np.empty(MAX_SOURCE + 1, int),
@@ -46,8 +44,13 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> 
     totals = np.zeros((len(gains) + 1,) * 2)
     gains.cumsum(axis=1, out=totals[1:, 1:])
     totals.cumsum(axis=0, out=totals)
-    choice = Choice.empty(SUPPORT / max(beam, NARROWEST))
-    rules = rules.first(_match(table, spans, found, sides, totals, choice, work, rules))
+    choice, done = Choice.empty(SUPPORT / beam**0.5), 0
+    parts: list[Rules] = []
+    while done < len(found) or not parts:
+        room = Rules.room(ROOM, ROOM * MAX_TARGET, len(FEATURES), "fragment")
+        done, count = _match(table, spans, found, sides, done, totals, choice, work, room)
+        parts.append(room.first(count))
+    rules = parts[0] if len(parts) == 1 else Rules.join(parts, len(FEATURES))
     found, sizes = found[work.sizes > 0], work.sizes[work.sizes > 0]
     variables = found["variables"][np.arange(MAX_VARIABLES) < found["arity"][:, None]]
     return Edges(found["root"], Ragged(offsets(found["arity"]), variables), sizes, rules)
@@ -59,13 +62,17 @@ def _match(
     spans: Spans,
     found: Records,
     sides: Array,
+    first: int,
     totals: Array,
     choice: Choice,
     work: _Work,
     rules: Rules,
-) -> int:
+) -> tuple[int, int]:
+    """From match `first` until `rules` is full. Returns the next match, and how many rules."""
     count = 0
-    for index in range(len(found)):
+    for index in range(first, len(found)):
+        if count + len(choice.rules) > len(rules.origins):
+            return index, count
         frontier = found[index]
         symbols = symbol_bounds(spans, frontier, work.bounds, work.slots)
         for context in range(CONTEXT_COUNT):
@@ -83,7 +90,7 @@ def _match(
             row[_PARTIAL] = spans.spans.values[frontier.root].last != WHOLE
             count += 1
         work.sizes[index] = chosen
-    return count
+    return len(found), count
 
 
 @step

@@ -43,10 +43,15 @@ def build_table(
 ) -> Rulebook:
     """From the shards of a corpus of so many source words."""
     count = min(words // WORDS_PER_RANGE + 1, MAX_RANGES)
-    found = stash.map("instances", Ragged, _extract, shards, (extract, shared, count), workers)
-    pruning = prunings[max(size for size in prunings if size < words)]
-    ranges = [Lazy(partial(_gather, found, number)) for number in range(count)]
-    return _join(stash.map("rules", Counted, count_rules, ranges, pruning, workers))
+    if not (counted := stash.finished("rules", Counted, count)):
+        found = stash.map("instances", Ragged, _extract, shards, (extract, shared, count), workers)
+        pruning = prunings[max(size for size in prunings if size < words)]
+        ranges = [Lazy(partial(_gather, found, number)) for number in range(count)]
+        counted = stash.map("rules", Counted, count_rules, ranges, pruning, workers)
+    discard = workers.beside(partial(stash.discard, "instances"))
+    book = _join(counted)
+    discard()
+    return book
 
 
 def _extract(shard: Any, given: tuple[Extract, Any, int]) -> Ragged:

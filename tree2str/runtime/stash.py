@@ -5,7 +5,9 @@ import mmap
 import os
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -55,6 +57,18 @@ class Stash:
         return [
             done or self._put(f"{name}.{n}", kind, next(results)) for n, done in enumerate(found)
         ]
+
+    def finished(self, name: str, kind: type[Result], count: int) -> list[Lazy[Result]]:
+        """The results of a `map` over so many items if an earlier run left them all, or none."""
+        found = (self._find(f"{name}.{number}", kind) for number in range(count))
+        whole = list(filter(None, takewhile(bool, found)))
+        return whole if len(whole) == count else []
+
+    def discard(self, name: str) -> None:
+        """Delete the results of a `map`."""
+        for file in self._folder.glob(f"{name}.*") if self._folder else ():
+            with suppress(OSError):  # Windows keeps a file that is still mapped.
+                file.unlink()
 
     def _put(self, name: str, kind: type[Result], value: Result) -> Lazy[Result]:
         if self._folder is None:
