@@ -6,13 +6,17 @@ TRAVATAR is a built Travatar folder. GIZA holds GIZA++, mkcls and snt2cooc.out; 
 unless USER is set. Travatar runs with its defaults, lower-case source words, and MERT on 100-best
 lists at pop limit 200 for up to six rounds. Its 5-gram model is made by tree2str and is not charged
 to it. Its training takes many minutes, so a finished one in WORK is used again, with its times.
+Other timings are medians of three runs. Needs Linux, to hold each run to one core or two.
 """
 
 import argparse
 import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +28,11 @@ from tree2str.corpus.bitext import read_text
 from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.lm.arpa import write_arpa
 from tree2str.lm.kneser_ney import estimate
+from tree2str.model.settings import DEFAULT_BEAMS
 
 POP_LIMITS = (10, 50, 200)
-BEAMS = (1, 2, 3, 5, 10, 100)
+BEAMS = (1, 3, 10, 30, DEFAULT_BEAMS["fragment"], 300)
+REPEATS = 3
 
 
 def write_lines(path: Path, lines: Iterable[object]) -> None:
@@ -35,6 +41,23 @@ def write_lines(path: Path, lines: Iterable[object]) -> None:
 
 def bleu(output: Path, reference: Path) -> float:
     return round(tree2str.score(output, [reference], metrics=["bleu"])[0].score, 2)
+
+
+@contextmanager
+def cores(count: int) -> Iterator[None]:
+    """Commands that are started meanwhile get so many cores."""
+    every = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(every)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, every)
+
+
+def median(run: Callable[[], Cost], count: int) -> Cost:
+    with cores(count):
+        costs = [run() for _ in range(REPEATS)]
+    return Cost(*(sorted(column)[REPEATS // 2] for column in zip(*costs, strict=True)))
 
 
 def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
@@ -73,16 +96,16 @@ def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
     return costs
 
 
-def decoding(command: tuple, source: Path, reference: Path, work: Path) -> dict:
-    """BLEU and cost, and the CPU time that is left when that of one sentence is taken off."""
+def decoding(command: tuple, source: Path, reference: Path, work: Path, jobs: int = 1) -> dict:
+    """BLEU and cost, and the times that are left when those of one sentence are taken off."""
     write_lines(work / "first.ptb", source.read_text(encoding="utf-8").split("\n")[:1])
 
     def run(path: Path) -> Cost:
         with open(path, "rb") as trees, open(work / "out.txt", "wb") as out:
             return measure(*command, stdin=trees, stdout=out)
 
-    loading, cost = run(work / "first.ptb"), run(source)
-    alone = round(cost.cpu - loading.cpu, 2)
+    loading, cost = (median(partial(run, path), jobs) for path in (work / "first.ptb", source))
+    alone = {"cpu": round(cost.cpu - loading.cpu, 2), "wall": round(cost.wall - loading.wall, 2)}
     return {"BLEU": bleu(work / "out.txt", reference), **cost._asdict(), "alone": alone}
 
 
@@ -91,7 +114,8 @@ def compare(options: argparse.Namespace, pair: str) -> dict:
     files = {
         p: (folder / f"{p}.ptb.xz", folder / f"{p}.{pair[3:]}.xz") for p in ("train", "dev", "test")
     }
-    peer = train_peer(options.travatar.resolve(), options.giza.resolve(), files, work)
+    with cores(1):
+        peer = train_peer(options.travatar.resolve(), options.giza.resolve(), files, work)
     if options.only_peer:
         return {"travatar": peer}
     test, model = (work / "test.ptb", work / "test.txt"), options.work / f"{pair}.beside"
@@ -100,18 +124,14 @@ def compare(options: argparse.Namespace, pair: str) -> dict:
         peer[f"pop {limit}"] = decoding((*command, "-pop_limit", limit), *test, work)
     own = {}
     for jobs in (2, 1):
-        own[f"train, {jobs} jobs"] = measure(
-            *TREE2STR, "train", *files["train"], "-o", model, "--jobs", jobs
-        )._asdict()
-    own["tune"] = measure(*TREE2STR, "tune", model, *files["dev"], "--jobs", 1)._asdict()
-    for jobs in (1, 2):
-        own[f"default, {jobs} jobs"] = decoding(
-            (*TREE2STR, "decode", model, "--jobs", jobs), *test, work
-        )
+        train = partial(measure, *TREE2STR, "train", *files["train"], "-o", model, "--jobs", jobs)
+        own[f"train, {jobs} jobs"] = median(train, jobs)._asdict()
+    with cores(1):
+        own["tune"] = measure(*TREE2STR, "tune", model, *files["dev"], "--jobs", 1)._asdict()
+    decode = *TREE2STR, "decode", model, "--jobs"
+    own["default, 2 jobs"] = decoding((*decode, 2), *test, work, 2)
     for beam in BEAMS:
-        own[f"beam {beam}"] = decoding(
-            (*TREE2STR, "decode", model, "--jobs", 1, "--beam", beam), *test, work
-        )
+        own[f"beam {beam}"] = decoding((*decode, 1, "--beam", beam), *test, work)
     return {"travatar": peer, "tree2str": own}
 
 
