@@ -1,5 +1,7 @@
 import math
+import threading
 from collections import Counter
+from dataclasses import replace
 
 import nltk
 import pytest
@@ -13,6 +15,7 @@ from tree2str.lm.arpa import read_arpa
 from tree2str.model.aligner import METHODS
 from tree2str.rules import building
 from tree2str.rules.choice import MOST_TRIED
+from tree2str.syntax.building import from_heads
 
 TREE = "(S (NP (DT The) (NN king)) (VP (VBZ buys) (NP (DT the) (NN {}))) (. .))"
 BOOK, HINDI = TREE.format("book"), "राजा किताब ख़रीदता है ।"
@@ -97,6 +100,33 @@ def test_a_sentence_gets_the_same_list_whatever_is_decoded_beside_it(model, demo
     assert together == list(model.decode(iter(trees), nbest=5, **options))
     for entry in (entry for entries in together for entry in entries if entry.source):
         assert tuple(entry.steps[0].output) == entry.words
+
+
+def test_one_job_reads_an_iterator_on_the_callers_thread_and_no_sooner_than_needed(channel):
+    readers = []
+
+    def trees():
+        while True:
+            readers.append(threading.current_thread())
+            yield BOOK
+
+    found = channel.decode(trees(), jobs=1)
+    assert [next(found)[0].text for _ in range(2)] == [HINDI] * 2
+    assert readers == [threading.current_thread()] * 2
+
+
+def test_a_refused_sentence_does_not_cost_those_before_it(folders):
+    lines = ["the king", "((('king',1.0,1),),)"]
+    found = tree2str.load(folders / "phrase").decode(lines, glossary={"king": "नरेश"})
+    assert next(found)[0].text == "नरेश"
+    with pytest.raises(InputError, match="sentence 2.*lattice"):
+        next(found)
+
+
+def test_trees_with_and_without_fine_tags_share_a_batch():
+    tree = from_heads(["kings", "sleep"], ["NOUN", "VERB"], [1, -1], ["nsubj", "root"], ["N", "V"])
+    model, trees = tree2str.train([tree] * 3, ["a b"] * 3), [tree, replace(tree, fine_tags=())]
+    assert [best for (best,) in model.decode(trees)] == list(map(model.translate, trees))
 
 
 @pytest.mark.parametrize("method", METHODS)

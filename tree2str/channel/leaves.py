@@ -11,7 +11,7 @@ from tree2str.corpus.lines import tokens
 from tree2str.corpus.vocabulary import SentenceWords, Vocabulary, fold
 from tree2str.lexicon.guesser import Doubt, Guesser
 from tree2str.runtime.arrays import Array, Ragged, best_in_groups, offsets, split_keys
-from tree2str.search.hypergraph import KINDS, Edges, Rules
+from tree2str.search.hypergraph import KINDS, ORIGIN, Edges, Rules
 from tree2str.syntax.tree import Tree
 
 #: The features of channel edges. Every system's own features follow these.
@@ -29,7 +29,6 @@ FEATURES = (
     "spelling",
     "guess",
 )
-_GUESSED = [FEATURES.index(name) for name in ("unlearned", "spelling", "guess")]
 
 #: How many translations of a word are tried, and how small a share of its count they may have.
 TRANSLATIONS = 20
@@ -46,6 +45,17 @@ class Batch(NamedTuple):
     trees: Sequence[Tree]
     words: Sequence[SentenceWords]
     ids: Ragged  # [sentence] each word's id, or -1 where no learned rule may touch it
+
+
+class _Offer(NamedTuple):
+    """A guess or a glossary term, for one of the wanted tokens."""
+
+    owner: int
+    template: list[int]
+    kind: str
+    way: int = -1
+    spelling: float = 0.0
+    score: float = 0.0
 
 
 class Leaves:
@@ -101,29 +111,33 @@ class Leaves:
         sentences = batch.ids.owners[wanted]
         columns = sentences, wanted - batch.ids.starts[sentences], batch.ids.values[wanted]
         tags = [tree.tags() for tree in batch.trees]
-        rows: list[tuple[int, int, int, float, float]] = []  # owner, way or -1, and _GUESSED
-        templates, doubts = [], {}
+        offers: list[_Offer] = []
+        doubts: dict[int, Doubt] = {}
         for owner, (sentence, at, number, bare) in enumerate(
             zip(*(column.tolist() for column in (*columns, untranslated)), strict=True)
         ):
             word, words = batch.trees[sentence].words[at], batch.words[sentence]
             if at in words.forced:
-                rows.append((owner, -1, 0, 0, 0))
-                templates.append(list(map(words.number, words.forced[at])))
-            elif bare or self._guesser.doubts(word, number):
+                offers.append(_Offer(owner, list(map(words.number, words.forced[at])), "glossary"))
+            elif bare or self._guesser.has_guesses(word, number):
                 doubts[owner] = Doubt(word, tags[sentence][at], number, bare)
         for owner, guesses in zip(doubts, self._guesser.guess([*doubts.values()]), strict=True):
-            words = batch.words[sentences[owner]]
-            for guess in guesses:
-                rows.append((owner, guess.way, 1, guess.spelling, guess.score))
-                templates.append(list(map(words.number, tokens(guess.text))))
-        features = np.zeros((len(rows), len(FEATURES)), np.float32)
-        features[:, FEATURES.index("words")] = list(map(len, templates))
-        table = np.reshape(rows, (-1, 2 + len(_GUESSED)))
-        (owners, ways), features[:, _GUESSED] = table[:, :2].astype(int).T, table[:, 2:]
-        rules = Rules.of(Ragged.of(templates), features, "guess", ways)
-        rules.origins["kind"][ways < 0] = KINDS.index("glossary")
-        return owners, rules
+            number_of = batch.words[sentences[owner]].number
+            for text, way, score, spelling in guesses:
+                template = list(map(number_of, tokens(text)))
+                offers.append(_Offer(owner, template, "guess", way, spelling, score))
+        return np.array([offer.owner for offer in offers], int), _rules_of(offers)
+
+
+def _rules_of(offers: Sequence[_Offer]) -> Rules:
+    templates = Ragged.of(offer.template for offer in offers)
+    features = np.zeros((len(offers), len(FEATURES)), np.float32)
+    features[:, FEATURES.index("words")] = templates.lengths
+    features[:, FEATURES.index("unlearned")] = [offer.kind == "guess" for offer in offers]
+    features[:, FEATURES.index("spelling")] = [offer.spelling for offer in offers]
+    features[:, FEATURES.index("guess")] = [offer.score for offer in offers]
+    origins = np.array([(offer.way, KINDS.index(offer.kind)) for offer in offers], ORIGIN)
+    return Rules(templates, features, origins)
 
 
 def _rows_tried(table: TranslateTable) -> Ragged:

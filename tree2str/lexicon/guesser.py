@@ -24,7 +24,7 @@ SPELLINGS = 8
 TRANSLATIONS = 5
 MAX_PARTS = 5
 #: The evidence, in attested pairs of endings, for a word having no relative at all.
-DOUBT = 20
+NO_RELATIVE = 20
 #: The most pairs of words that transliteration is learned from.
 MAX_PAIRS = 30_000
 #: How many words' spellings are kept, for when they come again.
@@ -104,7 +104,7 @@ class Guesser:
         self._ways: list[list[float]] = np.log(tables.ways).tolist()
         self._spelt: dict[str, Spellings] = {}
         #: Whether a word with that id has guesses even if it has translations.
-        self.doubts = lru_cache(1 << 16)(self._doubts)
+        self.has_guesses = lru_cache(1 << 16)(self._has_guesses)
 
     def protects(self, word: str, number: int) -> bool:
         """Whether a known word is a literal that training gives no good reason to change."""
@@ -117,7 +117,7 @@ class Guesser:
         spelt = self._spell([*(fold(doubt.word) for doubt in rare), *strange])
         return [self._guesses(doubt, spelt) for doubt in doubts]
 
-    def _doubts(self, word: str, number: int) -> bool:
+    def _has_guesses(self, word: str, number: int) -> bool:
         return self._is_rare(number) or is_literal(word)
 
     def _is_rare(self, number: int) -> bool:
@@ -182,7 +182,7 @@ class Guesser:
 
     def _like_relatives(self, word: str) -> list[tuple[str, float]]:
         found = self._relatives.of(word)
-        total = sum(count for _, count in found) + DOUBT
+        total = sum(count for _, count in found) + NO_RELATIVE
         chances: dict[str, float] = defaultdict(float)
         for relative, count in found:
             for text, share in self._translations(relative):

@@ -3,12 +3,15 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from tree2str.corpus.lines import is_path
 from tree2str.corpus.sentence import Sentence
+from tree2str.corpus.trees import TreeSource, is_live
 from tree2str.model.searchers import Request
 from tree2str.model.translation import Translation
 from tree2str.model.translator import Translator
@@ -30,10 +33,15 @@ def translations(
     sentences: Iterable[Sentence],
     request: Request,
     workers: Workers,
-    live: bool,
+    source: TreeSource,
 ) -> Iterator[list[Translation]]:
-    """If `live`, later sentences may not have been written yet, and none is kept waiting."""
-    for sentence, found in _each(Translator.find, translator, sentences, request, workers, live):
+    """`source` is where the sentences are read from. If it may stall, none waits for the next."""
+    grouped: Callable[..., Iterator[list[Sentence]]] = batches
+    if is_live(source) and not workers.remote:
+        # With one job the caller's own iterator is read on the caller's thread, and never early.
+        threaded = is_path(source) or workers.jobs > 1
+        grouped = live_batches if threaded else partial(batches, ready=lambda: False)
+    for sentence, found in _each(Translator.find, translator, sentences, request, workers, grouped):
         entries = translator.explained(sentence, request, found)
         yield [replace(entries[0], problem=sentence.message)] if sentence.problem else entries
 
@@ -91,10 +99,9 @@ def _each(
     sentences: Iterable[Sentence],
     request: Request,
     workers: Workers,
-    live: bool = False,
+    grouped: Callable[..., Iterator[list[Sentence]]] = batches,
 ) -> Iterator[tuple[Sentence, Any]]:
     budget = REMOTE_WORDS if workers.remote else translator.batch_words(request)
-    grouped = live_batches if live and not workers.remote else batches
     items = ((method, batch, request) for batch in grouped(sentences, _size, budget))
     return chain.from_iterable(workers.map(_search, items, translator))
 

@@ -5,6 +5,7 @@ Replacing the manifest commits a model, so a reader sees the old one or the new 
 
 import hashlib
 import json
+import logging
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +20,8 @@ from tree2str.corpus.lines import FilePath
 from tree2str.model.migration import from_version_1
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
+
+log = logging.getLogger(__name__)
 
 FORMAT = "tree2str"
 VERSION = 2
@@ -80,7 +83,10 @@ def read_folder(
             continue  # Another run replaced the model just now.
         outer = ("format", "version", "arrays", "checksum")
         entries = {key: value for key, value in manifest.items() if key not in outer}
-        return entries, from_version_1(arrays) if manifest["version"] == 1 else arrays
+        if manifest["version"] == VERSION or system == CLAUSES:
+            return entries, arrays
+        log.info("Converting %s from an older format. Once saved or tuned, it opens faster.", path)
+        return entries, from_version_1(arrays)
 
 
 def _require_purpose(path: FilePath, manifest: dict[str, Any], system: str | None) -> None:

@@ -1,7 +1,7 @@
 """A trained model, as the Python API shows it."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from itertools import compress
@@ -20,7 +20,7 @@ from tree2str.corpus.lines import FilePath
 from tree2str.corpus.links import Links
 from tree2str.corpus.sentence import Sentence, parsed
 from tree2str.corpus.tokenizers import NONE, Tokenizer
-from tree2str.corpus.trees import TreeLike, TreeSource, is_live
+from tree2str.corpus.trees import TreeLike, TreeSource
 from tree2str.display.table import Table
 from tree2str.lm.arpa import write_arpa
 from tree2str.model.aligner import Aligner
@@ -108,13 +108,12 @@ class Model:
         request, translator = self._request(nbest, options), self._translator
         eager, markup = self._parts.kinds == (CONSTITUENCY,), options.get("markup", False)
         arriving = parsed(self._parts.intake.sentences(source, eager, markup))
-        sentences = map(marker_of(self._parts, options), map(self._check, arriving))
-        live = is_live(source)
+        sentences = map(self._admission(request, options), arriving)
         worker_count(jobs)
 
         def run() -> Iterator[list[Translation]]:
             with open_workers(jobs, cluster) as workers:
-                yield from translations(translator, sentences, request, workers, live)
+                yield from translations(translator, sentences, request, workers, source)
 
         return run()
 
@@ -213,7 +212,7 @@ class Model:
     ) -> float:
         """`tune`, for a dev set that has been read."""
         request, translator = self._request(settings.nbest, options), self._translator
-        sentences = list(map(marker_of(self._parts, options), map(self._check, sentences)))
+        sentences = list(map(self._admission(request, options), sentences))
         tuned = tune_stages(translator, sentences, references, request, settings, workers, cautious)
         self.weights = dict(zip(translator.features, tuned.weights.tolist(), strict=True))
         self._parts.manifest["tuning"] = asdict(settings) | {"scores": tuned.scores}
@@ -276,6 +275,19 @@ class Model:
     @cached_property
     def _translator(self) -> Translator:
         return Translator(self._parts, dict(self._own))
+
+    def _admission(
+        self, request: Request, options: SearchOptions
+    ) -> Callable[[Sentence], Sentence]:
+        """What checks each sentence before it joins a batch, and marks its clauses."""
+        mark = marker_of(self._parts, options)
+
+        def admit(sentence: Sentence) -> Sentence:
+            if sentence.lattice and request.glossary:
+                raise InputError(f"{sentence.place}: a glossary cannot be applied to a lattice")
+            return mark(self._check(sentence))
+
+        return admit
 
     def _request(self, nbest: int, options: SearchOptions) -> Request:
         weights = np.array([self._weights[name] for name in self._translator.features])

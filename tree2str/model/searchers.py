@@ -44,7 +44,8 @@ class Grammar(Protocol):
     @property
     def features(self) -> tuple[str, ...]: ...
 
-    def forest(self, batch: Batch, beam: int) -> Forest: ...
+    def forest(self, batch: Batch, beam: int) -> Forest:
+        """A grammar may leave out rules that so narrow a beam would not reach."""
 
 
 class TreeSearcher:

@@ -16,7 +16,6 @@ from tree2str.model.reranking import Feature, Reranker, list_size
 from tree2str.model.searchers import Request, searcher_of
 from tree2str.model.translation import Translation
 from tree2str.runtime.arrays import Array, pair_keys
-from tree2str.runtime.errors import InputError
 from tree2str.search.derivation import Derivations, Step
 from tree2str.search.kbest import KBest, k_best
 from tree2str.syntax.lattice import Lattice
@@ -83,7 +82,7 @@ class Translator:
     def batch_words(self, request: Request) -> int:
         """How many source words to search at once. A reranker takes one sentence at a time."""
         breadth = max(request.beam, request.nbest, LIST_SIZE * request.mbr, USUAL_BREADTH)
-        return 1 if self.reranker.features else BATCH_WORDS * USUAL_BREADTH // breadth + 1
+        return 1 if self.reranker.features else max(BATCH_WORDS * USUAL_BREADTH // breadth, 1)
 
     def _choose(self, search: _Search, request: Request) -> list[Translation]:
         """With `mbr`, the least risky of a longer list is put first."""
@@ -127,8 +126,6 @@ class Translator:
     ) -> tuple[Sentence, dict[int, list[str]]]:
         """The sentence with each glossary term made one word, and the fixed translations."""
         if sentence.lattice:
-            if request.glossary:
-                raise InputError(f"{sentence.place}: a glossary cannot be applied to a lattice")
             return sentence, {at: [] for at, word in enumerate(sentence.tree.words) if not word}
         if not request.glossary:
             return sentence, {}

@@ -56,13 +56,13 @@ def encode_arcs(
     """For trees whose heads are marked and their words' ids. `found` spares finding their arcs."""
     found = found or [arcs(tree) for tree in trees]
     heads = Ragged.of((heads for heads, _ in found), np.int64)
-    tags = labels.encode(tree.tags() for tree in trees).values
-    fine = labels.encode(tree.fine_tags for tree in trees).values
+    tags = [tree.tags() for tree in trees]
+    fine = (tree.fine_tags or own for tree, own in zip(trees, tags, strict=True))
     return Arcs(
         words.starts,
         words.values.astype(np.int32),
-        tags,
-        fine if len(fine) else tags,
+        labels.encode(tags).values,
+        labels.encode(fine).values,
         labels.encode(relations for _, relations in found).values,
         np.where(heads.values >= 0, heads.values + words.starts[heads.owners], -1),
     )

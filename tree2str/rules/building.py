@@ -48,9 +48,9 @@ def build_table(
         pruning = prunings[max(size for size in prunings if size < words)]
         ranges = [Lazy(partial(_gather, found, number)) for number in range(count)]
         counted = stash.map("rules", Counted, count_rules, ranges, pruning, workers)
-    discard = workers.beside(partial(stash.discard, "instances"))
+    finish_deleting = workers.beside(partial(stash.discard, "instances"))
     book = _join(counted)
-    discard()
+    finish_deleting()
     return book
 
 

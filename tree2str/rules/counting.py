@@ -84,9 +84,10 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
         contexts, weights, rule_of, sides, counts, pruning.thin
     )
     wanted = among_best(sides, counts, GENERAL_RULES)
-    wanted[preferences.rules] |= counts[preferences.rules] > _ONCE * pruning.thin
+    wanted[preferences.rules] |= counts[preferences.rules] > (_ONCE if pruning.thin else 0)
     preferences = _Preferences._make(column[wanted[preferences.rules]] for column in preferences)
     kept = np.flatnonzero(wanted)
+    # Positive floats sort as their bits do.
     rarity = ~counts[kept].astype(np.float32).view(np.int32)
     kept = kept[np.argsort(pair_keys(sides[kept], rarity), kind="stable")]
     first_rule = offsets(np.bincount(sides[kept], minlength=len(keys)))

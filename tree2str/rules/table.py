@@ -104,13 +104,13 @@ class Rulebook(NamedTuple):
 @step
 def rank_places(instance: Records) -> None:
     """Keep only the order of an instance's places, so that more rules have one shape."""
-    places, ranks = instance.places, 0
+    places, ranks = instance.places, 0  # four bits each, since a step has no array of its own
     for one in range(instance.source_length):
         for other in range(instance.source_length):
-            ranks += (0 <= places[other] < places[one]) << 3 * one
+            ranks += (0 <= places[other] < places[one]) << 4 * one
     for one in range(MAX_SOURCE):
         placed = one < instance.source_length and places[one] >= 0
-        places[one] = ranks >> 3 * one & 7 if placed else -1
+        places[one] = ranks >> 4 * one & 15 if placed else -1
 
 
 def as_cost(logs: Array) -> Array:

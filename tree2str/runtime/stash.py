@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -60,8 +59,7 @@ class Stash:
 
     def finished(self, name: str, kind: type[Result], count: int) -> list[Lazy[Result]]:
         """The results of a `map` over so many items if an earlier run left them all, or none."""
-        found = (self._find(f"{name}.{number}", kind) for number in range(count))
-        whole = list(filter(None, takewhile(bool, found)))
+        whole = [found for n in range(count) if (found := self._find(f"{name}.{n}", kind))]
         return whole if len(whole) == count else []
 
     def discard(self, name: str) -> None:
