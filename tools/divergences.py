@@ -29,7 +29,7 @@ def sentences(kind: dict[str, str], dependencies: bool) -> Iterator[tuple[tree2s
 def tally(model: tree2str.Model, kind: dict[str, str]) -> str:
     """In the Hindi order, of the translations that have both parts."""
     outcomes = []
-    for tree, *patterns in sentences(kind, model.summary["trees"] == DEPENDENCY):
+    for tree, *patterns in sentences(kind, DEPENDENCY in model.summary["reads"]):
         words = model.translate(tree).words
         first, second = ([n for n, w in enumerate(words) if re.match(p, w)] for p in patterns)
         if first and second:
