@@ -14,6 +14,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -60,11 +61,7 @@ def median(run: Callable[[], Cost], count: int) -> Cost:
     return Cost(*(sorted(column)[REPEATS // 2] for column in zip(*costs, strict=True)))
 
 
-def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
-    """Train and tune Travatar. Returns the costs, and leaves its best settings in best.ini."""
-    if (work / "costs.json").exists():
-        return json.loads((work / "costs.json").read_text())
-    work.mkdir(parents=True)
+def write_inputs(files: dict, work: Path) -> None:
     for part, (source, target) in files.items():
         trees = (replace(t, words=tuple(map(fold, t.words))) for t in tree2str.read_trees(source))
         write_lines(work / f"{part}.ptb", trees)
@@ -73,6 +70,16 @@ def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
     words = Vocabulary.of(text)
     model = estimate(words.encode(text), np.arange(len(words)), 5)
     write_lines(work / "lm.arpa", write_arpa(model, words))
+
+
+def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
+    """Train and tune Travatar. Returns the costs, and leaves its best settings in best.ini."""
+    if (work / "costs.json").exists():
+        return json.loads((work / "costs.json").read_text())
+    work.mkdir(parents=True)
+    # A command's peak memory is never less than that of the process that started it.
+    with ProcessPoolExecutor(1) as apart:
+        apart.submit(write_inputs, files, work).result()
     measure(travatar / "src/kenlm/lm/build_binary", work / "lm.arpa", work / "lm.bin")
     train = measure(
         travatar / "script/train/train-travatar.pl",
