@@ -14,6 +14,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, update_wrapper
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -54,6 +55,12 @@ class Deferred:
         return self._resolve()(*arguments)
 
 
+def import_numba() -> None:
+    """For a spare thread, so that the first kernel need not wait for it."""
+    with _lock:
+        import_module("numba")
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` as an entry point."""
 
@@ -69,6 +76,7 @@ def kernel(function: Function) -> Function:
             folder.mkdir(parents=True, exist_ok=True)
             if os.access(folder, os.W_OK):
                 dispatcher.enable_caching()
+                _load_without_compiler(dispatcher._cache)
         numba.config.CACHE_DIR = shared
         return dispatcher
 
@@ -92,6 +100,19 @@ def step(function: Function) -> Function:
         return dispatcher
 
     return cast(Function, update_wrapper(Deferred(build), function))
+
+
+def _load_without_compiler(stored: Any) -> None:
+    """Before it reads its cache, Numba imports all that it knows how to compile.
+
+    That is a quarter of a short run, and a kernel that allocates nothing needs none of it.
+    """
+
+    def load(signature: Any, context: Any) -> Any:
+        with stored._guard_against_spurious_io_errors():
+            return stored._load_overload(signature, context)
+
+    stored.load_overload = load
 
 
 @cache
