@@ -76,7 +76,7 @@ class FragmentGrammar:
 
         covered = pick(_covered(fragments, shared, len(table)), span_of, False)
         edges = channel.edges(batch, prepared, before, after, ~covered | (lengths[:count] == 1))
-        edges.append(fragments.renumbered(node_of))
+        edges += [part.renumbered(node_of) for part in fragments]
         graph = Hypergraph.assemble(np.bincount(sentences[owners]), edges, len(FEATURES))
         first = edges[0].rules.templates.size
         graph.rules.features[: first + edges[1].rules.templates.size, FEATURES.index("channel")] = 1
@@ -93,15 +93,15 @@ class FragmentGrammar:
         return Forest(graph, place)
 
 
-def _covered(fragments: Edges, certain: Array, count: int) -> Array:
+def _covered(fragments: list[Edges], certain: Array, count: int) -> Array:
     """Which of `count` spans have a fragment whose variables are all among the certain spans.
 
     Those are the spans of channel nodes, which always have a translation.
     """
     doubtful = np.ones(count, bool)
     doubtful[certain] = False
-    tails = fragments.tails
-    doubts = np.bincount(tails.owners, doubtful[tails.values], tails.size)
     covered = np.zeros(count, bool)
-    covered[fragments.heads[doubts == 0]] = True
+    for heads, tails, _, _ in fragments:
+        doubts = np.bincount(tails.owners, doubtful[tails.values], tails.size)
+        covered[heads[doubts == 0]] = True
     return covered

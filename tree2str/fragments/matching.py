@@ -29,8 +29,8 @@ class _Work(NamedTuple):
     sizes: Array  # [match] how many rules it gives
 
 
-def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> Edges:
-    """Edges between spans. `gains` is from OrderModel.gains."""
+def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> list[Edges]:
+    """Edges between spans, in parts. `gains` is from OrderModel.gains."""
     found = frontiers(spans, np.ones(len(spans.spans.values), bool))
     sides = find_sorted(table.keys, found["digest"])
     found, sides = found[sides >= 0], sides[sides >= 0]
@@ -45,15 +45,19 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> 
     gains.cumsum(axis=1, out=totals[1:, 1:])
     totals.cumsum(axis=0, out=totals)
     choice, done = Choice.empty(SUPPORT / beam**0.5), 0
-    parts: list[Rules] = []
+    parts: list[Edges] = []
     while done < len(found) or not parts:
-        room = Rules.room(ROOM, ROOM * MAX_TARGET, len(FEATURES), "fragment")
-        done, count = _match(table, spans, found, sides, done, totals, choice, work, room)
-        parts.append(room.first(count))
-    rules = parts[0] if len(parts) == 1 else Rules.join(parts, len(FEATURES))
-    found, sizes = found[work.sizes > 0], work.sizes[work.sizes > 0]
-    variables = found["variables"][np.arange(MAX_VARIABLES) < found["arity"][:, None]]
-    return Edges(found["root"], Ragged(offsets(found["arity"]), variables), sizes, rules)
+        first, room = done, Rules.room(ROOM, ROOM * MAX_TARGET, len(FEATURES), "fragment")
+        done, count = _match(table, spans, found, sides, first, totals, choice, work, room)
+        parts.append(_edges(found[first:done], work.sizes[first:done], room.first(count)))
+    return parts
+
+
+def _edges(found: Records, sizes: Array, rules: Rules) -> Edges:
+    used = np.flatnonzero(sizes)
+    arities = found["arity"][used]
+    variables = found["variables"][used][np.arange(MAX_VARIABLES) < arities[:, None]]
+    return Edges(found["root"][used], Ragged(offsets(arities), variables), sizes[used], rules)
 
 
 @kernel

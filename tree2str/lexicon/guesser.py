@@ -98,7 +98,7 @@ class Guesser:
     def __init__(self, tables: GuessTables, vocabularies: Vocabularies) -> None:
         self._tables, self._vocabularies = tables, vocabularies
         changes = zip(tables.endings.words, tables.ending_counts.tolist(), strict=True)
-        self._relatives = Relatives(changes, vocabularies.source.ids)
+        self._relatives = Relatives(changes, vocabularies.source.ids.keys())
         sources, self._targets = split_keys(tables.translations)
         self._firsts = offsets(np.bincount(sources + 1, minlength=len(tables.frequencies) + 1))
         self._ways: list[list[float]] = np.log(tables.ways).tolist()

@@ -18,4 +18,6 @@ _CAMEL_CASE = re.compile(r"(?!Ma?c[A-Z]|De[A-Z]|L[ae][A-Z])[A-Za-z]*[a-z][A-Z]")
 
 def is_literal(word: str) -> bool:
     """Whether a token is a number, an address or a piece of code."""
+    if word.isalpha() and word.islower():  # Most are settled without a pattern.
+        return False
     return bool(_LITERAL.search(word) or _CAMEL_CASE.match(word))

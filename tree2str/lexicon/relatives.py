@@ -1,7 +1,7 @@
 """Known words that differ from an unknown one only in their ending."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, KeysView
 from itertools import permutations
 from os.path import commonprefix
 
@@ -31,20 +31,19 @@ def learn_endings(translations: Iterable[tuple[str, str]]) -> Counter[str]:
 
 
 class Relatives:
-    def __init__(self, changes: Iterable[tuple[str, int]], known: Container[str]) -> None:
+    def __init__(self, changes: Iterable[tuple[str, int]], known: KeysView[str]) -> None:
         """`changes` are the items of `learn_endings`."""
         self._known = known
-        self._others: dict[str, list[tuple[str, int]]] = {}
+        self._others: dict[str, dict[str, int]] = {}
         for change, count in changes:
             ending, other = change.split("\t")
-            self._others.setdefault(ending, []).append((other, count))
+            self._others.setdefault(ending, {})[other] = count
 
     def of(self, word: str) -> list[tuple[str, int]]:
         """Each relative among the known words, and how well its ending is attested."""
-        cuts = range(max(LEAST_STEM, len(word) - MAX_ENDING), len(word) + 1)
-        return sorted(
-            (stem + other, count)
-            for stem, ending in ((word[:cut], word[cut:]) for cut in cuts)
-            for other, count in self._others.get(ending, ())
-            if stem + other in self._known
-        )
+        found = []
+        for cut in range(max(LEAST_STEM, len(word) - MAX_ENDING), len(word) + 1):
+            if others := self._others.get(word[cut:]):
+                known = self._known & map(word[:cut].__add__, others)
+                found += [(relative, others[relative[cut:]]) for relative in known]
+        return sorted(found)

@@ -103,7 +103,7 @@ def _each(
 ) -> Iterator[tuple[Sentence, Any]]:
     budget = REMOTE_WORDS if workers.remote else translator.batch_words(request)
     items = ((method, batch, request) for batch in grouped(sentences, _size, budget))
-    return chain.from_iterable(workers.map(_search, items, translator))
+    return chain.from_iterable(workers.for_mixed().map(_search, items, translator))
 
 
 def _search(

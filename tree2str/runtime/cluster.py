@@ -69,6 +69,9 @@ class _Cluster(Workers):
     def for_python(self) -> Workers:
         return self
 
+    def for_mixed(self) -> Workers:
+        return self
+
     def map(
         self, function: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any = None
     ) -> Iterator[Result]:

@@ -20,6 +20,7 @@ from tree2str.runtime.errors import require_range
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MAX_JOBS = 1024
 #: A corpus is millions of tuples with no cycle, which the collector would keep scanning.
 RARE_COLLECTIONS = (200_000, 50, 1000)
 
@@ -29,7 +30,7 @@ def worker_count(jobs: int | None) -> int:
     if jobs is None:
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
-    require_range("jobs", jobs, 1, 1024)
+    require_range("jobs", jobs, 1, MAX_JOBS)
     return jobs
 
 
@@ -97,6 +98,10 @@ class Workers:
     def for_python(self) -> "Workers":
         """Workers for code that holds the GIL."""
         return _Processes(self.jobs) if self.jobs > 1 else self
+
+    def for_mixed(self) -> "Workers":
+        """Workers for code that sometimes holds the GIL. One more runs while another waits for it."""
+        return Workers(min(self.jobs + 1, MAX_JOBS)) if self.jobs > 1 else self
 
     def beside(self, function: Callable[[], Result]) -> Callable[[], Result]:
         """Start a serial stage on a spare thread. Calling what is returned gives its result."""
