@@ -66,16 +66,20 @@ def test_an_interrupted_run_resumes_to_the_same_model(pairs, folders, tmp_path, 
 
 
 @pytest.mark.parametrize("lost, extractions", [(False, 0), (True, 1)])
-def test_instances_are_deleted_once_counted_and_made_again_only_if_needed(
+def test_stages_are_deleted_once_used_and_made_again_only_if_needed(
     pairs, folders, tmp_path, monkeypatch, lost, extractions
 ):
     fail_at(monkeypatch, tree2str.Model, "save", 1, KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         tree2str.train(*pairs, output=tmp_path)
     (kept,) = checkpoints(tmp_path)
-    assert not list(kept.glob("instances.*"))
+    for thread in threading.enumerate():
+        if thread.name == "discard":
+            thread.join()
+    assert not {"instances", "cells", "em"} & {file.stem for file in kept.iterdir()}
     if lost:
         (kept / "rules.0").unlink()
+    fail_at(monkeypatch, alignment, "index_cooccurrences", 1, AssertionError)
     calls = fail_at(monkeypatch, building, "_extract", 0, None)
     tree2str.train(*pairs, output=tmp_path)
     assert len(calls) == extractions and manifest(tmp_path) == manifest(folders / "fragment")

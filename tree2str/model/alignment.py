@@ -11,10 +11,10 @@ import numpy as np
 from tree2str.align.aligned import Aligned, cells_of, links_of
 from tree2str.align.estimation import Estimator
 from tree2str.align.grid import Grid, Shard, index_cooccurrences
-from tree2str.align.models import LEAST_COUNT, WordModel, train_word_models
+from tree2str.align.models import LEAST_COUNT, SCHEDULE, WordModel, train_word_models
 from tree2str.align.symmetrize import symmetrize
 from tree2str.channel.counting import tables_of_links
-from tree2str.channel.em import ChannelTrainer, Expected, Fit, Part, explain, probabilities
+from tree2str.channel.em import ChannelTrainer, Expected, Part, explain, probabilities
 from tree2str.channel.inside_outside import Events
 from tree2str.channel.tables import ChannelTables, InsertedWords
 from tree2str.model.encoding import Corpus
@@ -32,12 +32,19 @@ DOUBT_OF_LINKS = 4.0
 EXACT_ITERATIONS = 2
 
 
+class WordModels(NamedTuple):
+    ibm1: WordModel
+    ibm2: WordModel
+    hmm: WordModel
+
+
 class Alignment(NamedTuple):
-    word_models: dict[str, WordModel]
+    word_models: WordModels
     tables: ChannelTables
     inserted: InsertedWords
-    fits: list[Fit]
     links: Ragged
+    perplexities: Array  # [iteration]
+    underivable: int
 
 
 def trust_in(grid: Grid, backward: Array) -> Array:
@@ -74,19 +81,29 @@ class _Linked(NamedTuple):
 
 def learn_alignment(corpus: Corpus, iterations: int, stash: Stash, workers: Workers) -> Alignment:
     """With no iterations there is no channel model, and the HMM links the corpus alone."""
+    alignment = stash.get(
+        "alignment", Alignment, partial(_align, corpus, iterations, stash, workers)
+    )
+    stash.discard("cells", "shards", *SCHEDULE, "opinions", "parts", "em", "links")
+    return alignment
+
+
+def _align(corpus: Corpus, iterations: int, stash: Stash, workers: Workers) -> Alignment:
     index = index_cooccurrences(corpus.grids(), stash, workers)
     frequencies = [
         np.bincount(side.values).astype(float) for side in (corpus.source, corpus.target)
     ]
     estimator = Estimator(index.keys, corpus.vocabularies[:2], frequencies)
-    word_models = {}
+    pruned = {}
     for name, model, counts in train_word_models(index, estimator, frequencies, stash, workers):
-        word_models[name] = model.pruned(counts)
+        pruned[name] = model.pruned(counts)
+    word_models = WordModels(**pruned)
     if not iterations:
         found = stash.map("links", Ragged, _link_words, index.shards, model, workers)
         own = corpus.links or Ragged.join([copy.deepcopy(part.load()) for part in found])
         tables = tables_of_links(Aligned(corpus.source, corpus.target, own))
-        return Alignment(word_models, tables, InsertedWords(np.zeros(0, int), np.zeros(0)), [], own)
+        nothing = InsertedWords(np.zeros(0, int), np.zeros(0))
+        return Alignment(word_models, tables, nothing, own, np.zeros(0), 0)
     given = [corpus.links and corpus.links.take(pairs) for pairs in corpus.shards]
     opinions = stash.map(
         "opinions", _Opinions, _consult, together(index.shards, given), model, workers
@@ -116,8 +133,9 @@ def learn_alignment(corpus: Corpus, iterations: int, stash: Stash, workers: Work
         word_models,
         tables._replace(translate=tables.translate.pruned(LEAST_COUNT)),
         InsertedWords.summed(*map(np.concatenate, zip(*inserted, strict=True))),
-        fits,
         corpus.links or Ragged.join(links),
+        np.array([fit.perplexity for fit in fits]),
+        fits[-1].underivable,
     )
 
 

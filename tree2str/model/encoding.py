@@ -1,6 +1,7 @@
 """A bitext as arrays, shard by shard. No stage after this one sees a tree or a string."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,6 +16,7 @@ from tree2str.align.aligned import encode_links
 from tree2str.channel.encoding import EncodedTrees, encode_trees, prepare
 from tree2str.corpus.bitext import MAX_TRAINING_WORDS, RawBitext, refuse_bad
 from tree2str.corpus.sentence import Unparsed
+from tree2str.corpus.trees import TreeSource
 from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
 from tree2str.fragments.spans import Spans, encode_spans
 from tree2str.model.settings import Settings
@@ -30,6 +32,8 @@ from tree2str.syntax.tree import CONSTITUENCY, TEXT
 
 #: Fewer shards than this are not worth starting processes for.
 LEAST_FOR_PROCESSES = 4
+#: A file of more bytes than this is likely to have that many.
+LARGE_FILE = 300_000
 
 
 class Corpus(NamedTuple):
@@ -70,6 +74,15 @@ class _Encoded(NamedTuple):
     links: Ragged
     trees: EncodedTrees
     spans: Spans
+
+
+def encoders(source: TreeSource, workers: Workers) -> Workers:
+    """The workers for `encode_corpus`. For a large file, processes start now, while it is read."""
+    path = source if isinstance(source, str | os.PathLike) else ""
+    if os.path.isfile(path) and os.path.getsize(path) > LARGE_FILE:
+        workers = workers.for_python()
+        workers.expect(_encode)
+    return workers
 
 
 def encode_corpus(

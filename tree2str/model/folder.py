@@ -9,6 +9,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
@@ -20,6 +21,7 @@ from tree2str.corpus.lines import FilePath
 from tree2str.model.migration import from_version_1
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
+from tree2str.runtime.workers import ordered_map
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ CLAUSES = "clauses"
 
 CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
 
+#: So many files are written at once, since each waits for the disk.
+_WRITERS = 3
 _LOCK = "write.lock"
 _ARRAY = re.compile(r"[0-9a-f]{32}\.npy")
 _LEFTOVER = re.compile(rf"({_ARRAY.pattern}|{MANIFEST})\.part")
@@ -129,16 +133,17 @@ def write_folder(path: FilePath, entries: dict[str, Any], arrays: Mapping[str, A
 
     check_destination(path, entries.get("system"))
     folder = Path(path)
-    files = {name: f"{fingerprint(array)}.npy" for name, array in arrays.items()}
+    digests = ordered_map(fingerprint, arrays.values(), None)
+    files = {name: f"{digest}.npy" for name, digest in zip(arrays, digests, strict=True)}
     manifest = {"format": FORMAT, "version": VERSION, **entries, "arrays": files}
     manifest["checksum"] = _checksum(manifest)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _LOCK):
             try:
-                for name, file in files.items():
-                    if not _is_whole(folder / file):
-                        _replace(folder / file, lambda out, name=name: np.save(out, arrays[name]))
+                contents = {folder / file: arrays[name] for name, file in files.items()}
+                with ThreadPoolExecutor(_WRITERS) as pool:
+                    list(pool.map(_write_array, contents, contents.values()))
                 text = json.dumps(manifest, indent=1, allow_nan=False)
                 _replace(folder / MANIFEST, lambda out: out.write(text.encode()))
             finally:
@@ -199,6 +204,11 @@ def _is_whole(file: Path) -> bool:
     with suppress(ModelError):
         return fingerprint(_map(file)) == file.stem
     return False
+
+
+def _write_array(file: Path, array: Array) -> None:
+    if not _is_whole(file):
+        _replace(file, lambda out: np.save(out, array))
 
 
 def _is_disposable(name: str) -> bool:

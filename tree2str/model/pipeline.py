@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from itertools import chain
 
 from tree2str.corpus.bitext import (
@@ -21,7 +22,7 @@ from tree2str.lm.arpa import read_arpa
 from tree2str.lm.ngrams import UNKNOWN, LanguageModel
 from tree2str.model.checkpoint import checkpoint
 from tree2str.model.checks import read_dev, refuse_kind, require_kind, warn_of_overlap
-from tree2str.model.encoding import Corpus, encode_corpus
+from tree2str.model.encoding import Corpus, encode_corpus, encoders
 from tree2str.model.folder import check_destination, fingerprint
 from tree2str.model.model import Model
 from tree2str.model.rerank_training import reranking_features, reranking_inputs, with_reranker
@@ -100,14 +101,17 @@ def train(
     lm_name = name_of(lm_text, "the LM text")
     extra = [] if lm_text is None else intake.words(read_plain(lm_text, lm_name), lm_name)
     dev_set = read_dev(dev[0], dev[1:], skip_bad, intake) if dev is not None else None
-    raw = RawBitext.read(source, target, alignment, intake)
-    given = read_arpa(lm) if lm is not None else None
-    inputs = _inputs(raw, extra, given, (settings, heads.text, rules))
-    inputs = chain(inputs, reranking_inputs(reranking, dev_set))
 
-    with open_workers(jobs, cluster) as workers, checkpoint(output, inputs) as stash:
-        corpus = encode_corpus(raw, settings, heads, skip_bad, stash, workers)
-        del raw
+    with ExitStack() as held:
+        workers = held.enter_context(open_workers(jobs, cluster))
+        first = workers if parsing else encoders(source, workers)
+        raw = RawBitext.read(source, target, alignment, intake)
+        given = read_arpa(lm) if lm is not None else None
+        inputs = _inputs(raw, extra, given, (settings, heads.text, rules))
+        inputs = chain(inputs, reranking_inputs(reranking, dev_set))
+        stash = held.enter_context(checkpoint(output, inputs))
+        corpus = encode_corpus(raw, settings, heads, skip_bad, stash, first)
+        del raw, first
         log.info("Read %d pairs%s", corpus.target.size, _aside(corpus.set_aside))
         kinds = _kinds_read(settings, rules, corpus.kind, name_of(source, "the source"))
         if dev_set:

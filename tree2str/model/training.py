@@ -82,14 +82,13 @@ def learn(
         "vocabularies": vocabularies,
         "channel": alignment.tables,
         "inserted": alignment.inserted,
-        **{f"words.{name}": model for name, model in alignment.word_models.items()},
+        "words": alignment.word_models,
         "lm": language.words,
         "class_lm": language.classes,
         "guessing": guessing(),
         "preordering": rules,
     }
     entropies = {"lm": language.word_entropy, "class_lm": language.class_entropy}
-    underivable = alignment.fits[-1].underivable if alignment.fits else 0
     manifest = {
         "system": system,
         "settings": asdict(settings) | {"system": system},
@@ -102,8 +101,8 @@ def learn(
             "pairs": corpus.target.size,
             "source_words": len(corpus.source.values),
             "target_words": len(corpus.target.values),
-            "set_aside": dict(corpus.set_aside + Counter(underivable=underivable)),
-            "perplexities": [fit.perplexity for fit in alignment.fits],
+            "set_aside": dict(corpus.set_aside + Counter(underivable=alignment.underivable)),
+            "perplexities": alignment.perplexities.tolist(),
             "entropies": entropies,
         },
     }
@@ -123,17 +122,21 @@ def _learn_rules(
 ) -> dict[str, Any]:
     log.info("Extracting %ss", system)
     arcs, (source, target, _) = corpus.arcs, corpus.vocabularies
+
+    def learn_places() -> OrderModel:
+        linked = aligned.target_places()
+        return learn_order(
+            arcs, with_stand_ins(arcs, linked) if system == "treelet" else linked, seed
+        )
+
+    if system != "phrase":
+        order = workers.beside(partial(stash.get, "order", OrderModel, learn_places))
     literal = [np.array(list(map(is_literal, side.words))) for side in (source, target)]
     punctuation = source.punctuation(), target.punctuation()
     evidence = Evidence.of(aligned, literal, punctuation)
     shards = [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
     if system == "phrase":
         return {"rules": learn_phrases(shards, len(arcs.words), stash, workers)}
-    linked = aligned.target_places()
-    places = with_stand_ins(arcs, linked) if system == "treelet" else linked
-    order = workers.beside(
-        lambda: stash.get("order", OrderModel, lambda: learn_order(arcs, places, seed))
-    )
     if system == "treelet":
         rules = learn_treelets(arcs, evidence, corpus.shards, punctuation[1], stash, workers)
         # A link made only once is often a guess from position, which would blur the table.

@@ -47,11 +47,9 @@ def build_table(
         found = stash.map("instances", Ragged, _extract, shards, (extract, shared, count), workers)
         pruning = prunings[max(size for size in prunings if size < words)]
         ranges = [Lazy(partial(_gather, found, number)) for number in range(count)]
-        counted = stash.map("rules", Counted, count_rules, ranges, pruning, workers)
-    finish_deleting = workers.beside(partial(stash.discard, "instances"))
-    book = _join(counted)
-    finish_deleting()
-    return book
+        counted = stash.map("rules", Counted, count_rules, ranges, pruning, workers.for_mixed())
+    stash.discard("instances")
+    return _join(counted, workers)
 
 
 def _extract(shard: Any, given: tuple[Extract, Any, int]) -> Ragged:
@@ -72,46 +70,61 @@ def _gather(found: Sequence[Lazy[Ragged]], number: int) -> Records:
     return (pieces[0] if len(pieces) == 1 else np.concatenate(pieces)).view(INSTANCE)
 
 
-def _join(parts: Sequence[Lazy[Counted]]) -> Rulebook:
-    def whole(name: str, change: Callable[[Array], Array] = np.asarray) -> tuple[Array, Array]:
-        """A column end to end, and where each part starts in it. One part is mapped at a time."""
-        columns = [part.then(attrgetter(name)).then(change) for part in parts]
-        shapes, kinds = zip(*map(attrgetter("shape", "dtype"), map(loaded, columns)), strict=True)
-        starts = offsets([shape[0] for shape in shapes])
-        if starts[-1] >= 1 << 31:
-            raise InputError("the corpus gives more rules than a model can hold; train on less")
-        joined = np.zeros((starts[-1], *shapes[0][1:]), max(kinds, key=attrgetter("itemsize")))
-        for column, start, end in zip(columns, starts, starts[1:], strict=False):
-            values = column.load().astype(joined.dtype, copy=False)
-            joined[start:end].view(np.uint8)[...] = values.view(np.uint8)
-        return joined, starts
+def _join(parts: Sequence[Lazy[Counted]], workers: Workers) -> Rulebook:
+    joined = workers.beside(partial(_end_to_end, parts))
+    backward = _backward_costs(parts)
+    book = joined()
+    book.table.rules["backward"] = backward
+    return book
+
+
+def _backward_costs(parts: Sequence[Lazy[Counted]]) -> Array:
+    """Each rule's p(source | target), for which a target side is counted in every range."""
+    targets = _whole(parts, "targets")[0]
+    numbers = number_keys(np.append(targets, _whole(parts, "rule_targets")[0]))[1]
+    totals = np.bincount(numbers[: len(targets)], _whole(parts, "target_counts")[0])
+    return as_cost(np.log(_whole(parts, "smoothed")[0] / totals[numbers[len(targets) :]]))
+
+
+def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
+    def column(name: str) -> Array:
+        return _whole(parts, f"book.{name}")[0]
 
     def firsts(name: str) -> Array:
-        return offsets(whole(name, np.diff)[0]).astype(np.int32)
-
-    (rules, starts), notes = whole("book.table.rules"), whole("book.notes")[0]
-    targets = whole("targets")[0]
-    numbers = number_keys(np.append(targets, whole("rule_targets")[0]))[1]
-    totals = np.bincount(numbers[: len(targets)], whole("target_counts")[0])
-    rules["backward"] = as_cost(np.log(whole("smoothed")[0] / totals[numbers[len(targets) :]]))
-    del targets, numbers, totals
+        sizes = [np.diff(attrgetter(name)(part.load().book)).astype(np.int32) for part in parts]
+        return offsets(np.concatenate(sizes)).astype(np.int32)
 
     def pointed_to(name: str, pointers: Array) -> Array:
-        values, bases = whole(name)
+        values, bases = _whole(parts, f"book.{name}")
         pointers += np.repeat(bases[:-1].astype(np.int32), np.diff(starts))
         return values
 
-    shapes, numbers = number_rows(pointed_to("book.table.shapes", rules["shape"]))
+    (rules, starts), notes = _whole(parts, "book.table.rules"), column("notes")
+    shapes, numbers = number_rows(pointed_to("table.shapes", rules["shape"]))
     rules["shape"] = numbers[rules["shape"]]
     table = RuleTable(
-        whole("book.table.keys")[0],
-        firsts("book.table.first_rule"),
-        firsts("book.table.first_preference"),
+        column("table.keys"),
+        firsts("table.first_rule"),
+        firsts("table.first_preference"),
         rules,
         shapes,
-        pointed_to("book.table.symbols", rules["first_symbol"]),
-        whole("book.table.preferences")[0],
-        whole("book.table.orientations")[0],
+        pointed_to("table.symbols", rules["first_symbol"]),
+        column("table.preferences"),
+        column("table.orientations"),
     )
-    sources = Ragged(firsts("book.sources.starts"), whole("book.sources.values")[0])
-    return Rulebook(table, notes, sources, pointed_to("book.labels", notes["labels"]))
+    sources = Ragged(firsts("sources.starts"), column("sources.values"))
+    return Rulebook(table, notes, sources, pointed_to("labels", notes["labels"]))
+
+
+def _whole(parts: Sequence[Lazy[Counted]], name: str) -> tuple[Array, Array]:
+    """A column end to end, and where each part starts in it. One part is mapped at a time."""
+    columns = [part.then(attrgetter(name)) for part in parts]
+    shapes, kinds = zip(*map(attrgetter("shape", "dtype"), map(loaded, columns)), strict=True)
+    starts = offsets([shape[0] for shape in shapes])
+    if starts[-1] >= 1 << 31:
+        raise InputError("the corpus gives more rules than a model can hold; train on less")
+    joined = np.zeros((starts[-1], *shapes[0][1:]), max(kinds, key=attrgetter("itemsize")))
+    for column, start, end in zip(columns, starts, starts[1:], strict=False):
+        values = column.load().astype(joined.dtype, copy=False)
+        joined[start:end].view(np.uint8)[...] = values.view(np.uint8)
+    return joined, starts

@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+import threading
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -62,11 +63,11 @@ class Stash:
         whole = [found for n in range(count) if (found := self._find(f"{name}.{n}", kind))]
         return whole if len(whole) == count else []
 
-    def discard(self, name: str) -> None:
-        """Delete the results of a `map`."""
-        for file in self._folder.glob(f"{name}.*") if self._folder else ():
-            with suppress(OSError):  # Windows keeps a file that is still mapped.
-                file.unlink()
+    def discard(self, *names: str) -> None:
+        """Start deleting numbered results. Some disks take seconds for each gigabyte."""
+        if self._folder:
+            files = [file for name in names for file in self._folder.glob(f"{name}.*")]
+            threading.Thread(target=_delete, args=(files,), name="discard", daemon=True).start()
 
     def _put(self, name: str, kind: type[Result], value: Result) -> Lazy[Result]:
         if self._folder is None:
@@ -97,6 +98,12 @@ class Stash:
         if zlib.crc32(memoryview(data)[:-16]) != checksum:
             return None
         return Lazy(partial(_load, self._folder / name, _layout(data[offset:-16]), kind))
+
+
+def _delete(files: list[Path]) -> None:
+    for file in files:
+        with suppress(OSError):  # Windows keeps a file that is still mapped.
+            file.unlink()
 
 
 def _layout(header: bytes) -> _Layout:

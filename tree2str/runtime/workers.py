@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -95,12 +95,15 @@ class Workers:
         """function(item, shared) for each item, in order. `function` is a module's own."""
         return ordered_map(lambda item: function(loaded(item), shared), items, self.jobs)
 
+    def expect(self, function: Callable[..., Any]) -> None:
+        """Get ready for a `map` of this function, while the caller does something else."""
+
     def for_python(self) -> "Workers":
         """Workers for code that holds the GIL."""
         return _Processes(self.jobs) if self.jobs > 1 else self
 
     def for_mixed(self) -> "Workers":
-        """Workers for code that sometimes holds the GIL. One more runs while another waits for it."""
+        """Workers for code that often holds the GIL: one more, to run while another waits."""
         return Workers(min(self.jobs + 1, MAX_JOBS)) if self.jobs > 1 else self
 
     def beside(self, function: Callable[[], Result]) -> Callable[[], Result]:
@@ -120,18 +123,36 @@ class Workers:
 
 
 class _Processes(Workers):
-    def map(
-        self, function: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any = None
-    ) -> Iterator[Result]:
+    """They last for one `map`."""
+
+    @cached_property
+    def _pool(self) -> Any:
         from loky import ProcessPoolExecutor  # Unlike the standard one, it never imports __main__.
 
         # Idle processes end by themselves, in case this one is killed.
-        pool = ProcessPoolExecutor(self.jobs, timeout=10, initializer=_settle_in)
-        try:
-            yield from super().map(
-                lambda *given: pool.submit(function, *given).result(), items, shared
+        return ProcessPoolExecutor(
+            self.jobs, timeout=10, initializer=_settle_in, env={"OPENBLAS_NUM_THREADS": "1"}
+        )
+
+    def expect(self, function: Callable[..., Any]) -> None:
+        for _ in range(self.jobs):
+            self._pool.submit(callable, function)  # Unpickling it imports its module.
+
+    def for_python(self) -> Workers:
+        return self
+
+    def map(
+        self, function: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any = None
+    ) -> Iterator[Result]:
+        pool = self._pool
+        try:  # Each process has its next item waiting.
+            yield from ordered_map(
+                lambda item: pool.submit(function, loaded(item), shared).result(),
+                items,
+                min(2 * self.jobs, MAX_JOBS),
             )
         finally:
+            del self._pool
             pool.shutdown(kill_workers=True)
 
 
