@@ -5,7 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from statistics import median_low
+from typing import Any, NamedTuple, TypeVar
+
+Key = TypeVar("Key")
 
 TREE2STR = (sys.executable, "-m", "tree2str")
 
@@ -28,3 +32,22 @@ def measure(*command: Any, **options: Any) -> Cost:
             raise RuntimeError(f"{command} failed:\n{messages.read().decode()[-2000:]}")
     megabytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     return Cost(round(usage.ru_utime + usage.ru_stime, 2), round(wall, 2), megabytes)
+
+
+def on_cores(ranks: Sequence[int], *command: Any, **options: Any) -> Cost:
+    """`measure`, on some of the cores that this thread may use. Needs Linux."""
+    every = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [every[rank] for rank in ranks])
+    try:
+        return measure(*command, **options)
+    finally:
+        os.sched_setaffinity(0, every)
+
+
+def in_turn(runs: Mapping[Key, Callable[[], Cost]], rounds: int) -> dict[Key, Cost]:
+    """Each run's medians. The runs take turns, so that a slow spell of the machine hits all."""
+    costs = [[run() for run in runs.values()] for _ in range(rounds)]
+    return {
+        key: Cost(*map(median_low, zip(*own, strict=True)))
+        for key, own in zip(runs, zip(*costs, strict=True), strict=True)
+    }

@@ -6,25 +6,24 @@ TRAVATAR is a built Travatar folder. GIZA holds GIZA++, mkcls and snt2cooc.out; 
 unless USER is set. Travatar runs with its defaults, lower-case source words, and MERT on 100-best
 lists at pop limit 200 for up to six rounds. Its 5-gram model is made by tree2str and is not charged
 to it. Its training takes many minutes, so a finished one in WORK is used again, with its times.
-Other timings are medians of three runs. Needs Linux, to hold each run to one core or two.
+Decoding times are medians of three runs. Needs Linux, to hold each run to one core.
 """
 
 import argparse
 import json
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 import tree2str
 from tools.benchmark import warm_up
-from tools.measure import TREE2STR, Cost, measure
+from tools.measure import TREE2STR, Cost, in_turn, measure, on_cores
 from tree2str.corpus.bitext import read_text
 from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.lm.arpa import write_arpa
@@ -32,8 +31,10 @@ from tree2str.lm.kneser_ney import estimate
 from tree2str.model.settings import DEFAULT_BEAMS
 
 POP_LIMITS = (10, 50, 200)
-BEAMS = (1, 3, 10, 30, DEFAULT_BEAMS["fragment"], 300)
-REPEATS = 3
+BEAMS = (1, 30, DEFAULT_BEAMS["fragment"], 300)
+ROUNDS = 3
+
+on_one_core = partial(on_cores, [0])
 
 
 def write_lines(path: Path, lines: Iterable[object]) -> None:
@@ -42,23 +43,6 @@ def write_lines(path: Path, lines: Iterable[object]) -> None:
 
 def bleu(output: Path, reference: Path) -> float:
     return round(tree2str.score(output, [reference], metrics=["bleu"])[0].score, 2)
-
-
-@contextmanager
-def cores(count: int) -> Iterator[None]:
-    """Commands that are started meanwhile get so many cores."""
-    every = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(every)[:count])
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, every)
-
-
-def median(run: Callable[[], Cost], count: int) -> Cost:
-    with cores(count):
-        costs = [run() for _ in range(REPEATS)]
-    return Cost(*(sorted(column)[REPEATS // 2] for column in zip(*costs, strict=True)))
 
 
 def write_inputs(files: dict, work: Path) -> None:
@@ -81,13 +65,13 @@ def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
     with ProcessPoolExecutor(1) as apart:
         apart.submit(write_inputs, files, work).result()
     measure(travatar / "src/kenlm/lm/build_binary", work / "lm.arpa", work / "lm.bin")
-    train = measure(
+    train = on_one_core(
         travatar / "script/train/train-travatar.pl",
         *("-work_dir", work / "train", "-lm_file", work / "lm.bin"),
         *("-src_file", work / "train.ptb", "-trg_file", work / "train.txt"),
         *("-travatar_dir", travatar, "-bin_dir", giza),
     )
-    tune = measure(
+    tune = on_one_core(
         travatar / "script/mert/mert-travatar.pl",
         *("-travatar-config", work / "train/model/travatar.ini", "-travatar-dir", travatar),
         *("-src", work / "dev.ptb", "-ref", work / "dev.txt", "-working-dir", work / "tune"),
@@ -103,17 +87,39 @@ def train_peer(travatar: Path, giza: Path, files: dict, work: Path) -> dict:
     return costs
 
 
-def decoding(command: tuple, source: Path, reference: Path, work: Path, jobs: int = 1) -> dict:
-    """BLEU and cost, and the times that are left when those of one sentence are taken off."""
-    write_lines(work / "first.ptb", source.read_text(encoding="utf-8").split("\n")[:1])
+def decode(command: tuple, source: Path, work: Path) -> Cost:
+    with open(source, "rb") as trees, open(work / "out.txt", "wb") as out:
+        return on_one_core(*command, stdin=trees, stdout=out)
 
-    def run(path: Path) -> Cost:
-        with open(path, "rb") as trees, open(work / "out.txt", "wb") as out:
-            return measure(*command, stdin=trees, stdout=out)
 
-    loading, cost = (median(partial(run, path), jobs) for path in (work / "first.ptb", source))
-    alone = {"cpu": round(cost.cpu - loading.cpu, 2), "wall": round(cost.wall - loading.wall, 2)}
-    return {"BLEU": bleu(work / "out.txt", reference), **cost._asdict(), "alone": alone}
+def decoding(commands: dict[str, tuple], work: Path) -> dict[str, dict]:
+    """BLEU and cost, and the CPU time that is left when that of one sentence is taken off."""
+    test, first, scores = work / "test.ptb", work / "first.ptb", {}
+    write_lines(first, test.read_text(encoding="utf-8").split("\n")[:1])
+
+    def run(name: str, source: Path) -> Cost:
+        cost = decode(commands[name], source, work)
+        if source == test:
+            scores[name] = bleu(work / "out.txt", work / "test.txt")
+        return cost
+
+    costs = in_turn({key: partial(run, *key) for key in product(commands, (first, test))}, ROUNDS)
+    return {
+        name: {"BLEU": scores[name], **costs[name, test]._asdict()}
+        | {"alone": round(costs[name, test].cpu - costs[name, first].cpu, 2)}
+        for name in commands
+    }
+
+
+def matching_beam(command: tuple, rival: tuple, work: Path) -> int:
+    """The narrowest beam at which the command scores as well as its rival."""
+
+    def score(*command: object) -> float:
+        decode(command, work / "test.ptb", work)
+        return bleu(work / "out.txt", work / "test.txt")
+
+    wanted = score(*rival)
+    return next(beam for beam in range(1, BEAMS[-1]) if score(*command, beam) >= wanted)
 
 
 def compare(options: argparse.Namespace, pair: str) -> dict:
@@ -121,24 +127,21 @@ def compare(options: argparse.Namespace, pair: str) -> dict:
     files = {
         p: (folder / f"{p}.ptb.xz", folder / f"{p}.{pair[3:]}.xz") for p in ("train", "dev", "test")
     }
-    with cores(1):
-        peer = train_peer(options.travatar.resolve(), options.giza.resolve(), files, work)
+    peer = train_peer(options.travatar.resolve(), options.giza.resolve(), files, work)
     if options.only_peer:
         return {"travatar": peer}
-    test, model = (work / "test.ptb", work / "test.txt"), options.work / f"{pair}.beside"
-    for limit in POP_LIMITS:
-        command = options.travatar / "src/bin/travatar", "-config_file", work / "best.ini"
-        peer[f"pop {limit}"] = decoding((*command, "-pop_limit", limit), *test, work)
-    own = {}
-    for jobs in (2, 1):
-        train = partial(measure, *TREE2STR, "train", *files["train"], "-o", model, "--jobs", jobs)
-        own[f"train, {jobs} jobs"] = median(train, jobs)._asdict()
-    with cores(1):
-        own["tune"] = measure(*TREE2STR, "tune", model, *files["dev"], "--jobs", 1)._asdict()
-    decode = *TREE2STR, "decode", model, "--jobs"
-    own["default, 2 jobs"] = decoding((*decode, 2), *test, work, 2)
-    for beam in BEAMS:
-        own[f"beam {beam}"] = decoding((*decode, 1, "--beam", beam), *test, work)
+    model = options.work / f"{pair}.beside"
+    own = {
+        "train": on_one_core(*TREE2STR, "train", *files["train"], "-o", model)._asdict(),
+        "tune": on_one_core(*TREE2STR, "tune", model, *files["dev"])._asdict(),
+    }
+    theirs = options.travatar / "src/bin/travatar", "-config_file", work / "best.ini", "-pop_limit"
+    ours = *TREE2STR, "decode", model, "--beam"
+    own["matching"] = matching_beam(ours, (*theirs, POP_LIMITS[-1]), work)
+    commands = {f"pop {limit}": (*theirs, limit) for limit in POP_LIMITS}
+    commands |= {f"beam {beam}": (*ours, beam) for beam in sorted({*BEAMS, own["matching"]})}
+    for name, row in decoding(commands, work).items():
+        (peer if name.startswith("pop") else own)[name] = row
     return {"travatar": peer, "tree2str": own}
 
 

@@ -56,7 +56,7 @@ def _shared(add: Any, *names: str) -> None:
         "output": (("-o", "--output"), {"metavar": "FILE", "default": None, "help": "write here"}),
         "jobs": (
             ("--jobs",),
-            {"type": int, "metavar": "N", "help": "threads (default: all cores)"},
+            {"type": int, "metavar": "N", "help": "cores to use (default: all)"},
         ),
         "cluster": (
             ("--cluster",),

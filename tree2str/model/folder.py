@@ -8,7 +8,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +21,6 @@ from tree2str.corpus.lines import FilePath
 from tree2str.model.migration import from_version_1
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
-from tree2str.runtime.workers import ordered_map
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ CLAUSES = "clauses"
 
 CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
 
-#: So many files are written at once, since each waits for the disk.
+#: So many arrays are saved at once, since each waits for the disk.
 _WRITERS = 3
 _LOCK = "write.lock"
 _ARRAY = re.compile(r"[0-9a-f]{32}\.npy")
@@ -133,7 +132,7 @@ def write_folder(path: FilePath, entries: dict[str, Any], arrays: Mapping[str, A
 
     check_destination(path, entries.get("system"))
     folder = Path(path)
-    digests = ordered_map(fingerprint, arrays.values(), None)
+    digests = _map_threads(fingerprint, arrays.values())
     files = {name: f"{digest}.npy" for name, digest in zip(arrays, digests, strict=True)}
     manifest = {"format": FORMAT, "version": VERSION, **entries, "arrays": files}
     manifest["checksum"] = _checksum(manifest)
@@ -142,14 +141,19 @@ def write_folder(path: FilePath, entries: dict[str, Any], arrays: Mapping[str, A
         with FileLock(folder / _LOCK):
             try:
                 contents = {folder / file: arrays[name] for name, file in files.items()}
-                with ThreadPoolExecutor(_WRITERS) as pool:
-                    list(pool.map(_write_array, contents, contents.values()))
+                _map_threads(_write_array, contents, contents.values())
                 text = json.dumps(manifest, indent=1, allow_nan=False)
                 _replace(folder / MANIFEST, lambda out: out.write(text.encode()))
             finally:
                 _sweep(folder)
     except OSError as error:
         raise ModelError(f"cannot write a model to {path}: {error.strerror or error}") from None
+
+
+def _map_threads(function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+    """No call outlasts this one, even after an error."""
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        return list(pool.map(function, *columns))
 
 
 def _checksum(manifest: dict[str, Any]) -> str:

@@ -40,8 +40,8 @@ from tree2str.model.translator import Translator
 from tree2str.model.weights import DEFAULT_WEIGHTS
 from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError, ModelError, require_range
-from tree2str.runtime.jit import import_numba
-from tree2str.runtime.workers import Workers
+from tree2str.runtime.jit import importing_numba
+from tree2str.runtime.workers import Workers, worker_count
 from tree2str.syntax.tree import CONSTITUENCY, MAX_WORDS
 from tree2str.tuning.metrics import References
 from tree2str.tuning.tuner import TuningSettings
@@ -106,11 +106,11 @@ class Model:
 
         A bad sentence gives one empty translation, whose `problem` says what is wrong.
         """
-        Workers(jobs).beside(import_numba)  # Meanwhile the arrays are checked.
         request, translator = self._request(nbest, options), self._translator
         eager, markup = self._parts.kinds == (CONSTITUENCY,), options.get("markup", False)
         arriving = parsed(self._parts.intake.sentences(source, eager, markup))
         sentences = map(self._admission(request, options), arriving)
+        worker_count(jobs)
 
         def run() -> Iterator[list[Translation]]:
             with open_workers(jobs, cluster) as workers:
@@ -275,7 +275,8 @@ class Model:
 
     @cached_property
     def _translator(self) -> Translator:
-        return Translator(self._parts, dict(self._own))
+        with importing_numba():  # Most of the time goes to the arrays' checksums.
+            return Translator(self._parts, dict(self._own))
 
     def _admission(
         self, request: Request, options: SearchOptions

@@ -11,8 +11,9 @@ import logging
 import os
 import re
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache, update_wrapper
 from importlib import import_module
 from pathlib import Path
@@ -55,10 +56,17 @@ class Deferred:
         return self._resolve()(*arguments)
 
 
-def import_numba() -> None:
-    """For a spare thread, so that the first kernel need not wait for it."""
-    with _lock:
-        import_module("numba")
+@contextmanager
+def importing_numba() -> Iterator[None]:
+    """Import Numba on another thread, beside work that seldom holds the GIL."""
+
+    def run() -> None:
+        with _lock:
+            import_module("numba")
+
+    with ThreadPoolExecutor(1) as spare:
+        spare.submit(run)
+        yield
 
 
 def kernel(function: Function) -> Function:
