@@ -15,9 +15,9 @@ from pathlib import Path
 
 import tree2str
 from tools.benchmark import warm_up
-from tools.measure import TREE2STR, Cost, in_turn, on_cores
+from tools.measure import TREE2STR, Cost, in_turn, mean_of, on_cores
 
-TRAINING_ROUNDS, DECODING_ROUNDS = 3, 7
+TRAINING_ROUNDS, DECODING_ROUNDS = 4, 8
 
 #: A command line, given a place for its output.
 Command = Callable[[Path], Sequence[object]]
@@ -29,7 +29,7 @@ def ways(command: Command, work: Path) -> dict[str, Callable[[], Cost]]:
 
     def side_by_side() -> Cost:
         with ThreadPoolExecutor(2) as pool:
-            return Cost(*(sum(column) / 2 for column in zip(*pool.map(run, (0, 1)), strict=True)))
+            return mean_of(pool.map(run, (0, 1)))
 
     return {"one": partial(run, 0), "two": partial(run, 0, 1), "side by side": side_by_side}
 

@@ -5,8 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from statistics import median_low
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import mean
 from typing import Any, NamedTuple, TypeVar
 
 Key = TypeVar("Key")
@@ -45,9 +45,11 @@ def on_cores(ranks: Sequence[int], *command: Any, **options: Any) -> Cost:
 
 
 def in_turn(runs: Mapping[Key, Callable[[], Cost]], rounds: int) -> dict[Key, Cost]:
-    """Each run's medians. The runs take turns, so that a slow spell of the machine hits all."""
+    """Each run's mean. The runs take turns, so that a slow spell of the machine hits all."""
     costs = [[run() for run in runs.values()] for _ in range(rounds)]
-    return {
-        key: Cost(*map(median_low, zip(*own, strict=True)))
-        for key, own in zip(runs, zip(*costs, strict=True), strict=True)
-    }
+    return dict(zip(runs, map(mean_of, zip(*costs, strict=True)), strict=True))
+
+
+def mean_of(costs: Iterable[Cost]) -> Cost:
+    cpu, wall, megabytes = map(mean, zip(*costs, strict=True))
+    return Cost(round(cpu, 2), round(wall, 2), round(megabytes))

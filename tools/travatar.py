@@ -6,7 +6,7 @@ TRAVATAR is a built Travatar folder. GIZA holds GIZA++, mkcls and snt2cooc.out; 
 unless USER is set. Travatar runs with its defaults, lower-case source words, and MERT on 100-best
 lists at pop limit 200 for up to six rounds. Its 5-gram model is made by tree2str and is not charged
 to it. Its training takes many minutes, so a finished one in WORK is used again, with its times.
-Decoding times are medians of three runs. Needs Linux, to hold each run to one core.
+Decoding times are means of three runs. Needs Linux, to hold each run to one core.
 """
 
 import argparse
