@@ -15,9 +15,9 @@ import pytest
 import tree2str
 from tree2str.align import grid
 from tree2str.channel.em import ChannelTrainer
-from tree2str.model import alignment
+from tree2str.model import alignment, encoding
 from tree2str.rules import building
-from tree2str.runtime import stash
+from tree2str.runtime import stash, workers
 from tree2str.runtime.cluster import _Cluster
 
 TREE = "(S (NP (NNP Amit)) (VP (VBZ sleeps) (ADVP (RB here))) (. .))"
@@ -104,6 +104,15 @@ def test_a_full_disk_can_be_resumed_from(pairs, folders, tmp_path, monkeypatch):
     assert manifest(tmp_path) == manifest(folders / "fragment")
 
 
+def test_processes_that_start_early_give_the_same_model(pairs, folders, tmp_path, monkeypatch):
+    monkeypatch.setattr(encoding, "LARGE_FILE", 0)
+    calls = fail_at(monkeypatch, workers._Processes, "map", 0, None)
+    with pytest.raises(tree2str.InputError, match="must match one to one"):
+        tree2str.train(pairs[0], ["a"], jobs=2)
+    tree2str.train(*pairs, output=tmp_path, jobs=2)
+    assert len(calls) == 1 and manifest(tmp_path) == manifest(folders / "fragment")
+
+
 def test_bad_input_leaves_no_folder(tmp_path):
     with pytest.raises(tree2str.InputError):
         tree2str.train(["(S"], ["a"], output=tmp_path / "m")
@@ -159,6 +168,16 @@ def test_threads_share_a_model(folder, model, demo):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(model.translate, trees))
     assert together == list(map(tree2str.load(folder).translate, trees))
+
+
+def test_cached_kernels_run_without_the_compiler(folders):
+    expected = tree2str.load(folders / "fragment").translate(TREE).text
+    code = (
+        "import sys, tree2str; found = tree2str.load(sys.argv[1]).translate(sys.argv[2]); "
+        "print(ascii(found.text), 'numba.np.linalg' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, folders / "fragment", TREE])
+    assert printed.decode().strip() == f"{expected!a} False"
 
 
 def test_kernels_run_with_no_place_for_their_cache(write):
