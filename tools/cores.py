@@ -19,13 +19,13 @@ from tools.measure import TREE2STR, Cost, in_turn, mean_of, on_cores
 
 TRAINING_ROUNDS, DECODING_ROUNDS = 4, 8
 
-#: A command line, given a place for its output.
-Command = Callable[[Path], Sequence[object]]
+#: A command line, given the first of its cores.
+Command = Callable[[int], Sequence[object]]
 
 
-def ways(command: Command, work: Path) -> dict[str, Callable[[], Cost]]:
+def ways(command: Command) -> dict[str, Callable[[], Cost]]:
     def run(*cores: int) -> Cost:
-        return on_cores(cores, *TREE2STR, *command(work / f"out.{cores[0]}"), "--jobs", len(cores))
+        return on_cores(cores, *TREE2STR, *command(cores[0]), "--jobs", len(cores))
 
     def side_by_side() -> Cost:
         with ThreadPoolExecutor(2) as pool:
@@ -45,24 +45,27 @@ def gains(walls: dict[str, float]) -> dict[str, float]:
 def compare(data: Path, work: Path, pair: str) -> dict:
     work.mkdir(exist_ok=True)
     pairs = [data / pair / f"train.{side}.xz" for side in ("ptb", pair[3:])]
-    training = in_turn(ways(lambda out: ("train", *pairs, "-o", out), work), TRAINING_ROUNDS)
-    test, first = data / pair / "test.ptb.xz", work / "first.ptb"
-    first.write_text(f"{tree2str.read_trees(test)[0]}\n", encoding="utf-8")
-    runs = {
-        (source, way): run
-        for source in (test, first)
-        for way, run in ways(lambda _, s=source: ("decode", work / "out.0", s), work).items()
+    models = work / "model.0", work / "model.1"
+    training = in_turn(ways(lambda core: ("train", *pairs, "-o", models[core])), TRAINING_ROUNDS)
+    trees = tree2str.read_trees(data / pair / "test.ptb.xz")
+    # Runs side by side go opposite ways, so that neither finds its rules in the other's cache.
+    for name, chosen in {"test.0": trees, "test.1": trees[::-1], "first": trees[:1]}.items():
+        (work / name).write_text("".join(f"{tree}\n" for tree in chosen), encoding="utf-8")
+    commands: dict[str, Command] = {
+        "test": lambda core: ("decode", models[0], work / f"test.{core}"),
+        "first": lambda _: ("decode", models[0], work / "first"),
     }
+    runs = {(name, way): run for name in commands for way, run in ways(commands[name]).items()}
     decoding = in_turn(runs, DECODING_ROUNDS)
     return {
         "training": gains({way: cost.wall for way, cost in training.items()}),
-        "decoding": gains({way: decoding[test, way].wall for way in training}),
+        "decoding": gains({way: decoding["test", way].wall for way in training}),
         "decoding without loading": gains(
-            {way: decoding[test, way].wall - decoding[first, way].wall for way in training}
+            {way: decoding["test", way].wall - decoding["first", way].wall for way in training}
         ),
         "cores busy": {
             name: round(cost.cpu / cost.wall, 2)
-            for name, cost in (("training", training["two"]), ("decoding", decoding[test, "two"]))
+            for name, cost in (("training", training["two"]), ("decoding", decoding["test", "two"]))
         },
     }
 

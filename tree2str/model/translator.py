@@ -25,7 +25,7 @@ from tree2str.tuning.mbr import LIST_SIZE, least_risky
 
 #: Sentences are searched this many words at a time, so that little of the time goes to Python.
 #: With a beam or a list above USUAL_BREADTH there are fewer, so that memory stays the same.
-BATCH_WORDS = 100
+BATCH_WORDS = 200
 USUAL_BREADTH = 100
 
 
