@@ -1,6 +1,7 @@
 """Interrupted runs, runs at the same time, threads, clusters and read-only places."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -109,6 +110,7 @@ def test_processes_that_start_early_give_the_same_model(pairs, folders, tmp_path
     calls = fail_at(monkeypatch, workers._Processes, "map", 0, None)
     with pytest.raises(tree2str.InputError, match="must match one to one"):
         tree2str.train(pairs[0], ["a"], jobs=2)
+    assert not multiprocessing.active_children()
     tree2str.train(*pairs, output=tmp_path, jobs=2)
     assert len(calls) == 1 and manifest(tmp_path) == manifest(folders / "fragment")
 

@@ -24,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = vars(parser().parse_args(arguments))
+    if arguments is None:  # After Ctrl-C, loky's helper process would warn of what it tidies up.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     handler = logging.StreamHandler()
     handler.setFormatter(_Messages())
     log.addHandler(handler)

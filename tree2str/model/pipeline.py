@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import chain
 
 from tree2str.corpus.bitext import (
@@ -104,14 +104,14 @@ def train(
 
     with ExitStack() as held:
         workers = held.enter_context(open_workers(jobs, cluster))
-        first = workers if parsing else encoders(source, workers)
+        first = held.enter_context(closing(workers if parsing else encoders(source, workers)))
         raw = RawBitext.read(source, target, alignment, intake)
         given = read_arpa(lm) if lm is not None else None
         inputs = _inputs(raw, extra, given, (settings, heads.text, rules))
         inputs = chain(inputs, reranking_inputs(reranking, dev_set))
         stash = held.enter_context(checkpoint(output, inputs))
         corpus = encode_corpus(raw, settings, heads, skip_bad, stash, first)
-        del raw, first
+        del raw
         log.info("Read %d pairs%s", corpus.target.size, _aside(corpus.set_aside))
         kinds = _kinds_read(settings, rules, corpus.kind, name_of(source, "the source"))
         if dev_set:

@@ -98,6 +98,9 @@ class Workers:
     def expect(self, function: Callable[..., Any]) -> None:
         """Get ready for a `map` of this function, while the caller does something else."""
 
+    def close(self) -> None:
+        """End what `expect` started, if no `map` has."""
+
     def for_python(self) -> "Workers":
         """Workers for code that holds the GIL."""
         return _Processes(self.jobs) if self.jobs > 1 else self
@@ -138,6 +141,10 @@ class _Processes(Workers):
         for _ in range(self.jobs):
             self._pool.submit(callable, function)  # Unpickling it imports its module.
 
+    def close(self) -> None:
+        if pool := self.__dict__.pop("_pool", None):
+            pool.shutdown(kill_workers=True)
+
     def for_python(self) -> Workers:
         return self
 
@@ -152,8 +159,7 @@ class _Processes(Workers):
                 min(2 * self.jobs, MAX_JOBS),
             )
         finally:
-            del self._pool
-            pool.shutdown(kill_workers=True)
+            self.close()
 
 
 def _settle_in() -> None:
