@@ -123,14 +123,13 @@ def _learn_rules(
     log.info("Extracting %ss", system)
     arcs, (source, target, _) = corpus.arcs, corpus.vocabularies
 
-    def learn_places() -> OrderModel:
+    def order_model() -> OrderModel:
         linked = aligned.target_places()
-        return learn_order(
-            arcs, with_stand_ins(arcs, linked) if system == "treelet" else linked, seed
-        )
+        places = with_stand_ins(arcs, linked) if system == "treelet" else linked
+        return learn_order(arcs, places, seed)
 
     if system != "phrase":
-        order = workers.beside(partial(stash.get, "order", OrderModel, learn_places))
+        order = workers.beside(partial(stash.get, "order", OrderModel, order_model))
     literal = [np.array(list(map(is_literal, side.words))) for side in (source, target)]
     punctuation = source.punctuation(), target.punctuation()
     evidence = Evidence.of(aligned, literal, punctuation)
