@@ -45,6 +45,7 @@ class FragmentGrammar:
 
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
+        self.leaves = channel.leaves
 
     def forest(self, batch: Batch, beam: int) -> Forest:
         channel, ids = self._channel, batch.ids

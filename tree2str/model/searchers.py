@@ -41,6 +41,8 @@ class Request(NamedTuple):
 class Grammar(Protocol):
     """What a tree system is to the search."""
 
+    leaves: Leaves
+
     @property
     def features(self) -> tuple[str, ...]: ...
 
@@ -51,15 +53,15 @@ class Grammar(Protocol):
 class TreeSearcher:
     """One forest for all the sentences, searched bottom-up."""
 
-    def __init__(self, grammar: Grammar, leaves: Leaves, models: Sequence[LanguageModel]) -> None:
-        self.grammar, self._leaves, self._models = grammar, leaves, models
+    def __init__(self, grammar: Grammar, models: Sequence[LanguageModel]) -> None:
+        self.grammar, self._models = grammar, models
         self.features = (*grammar.features, *LANGUAGE_MODELS)
 
     def search(
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], request: Request
     ) -> Iterator[tuple[Forest, Hypergraph]]:
         """Forests and their charts, with a goal for each sentence in turn."""
-        batch = self._leaves.batch([sentence.tree for sentence in sentences], words)
+        batch = self.grammar.leaves.batch([sentence.tree for sentence in sentences], words)
         forest = self.grammar.forest(batch, request.beam)
         yield forest, cube_prune(forest.graph, self._models, request.weights, request.beam)
 
@@ -112,6 +114,6 @@ def searcher_of(parts: Parts) -> TreeSearcher | PhraseSearcher:
         parts.channel.reorder, insertions, leaves, vocabularies.labels, parts.transforms
     )
     if parts.system == "channel":
-        return TreeSearcher(channel, leaves, models)
+        return TreeSearcher(channel, models)
     grammar = FragmentGrammar if parts.system == "fragment" else TreeletGrammar
-    return TreeSearcher(grammar(parts.rules, parts.order, channel), leaves, models)
+    return TreeSearcher(grammar(parts.rules, parts.order, channel), models)

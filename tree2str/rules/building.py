@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from tree2str.rules.counting import Counted, Pruning, count_rules
-from tree2str.rules.table import INSTANCE, Rulebook, RuleTable, as_cost
+from tree2str.rules.table import INSTANCE, Rulebook, RuleTable, as_cost, unique_shapes
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets
 from tree2str.runtime.errors import InputError
-from tree2str.runtime.hashing import number_keys, number_rows
+from tree2str.runtime.hashing import number_keys
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, loaded
 
@@ -100,7 +100,7 @@ def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
         return values
 
     (rules, starts), notes = _whole(parts, "book.table.rules"), column("notes")
-    shapes, numbers = number_rows(pointed_to("table.shapes", rules["shape"]))
+    shapes, numbers = unique_shapes(pointed_to("table.shapes", rules["shape"]))
     rules["shape"] = numbers[rules["shape"]]
     table = RuleTable(
         column("table.keys"),

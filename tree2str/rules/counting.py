@@ -24,8 +24,9 @@ from tree2str.runtime.arrays import (
     offsets,
     pair_keys,
     split_keys,
+    unique_rows,
 )
-from tree2str.runtime.hashing import number_keys, number_rows
+from tree2str.runtime.hashing import number_keys
 
 #: Taken from each rule's count, since most rules are seen once and by chance.
 DISCOUNT = 0.6
@@ -103,7 +104,7 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
     notes["count"] = counts[kept]
     notes["forward"] = smoothed / np.bincount(sides, counts)[sides[kept]]
     notes["whole"] = np.bincount(rule_of, (instances["hidden"][rows] == 0).any(axis=1))[kept] > 0
-    labels, notes["labels"] = number_rows(examples["labels"])
+    labels, notes["labels"] = unique_rows(examples["labels"])
     rules["forward"] = as_cost(np.log(notes["forward"]))
 
     ranks = np.zeros(len(sides), np.int64)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
-from tree2str.runtime.hashing import number_rows
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record, unique_rows
 from tree2str.runtime.jit import step
 
 MAX_SOURCE = 7
@@ -122,6 +121,12 @@ def as_symbols(templates: Array) -> Array:
     return (templates + SYMBOL_SHIFT).astype(np.uint16 if fits else np.uint32)
 
 
+def unique_shapes(shapes: Records) -> tuple[Records, Array]:
+    """`unique_rows`, for SHAPE records."""
+    rows, numbers = unique_rows(shapes.view(np.int8).reshape(-1, SHAPE.itemsize))
+    return rows.view(SHAPE).ravel(), numbers
+
+
 def as_rules(details: Records, counts: Array, lengths: Array) -> tuple[Records, Records]:
     """Rules, but for `forward` and `backward`, and their shapes.
 
@@ -131,7 +136,7 @@ def as_rules(details: Records, counts: Array, lengths: Array) -> tuple[Records, 
     for name in ("places", "inserted", "deleted"):
         shapes[name] = details[name]
     shapes["length"], shapes["seen"] = lengths, 1 + np.digitize(counts, [1.5, 2.5])
-    shapes, rules["shape"] = number_rows(shapes)
+    shapes, rules["shape"] = unique_shapes(shapes)
     rules["first_symbol"] = offsets(lengths)[:-1]
     for name in ("lexical", "inverse_lexical"):
         rules[name] = as_cost(details[name])

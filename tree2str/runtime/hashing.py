@@ -1,10 +1,8 @@
 """Open-addressing tables of 64-bit keys, for kernels. A table's size is a power of two."""
 
-import math
-
 import numpy as np
 
-from tree2str.runtime.arrays import Array, pair_keys
+from tree2str.runtime.arrays import Array
 from tree2str.runtime.jit import kernel, step
 
 EMPTY = -1
@@ -51,19 +49,6 @@ def number_keys(keys: Array) -> tuple[Array, Array]:
     found, numbers = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32)
     slots = np.full(table_size(len(keys)), EMPTY, np.int32)
     return found[: _number_keys(keys, slots, found, numbers)].copy(), numbers
-
-
-def number_rows(rows: Array) -> tuple[Array, Array]:
-    """`number_keys`, for rows or records of any size."""
-    size = rows.itemsize * math.prod(rows.shape[1:])
-    padded = np.zeros((len(rows), -(-size // 4) * 4), np.uint8)
-    padded[:, :size] = np.ascontiguousarray(rows).view(np.uint8).reshape(len(rows), size)
-    numbers = np.zeros(len(rows), np.int32)
-    for column in padded.view(np.int32).T:
-        found, numbers = number_keys(pair_keys(numbers, column))
-    examples = np.empty(len(found), np.int64)
-    examples[numbers] = np.arange(len(rows))
-    return rows[examples], numbers
 
 
 @kernel

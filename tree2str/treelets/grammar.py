@@ -62,6 +62,7 @@ class TreeletGrammar:
 
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
+        self.leaves = channel.leaves
 
     def forest(self, batch: Batch, beam: int) -> Forest:
         channel, tokens = self._channel, np.arange(len(batch.ids.values))
@@ -69,7 +70,7 @@ class TreeletGrammar:
         arcs = encode_arcs(marked, batch.ids, channel.labels)
         family = Family.of(arcs)
         treelets = match_treelets(self._table, family, self._order.gains(arcs))
-        alone = channel.leaves.edges(batch, tokens, 3 * tokens + ALONE)
+        alone = self.leaves.edges(batch, tokens, 3 * tokens + ALONE)
         upwards = np.lexsort((-family.depths, batch.ids.owners))
         number = (3 * np.argsort(upwards)[:, None] + np.arange(3)).ravel()
         edges = [alone.renumbered(number), treelets.renumbered(number)]
