@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -34,6 +37,18 @@ def test_an_error_in_the_items_comes_after_earlier_results():
     assert next(results) == "1"
     with pytest.raises(KeyError):
         next(results)
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_sigmask"), reason="needs signal masks")
+def test_processes_start_with_ctrl_c_blocked_and_their_parent_still_hears_it():
+    program = """
+from signal import SIG_BLOCK, SIGINT, pthread_sigmask
+from tree2str.runtime.workers import Workers
+
+masks = Workers(2).for_python().map(pthread_sigmask, [SIG_BLOCK] * 8, [])
+print({SIGINT in mask for mask in masks}, SIGINT in pthread_sigmask(SIG_BLOCK, []))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "{True} False\n"
 
 
 def test_shards_are_cut_by_work():

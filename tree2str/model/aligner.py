@@ -17,7 +17,7 @@ from tree2str.model.alignment import or_else, trust_in
 from tree2str.model.parts import Parts
 from tree2str.runtime.arrays import Array, ranges
 from tree2str.runtime.errors import InputError, require_choice
-from tree2str.runtime.workers import ordered_map
+from tree2str.runtime.workers import ordered_map, worker_count
 from tree2str.syntax.tree import Tree
 
 METHODS = ("combined", "channel", "viterbi", "hmm", "ibm2", "ibm1")
@@ -52,7 +52,7 @@ class Aligner:
             return links_of(grid, linked).rows()
 
         shards = cut_grids(source, vocabularies.target.encode(targets))
-        for rows in ordered_map(align_shard, shards, jobs):
+        for rows in ordered_map(align_shard, shards, worker_count(jobs)):
             yield from ([(i, j) for i, j in links] for links in rows)
 
     def _link(self, grid: Grid, trees: list[Tree], targets: list[Sequence[str]]) -> Array:

@@ -11,7 +11,7 @@ from typing import Any
 
 from tree2str.runtime.errors import Tree2StrError
 from tree2str.runtime.extras import require_extra
-from tree2str.runtime.workers import Result, Workers, loaded, ordered_map
+from tree2str.runtime.workers import Result, Workers, loaded, ordered_map, worker_count
 
 #: Seconds to wait for the scheduler, and for a first worker.
 TIMEOUT = 30
@@ -23,7 +23,7 @@ ATTEMPTS = 3
 def open_workers(jobs: int | None, cluster: str | None) -> Iterator[Workers]:
     """Threads here, or the workers of the scheduler at that address."""
     if cluster is None:
-        yield Workers(jobs)
+        yield Workers(worker_count(jobs))
         return
     distributed = require_extra("distributed", "cluster")
     try:
@@ -35,7 +35,7 @@ def open_workers(jobs: int | None, cluster: str | None) -> Iterator[Workers]:
             client.wait_for_workers(1, timeout=TIMEOUT)
         except TimeoutError:
             raise Tree2StrError(f"the Dask scheduler at {cluster} has no workers") from None
-        yield _Cluster(jobs, client)
+        yield _Cluster(worker_count(jobs), client)
 
 
 class _Sealed:
@@ -60,7 +60,7 @@ def _call(task: _Sealed, shared: _Sealed) -> _Sealed:
 class _Cluster(Workers):
     remote = True
 
-    def __init__(self, jobs: int | None, client: Any) -> None:
+    def __init__(self, jobs: int, client: Any) -> None:
         super().__init__(jobs)
         self._client, self._lock = client, Lock()
         self._shared: tuple[Any, Any] | None = None  # the last value sent out, and its future

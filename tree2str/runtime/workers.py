@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
@@ -41,17 +41,16 @@ def cut_shards(work: Array, budget: float) -> list[Array]:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """`map` on threads. Each result is given as soon as it is due, even while `items` blocks."""
-    workers = worker_count(jobs)
-    if workers == 1:
+    if threads == 1:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(threads)
     try:
         submitted = (pool.submit(function, item) for item in items)
-        with closing(ReadAhead(submitted, 4 * workers)) as due:
+        with closing(ReadAhead(submitted, 4 * threads)) as due:
             yield from (future.result() for future in due)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -87,7 +86,7 @@ class Workers:
     remote = False
 
     def __init__(self, jobs: int | None = None) -> None:
-        self.jobs = worker_count(jobs)
+        self.jobs = jobs or worker_count(None)
 
     def map(
         self, function: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any = None
@@ -107,7 +106,7 @@ class Workers:
 
     def for_mixed(self) -> "Workers":
         """Workers for code that often holds the GIL: one more, to run while another waits."""
-        return Workers(min(self.jobs + 1, MAX_JOBS)) if self.jobs > 1 else self
+        return Workers(self.jobs + 1) if self.jobs > 1 else self
 
     def beside(self, function: Callable[[], Result]) -> Callable[[], Result]:
         """Start a serial stage on a spare thread. Calling what is returned gives its result."""
@@ -138,8 +137,10 @@ class _Processes(Workers):
         )
 
     def expect(self, function: Callable[..., Any]) -> None:
-        for _ in range(self.jobs):
-            self._pool.submit(callable, function)  # Unpickling it imports its module.
+        pool = self._pool
+        with _holding_back_interrupts():
+            for _ in range(self.jobs):
+                pool.submit(callable, function)  # Unpickling it imports its module.
 
     def close(self) -> None:
         if pool := self.__dict__.pop("_pool", None):
@@ -151,15 +152,32 @@ class _Processes(Workers):
     def map(
         self, function: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any = None
     ) -> Iterator[Result]:
-        pool = self._pool
-        try:  # Each process has its next item waiting.
-            yield from ordered_map(
+        try:
+            self.expect(function)
+            pool = self._pool
+            yield from ordered_map(  # Each process has its next item waiting.
                 lambda item: pool.submit(function, loaded(item), shared).result(),
                 items,
-                min(2 * self.jobs, MAX_JOBS),
+                2 * self.jobs,
             )
         finally:
             self.close()
+
+
+@contextmanager
+def _holding_back_interrupts() -> Iterator[None]:
+    """Processes started meanwhile never see Ctrl-C, which would print a traceback from each."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # Starting it later would lift the block.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _settle_in() -> None:
