@@ -15,7 +15,7 @@ from tree2str.model.parts import Parts
 from tree2str.model.reranking import Feature, Reranker, list_size
 from tree2str.model.searchers import Request, searcher_of
 from tree2str.model.translation import Translation
-from tree2str.runtime.arrays import Array, pair_keys
+from tree2str.runtime.arrays import Array, pair_keys, reuse_memory
 from tree2str.search.derivation import Derivations, Step
 from tree2str.search.kbest import KBest, k_best
 from tree2str.syntax.lattice import Lattice
@@ -47,6 +47,7 @@ class Translator:
         self.searcher, self.reranker = searcher_of(parts), Reranker(parts, own or {})
         self.features = (*self.searcher.features, *self.reranker.features)
         self._likeliest = lru_cache(1 << 14)(self._find_likeliest)
+        reuse_memory()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Translator, (self._parts, self._own)

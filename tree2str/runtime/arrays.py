@@ -1,6 +1,7 @@
 """Array shapes that every layer uses."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,6 +21,16 @@ def record(**fields: Any) -> np.dtype[Any]:
     """
     layout: Any = np.dtype(list(fields.items()), align=True).descr
     return np.lib.format.descr_to_dtype(layout)
+
+
+@cache
+def reuse_memory() -> None:
+    """Keep one batch's freed arrays for the next, which then has no pages to fault in.
+
+    glibc keeps up to twice the largest block under 32 MiB that was ever freed (see mallopt(3),
+    M_MMAP_THRESHOLD). This one is never written to, so it costs nothing anywhere.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 class Ragged(NamedTuple):
