@@ -22,6 +22,7 @@ from tree2str.fragments.spans import Spans, encode_spans
 from tree2str.model.settings import Settings
 from tree2str.order.pairs import Arcs, encode_arcs
 from tree2str.runtime.arrays import Array, Ragged, offsets
+from tree2str.runtime.jit import importing_numba
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, cut_shards
 from tree2str.syntax.building import flat_tree
@@ -68,7 +69,7 @@ class _Encoded(NamedTuple):
     """A shard, over vocabularies of its own."""
 
     notes: str  # JSON: its kinds of tree, what was set aside, and its problems
-    vocabularies: Vocabularies
+    vocabularies: str  # JSON: the words of each. Most stages that load a shard never read them.
     arcs: Arcs
     target: Ragged
     links: Ragged
@@ -98,7 +99,8 @@ def encode_corpus(
     pieces = [Lazy(partial(raw.between, pairs[0], pairs[-1] + 1)) for pairs in cuts]
     if len(cuts) >= LEAST_FOR_PROCESSES and any(isinstance(s, Unparsed) for s in raw.sentences):
         workers = workers.for_python()
-    shards = stash.map("encoded", _Encoded, _encode, pieces, (settings, heads), workers)
+    with importing_numba():  # The next stages need it, and would wait on one core.
+        shards = stash.map("encoded", _Encoded, _encode, pieces, (settings, heads), workers)
 
     notes = [json.loads(shard.load().notes) for shard in shards]
     if not skip_bad:
@@ -134,7 +136,7 @@ def _encode(raw: RawBitext, shared: tuple[Settings, HeadRules]) -> _Encoded:
     fragments = settings.system in (None, "fragment") and kinds == [CONSTITUENCY]
     return _Encoded(
         json.dumps({"kinds": kinds, "set_aside": bitext.set_aside, "problems": bitext.problems}),
-        vocabularies,
+        json.dumps([vocabulary.words for vocabulary in vocabularies], ensure_ascii=False),
         encode_arcs(marked, source, vocabularies.labels, found),
         vocabularies.target.encode(bitext.targets),
         encode_links(bitext.links),
@@ -156,10 +158,8 @@ def _merge(
         shard = lazy.load()
         # The last two entries keep the negative ids, which are markers, as they are.
         words, target_words, labels = (
-            np.array(
-                [*(known.setdefault(word, len(known)) for word in own.words), -2, -1], np.int32
-            )
-            for known, own in zip(ids, shard.vocabularies, strict=True)
+            np.array([*(known.setdefault(word, len(known)) for word in own), -2, -1], np.int32)
+            for known, own in zip(ids, json.loads(shard.vocabularies), strict=True)
         )
         arcs.append(Arcs._make(map(np.array, shard.arcs.renumbered(words, labels))))
         targets.append(Ragged(shard.target.starts.copy(), target_words[shard.target.values]))

@@ -46,9 +46,12 @@ def build_table(
     if not (counted := stash.finished("rules", Counted, count)):
         found = stash.map("instances", Ragged, _extract, shards, (extract, shared, count), workers)
         pruning = prunings[max(size for size in prunings if size < words)]
-        ranges = [Lazy(partial(_gather, found, number)) for number in range(count)]
+        # The range with the commonest source side goes first, so that it does not end alone.
+        largest = np.argmax(sum(shard.load().lengths for shard in found))
+        ranges = [Lazy(partial(_gather, found, n)) for n in np.roll(range(count), -largest)]
         counted = stash.map("rules", Counted, count_rules, ranges, pruning, workers.for_mixed())
     stash.discard("instances")
+    counted.sort(key=lambda part: part.load().book.table.keys[:1].tolist())
     return _join(counted, workers)
 
 
