@@ -8,6 +8,7 @@ timed side by side, which shows the most that any program could gain there. Need
 
 import argparse
 import json
+import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -46,7 +47,12 @@ def compare(data: Path, work: Path, pair: str) -> dict:
     work.mkdir(exist_ok=True)
     pairs = [data / pair / f"train.{side}.xz" for side in ("ptb", pair[3:])]
     models = work / "model.0", work / "model.1"
-    training = in_turn(ways(lambda core: ("train", *pairs, "-o", models[core])), TRAINING_ROUNDS)
+
+    def train(core: int) -> Sequence[object]:
+        shutil.rmtree(models[core], ignore_errors=True)  # Arrays that are there are not written.
+        return "train", *pairs, "-o", models[core]
+
+    training = in_turn(ways(train), TRAINING_ROUNDS)
     trees = tree2str.read_trees(data / pair / "test.ptb.xz")
     # Runs side by side go opposite ways, so that neither finds its rules in the other's cache.
     for name, chosen in {"test.0": trees, "test.1": trees[::-1], "first": trees[:1]}.items():
