@@ -4,7 +4,7 @@ from itertools import combinations
 
 from hypothesis import strategies as st
 
-from tree2str.corpus.trees import as_tree
+from tree2str.formats.trees import as_tree
 from tree2str.syntax.building import from_heads
 from tree2str.syntax.zones import Wall, Zones
 

@@ -12,7 +12,7 @@ import pytest
 
 import tree2str
 from tree2str.corpus.catalogue import catalogue
-from tree2str.corpus.lines import open_binary, read_lines
+from tree2str.formats.lines import open_binary, read_lines
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

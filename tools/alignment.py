@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import tree2str
+from tree2str.analysis.aligner import METHODS
 from tree2str.corpus.bitext import read_bitext, read_text
-from tree2str.model.aligner import METHODS
 
 
 class Accuracy(NamedTuple):

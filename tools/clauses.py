@@ -13,7 +13,7 @@ from itertools import product
 from pathlib import Path
 
 import tree2str
-from tree2str.corpus.markup import parse_markup
+from tree2str.formats.markup import parse_markup
 
 LIMITS = (4, 8)
 KINDS = ("finite", "non-finite", "both")

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 
-from tree2str.corpus.lines import read_lines
+from tree2str.formats.lines import read_lines
 from tree2str.runtime.resources import shipped
 
 TRAIN, TEST = 600, 50

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import tree2str
-from tree2str.corpus.lines import clean
+from tree2str.formats.lines import clean
 from tree2str.syntax.building import from_heads
 from tree2str.syntax.tree import DEPENDENCY
 

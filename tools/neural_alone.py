@@ -10,10 +10,10 @@ import torch
 
 import tree2str
 from tree2str.corpus.bitext import read_text
-from tree2str.model.folder import read_folder
 from tree2str.neural.network import EDGE, Network
 from tree2str.neural.scorers import Scorers, Splitter, Subwords
 from tree2str.runtime.packing import unpack
+from tree2str.store.folder import read_folder
 
 BEAM = 4
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import mean
 
 import tree2str
-from tree2str.corpus.lines import read_lines
+from tree2str.formats.lines import read_lines
 from tree2str.preorder.methods import LEARNED
 
 

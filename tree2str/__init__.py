@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tree2str.corpus.foreign import to_networkx, to_nltk
+    from tree2str.api.clauses import mark_clauses, train_clauses
+    from tree2str.api.model import Model, load
+    from tree2str.api.preordering import Preordered, reorder
+    from tree2str.api.training import train
     from tree2str.corpus.parsing import parse
     from tree2str.corpus.preparation import prepare
-    from tree2str.corpus.trees import as_tree, read_trees
+    from tree2str.decoding.translation import Translation
     from tree2str.display.table import Table
-    from tree2str.model.clauses import mark_clauses, train_clauses
-    from tree2str.model.model import Model, load
-    from tree2str.model.pipeline import train
-    from tree2str.model.preordering import Preordered, reorder
-    from tree2str.model.translation import Translation
+    from tree2str.formats.foreign import to_networkx, to_nltk
+    from tree2str.formats.trees import as_tree, read_trees
     from tree2str.report.page import write_report
     from tree2str.runtime.errors import InputError, ModelError, Tree2StrError
     from tree2str.syntax.tree import Tree
@@ -46,16 +46,16 @@ __all__ = [
 
 _HOMES = (
     "runtime.errors",
-    "corpus.foreign",
-    "corpus.trees",
-    "model.model",
-    "model.pipeline",
+    "formats.foreign",
+    "formats.trees",
+    "api.model",
+    "api.training",
     "tuning.scoring",
     "corpus.parsing",
     "corpus.preparation",
     "report.page",
-    "model.preordering",
-    "model.clauses",
+    "api.preordering",
+    "api.clauses",
 )
 
 

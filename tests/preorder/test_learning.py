@@ -10,7 +10,7 @@ from tests.strategies import bracketed, is_itg, seeds
 from tools.word_order import tau
 from tree2str import InputError
 from tree2str.corpus.bitext import read_text
-from tree2str.corpus.lines import read_lines
+from tree2str.formats.lines import read_lines
 from tree2str.preorder.brackets import best_bracketings
 from tree2str.preorder.methods import LEARNED
 from tree2str.preorder.stretch_rules import MAX_LENGTH

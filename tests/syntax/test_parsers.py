@@ -7,7 +7,7 @@ import pytest
 import tree2str
 from tree2str import InputError, Tree2StrError
 from tree2str.cli.main import main
-from tree2str.corpus.trees import read_sentences
+from tree2str.formats.trees import read_sentences
 from tree2str.syntax.dependencies import arcs
 
 RAW = ["The king buys the book.", "", "He left. She stayed (for now).", "word " * 1001, "Go!"]

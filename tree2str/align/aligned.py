@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.grid import Grid
-from tree2str.corpus.links import Links
+from tree2str.formats.links import Links
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.channel.tables import ChannelTables, TranslateTable
-from tree2str.corpus.lines import tokens
 from tree2str.corpus.vocabulary import SentenceWords, Vocabulary, fold
+from tree2str.formats.lines import tokens
 from tree2str.lexicon.guesser import Doubt, Guesser
 from tree2str.runtime.arrays import Array, Ragged, best_in_groups, offsets, split_keys
 from tree2str.search.hypergraph import KINDS, ORIGIN, Edges, Rules

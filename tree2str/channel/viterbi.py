@@ -8,7 +8,7 @@ import numpy as np
 from tree2str.align.grid import Grid
 from tree2str.channel.inside_outside import LEFT, NONE, RIGHT, Events
 from tree2str.channel.orders import ORDERS
-from tree2str.corpus.links import Links
+from tree2str.formats.links import Links
 from tree2str.runtime.arrays import Array, Ragged
 
 

@@ -9,26 +9,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from tree2str.analysis.tables import TABLES
+from tree2str.api import model as api
+from tree2str.api import preordering
+from tree2str.api import training as pipeline
+from tree2str.api.clauses import mark_clauses, train_clauses
 from tree2str.corpus import catalogue, preparation
-from tree2str.corpus.conll import conll_lines
-from tree2str.corpus.links import format_links
-from tree2str.corpus.output import Writer
-from tree2str.corpus.output import output as open_output
 from tree2str.corpus.parsing import parse_lines
-from tree2str.corpus.trees import read_trees
+from tree2str.decoding.reranking import fault_of
 from tree2str.display.table import Table
-from tree2str.model import model as api
-from tree2str.model import pipeline, preordering
-from tree2str.model.clauses import mark_clauses, train_clauses
-from tree2str.model.folder import check_destination
-from tree2str.model.inspection import TABLES
-from tree2str.model.reranking import fault_of
+from tree2str.formats.conll import conll_lines
+from tree2str.formats.links import format_links
+from tree2str.formats.output import Writer
+from tree2str.formats.output import output as open_output
+from tree2str.formats.trees import read_trees
 from tree2str.report.page import write_report
 from tree2str.report.summary import score_lines, summary_rows
 from tree2str.report.tables import columns, render
 from tree2str.report.translations import nbest_line, trace_lines
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.resources import shipped
+from tree2str.store.folder import check_destination
 from tree2str.syntax.parsers import Parser, ParserSettings
 from tree2str.syntax.tree import DEPENDENCY
 from tree2str.tuning import scoring

@@ -1,1 +1,1 @@
-"""Readers, input checks and vocabularies."""
+"""Bitexts: their checks, vocabularies and preparation, and the catalogue."""

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from tree2str.corpus.intake import Intake
-from tree2str.corpus.lines import FilePath, display_name, is_path, is_stream, read_lines, tokens
-from tree2str.corpus.links import Links, format_links, parse_links
 from tree2str.corpus.parsing import forgiven
-from tree2str.corpus.sentence import Pending, parsed
-from tree2str.corpus.trees import TreeSource, is_parsed, require_plain
+from tree2str.formats.lines import FilePath, display_name, is_path, is_stream, read_lines, tokens
+from tree2str.formats.links import Links, format_links, parse_links
+from tree2str.formats.sentence import Pending, parsed
+from tree2str.formats.trees import TreeSource, is_parsed, require_plain
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.tree import KIND_NAMES, Tree
 

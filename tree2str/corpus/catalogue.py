@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from tree2str.corpus.lines import FilePath
+from tree2str.formats.lines import FilePath
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.resources import shipped
 

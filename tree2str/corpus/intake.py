@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from tree2str.corpus.conll import or_tagged
-from tree2str.corpus.lines import tokens
 from tree2str.corpus.parsing import parse_batches
-from tree2str.corpus.sentence import Pending, Unparsed
-from tree2str.corpus.text import marked_up, plain, read_line, trees_or_text
-from tree2str.corpus.tokenizers import NONE, Tokenizer, require_tokenized
-from tree2str.corpus.trees import TreeSource, read_pending
+from tree2str.formats.conll import or_tagged
+from tree2str.formats.lines import tokens
+from tree2str.formats.sentence import Pending, Unparsed
+from tree2str.formats.sources import marked_up, plain, read_line, trees_or_text
+from tree2str.formats.trees import TreeSource, read_pending
 from tree2str.syntax.parsers import Parser, ParserSettings
+from tree2str.text.tokenizers import NONE, Tokenizer, require_tokenized
 
 
 class Intake:

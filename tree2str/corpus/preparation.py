@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tree2str.corpus.bitext import MAX_TRAINING_WORDS, read_text, require_equal_counts
-from tree2str.corpus.lines import FilePath, display_name, is_path, plain_name, read_lines, tokens
-from tree2str.corpus.sentence import parsed
-from tree2str.corpus.sheets import read_sheet
-from tree2str.corpus.tmx import read_tmx
-from tree2str.corpus.trees import is_parsed, read_arriving
 from tree2str.corpus.vocabulary import fold
+from tree2str.formats.lines import FilePath, display_name, is_path, plain_name, read_lines, tokens
+from tree2str.formats.sentence import parsed
+from tree2str.formats.sheets import read_sheet
+from tree2str.formats.tmx import read_tmx
+from tree2str.formats.trees import is_parsed, read_arriving
 from tree2str.runtime.errors import InputError, require_range
 from tree2str.syntax.tree import DEPENDENCY
 

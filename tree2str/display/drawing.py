@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tree2str.corpus.lines import FilePath
 from tree2str.display.markup import escape, width
+from tree2str.formats.lines import FilePath
 
 COLOURS = {
     "node": "#1f2933",

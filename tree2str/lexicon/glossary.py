@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
-from tree2str.corpus.lines import FilePath, clean, tokens
-from tree2str.corpus.sheets import read_sheet, restore
 from tree2str.corpus.vocabulary import fold
+from tree2str.formats.lines import FilePath, clean, tokens
+from tree2str.formats.sheets import read_sheet, restore
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.dependencies import arcs
 from tree2str.syntax.transforms import merge_words

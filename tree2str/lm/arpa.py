@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tree2str.corpus.lines import FilePath, display_name, read_lines, tokens
 from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.formats.lines import FilePath, display_name, read_lines, tokens
 from tree2str.lm.ngrams import END, FIRST_WORD, MAX_ORDER, START, UNKNOWN, LanguageModel, Level
 from tree2str.runtime.arrays import Array, unique_rows
 from tree2str.runtime.errors import InputError

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from tree2str.corpus.lines import FilePath, display_name, plain_name, read_lines
+from tree2str.formats.lines import FilePath, display_name, plain_name, read_lines
 from tree2str.preorder.applying import RulePreorderer
 from tree2str.preorder.brackets import Bracketing, BracketPreorderer, learn_bracketing
 from tree2str.preorder.rules import CHUNKS, TAGS, RuleFile

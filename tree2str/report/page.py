@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import resources
 from typing import Any
 
+from tree2str.analysis.examples import key_of
+from tree2str.api.model import Model
 from tree2str.corpus.bitext import TextSource
-from tree2str.corpus.lines import FilePath
-from tree2str.corpus.output import output
-from tree2str.corpus.trees import TreeSource
+from tree2str.decoding.translation import Translation
 from tree2str.display.drawing import draw_curve
 from tree2str.display.markup import escape
 from tree2str.display.table import Table, as_text, html_table
-from tree2str.model.examples import key_of
-from tree2str.model.model import Model
-from tree2str.model.translation import Translation
+from tree2str.formats.lines import FilePath
+from tree2str.formats.output import output
+from tree2str.formats.trees import TreeSource
 from tree2str.report.summary import summary_rows
 from tree2str.runtime.errors import InputError
 

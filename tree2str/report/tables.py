@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tree2str.corpus.sheets import defuse
 from tree2str.display.markup import width
 from tree2str.display.table import Row, Table, as_text, shown_value
+from tree2str.formats.sheets import defuse
 
 
 def render(table: Table, form: str) -> Iterator[str]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from tree2str.decoding.translation import Translation
 from tree2str.lexicon.guesser import WAYS
-from tree2str.model.translation import Translation
-from tree2str.rules.table import shown, variable
 from tree2str.search.derivation import Step
+from tree2str.systems.rules.table import shown, variable
 
 
 def nbest_line(number: int, text: str, translation: Translation) -> str:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tree2str.corpus.bitext import TextSource, name_of, read_plain, require_equal_counts
-from tree2str.corpus.lines import is_path
-from tree2str.corpus.tokenizers import NONE, Tokenizer, untokenized
+from tree2str.formats.lines import is_path
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError, require_choice, require_range
+from tree2str.text.tokenizers import NONE, Tokenizer, untokenized
 from tree2str.tuning.candidates import Texts
 from tree2str.tuning.metrics import METRICS, ratio
 from tree2str.tuning.ribes import ALPHA, BETA

@@ -1,0 +1,1 @@
+"""The public names, and the checks of their arguments."""

@@ -1,0 +1,1 @@
+"""From sentences to translations: forest, chart, k best and reranking."""

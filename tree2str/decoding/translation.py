@@ -1,0 +1,54 @@
+"""What decoding gives: a sentence, its score, and the steps that made it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tree2str.display.drawing import Drawing, draw_alignment, draw_tree
+from tree2str.display.markup import escape
+from tree2str.display.stages import STAGES, stage_tree
+from tree2str.formats.links import Links
+from tree2str.runtime.errors import require_choice
+from tree2str.search.derivation import Step, links_of
+from tree2str.syntax.tree import Tree
+
+
+@dataclass(frozen=True)
+class Translation:
+    """A target sentence. `str` gives its text."""
+
+    words: tuple[str, ...] = ()
+    score: float = 0.0
+    features: dict[str, float] = field(default_factory=dict)
+    source: Tree = field(default=Tree(), repr=False)
+    problem: str = ""  # why the source could not be read, with its file and line
+    rank: int = 0  # its place in the search's own list, from 0
+    reranked_by: tuple[str, ...] = ()  # the features that the reranker added
+    _explain: Callable[[], list[Step]] = field(default=list, repr=False, compare=False)
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Its derivation, from the root down."""
+        return self._explain()
+
+    @cached_property
+    def links(self) -> Links:
+        """(source position, target position) for each word that translates another."""
+        return links_of(self.steps)
+
+    def drawing(self, stage: str = "translated") -> Drawing:
+        """The tree when parsed, reordered, inserted or translated; or the alignment."""
+        require_choice("stage", stage, (*STAGES, "alignment"))
+        if stage == "alignment":
+            return draw_alignment(self.source.words, self.words, self.links)
+        return draw_tree(stage_tree(self.source, self.steps, stage))
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.text)}</p>{self.drawing().svg}"

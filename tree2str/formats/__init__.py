@@ -1,0 +1,1 @@
+"""One reader, and perhaps a writer, for each file format."""

@@ -1,1 +1,0 @@
-"""The training pipeline, the translator and the stored format."""

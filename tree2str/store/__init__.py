@@ -1,0 +1,1 @@
+"""The model folder, its manifest, and conversion from earlier formats."""

@@ -1,0 +1,1 @@
+"""The translation systems, each behind the same interface."""

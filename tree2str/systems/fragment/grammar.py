@@ -1,0 +1,108 @@
+"""The fragment system: fragments where they match, and the channel model where none does."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tree2str.channel.encoding import prepare
+from tree2str.channel.forest import ChannelGrammar, node_places
+from tree2str.channel.leaves import Batch
+from tree2str.order.model import OrderModel
+from tree2str.order.pairs import encode_arcs
+from tree2str.runtime.arrays import Array, Records, find_sorted, pair_keys, pick
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers, together
+from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
+from tree2str.systems.fragment.extraction import extract_fragments
+from tree2str.systems.fragment.matching import FEATURES, match_fragments
+from tree2str.systems.fragment.spans import Spans, encode_spans, extents, label_name
+from tree2str.systems.rules.building import USUAL_PRUNINGS, build_table
+from tree2str.systems.rules.counting import Pruning
+from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.table import Rulebook, RuleTable
+
+#: Overlapping spans make many rules, and in all but a small corpus the rare ones are seldom used.
+PRUNINGS = {-1: USUAL_PRUNINGS[-1], 100_000: Pruning((1, 1, 2, 3, 4), thin=True)}
+
+
+def learn_fragments(
+    spans: Sequence[Lazy[Spans]],
+    evidence: Sequence[Lazy[Evidence]],
+    words: int,
+    stash: Stash,
+    workers: Workers,
+) -> Rulebook:
+    """From each shard of a corpus of so many source words."""
+    return build_table(_extract, together(spans, evidence), None, words, stash, workers, PRUNINGS)
+
+
+def _extract(item: tuple[Spans, Evidence], _: None) -> Records:
+    return extract_fragments(*item)
+
+
+class FragmentGrammar:
+    features = FEATURES
+
+    def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
+        self._table, self._order, self._channel = table, order, channel
+        self.leaves = channel.leaves
+
+    def forest(self, batch: Batch, beam: int) -> Forest:
+        channel, ids = self._channel, batch.ids
+        marked = list(map(channel.transforms.heads.mark, batch.trees))
+        prepared = [prepare(tree, channel.transforms) for tree in marked]
+        spans = encode_spans(marked, ids, channel.labels)
+        gains = self._order.gains(encode_arcs(marked, ids, channel.labels))
+        fragments = match_fragments(self._table, spans, gains, beam)
+
+        # The tokens from `starts` up to `ends` are those of each channel node, and then each span.
+        table, sizes = spans.spans.values, [len(tree.nodes) for tree in prepared]
+        count, local = sum(sizes), np.array([pair for tree in prepared for pair in extents(tree)])
+        sentences = np.append(np.repeat(np.arange(len(sizes)), sizes), spans.spans.owners)
+        starts = np.append(local[:, 0], table["start"]) + ids.starts[sentences]
+        ends = np.append(local[:, 1], table["end"]) + ids.starts[sentences]
+        keys, lengths = pair_keys(starts, ends), ends - starts
+        span_of = find_sorted(keys[count:], keys[:count])
+        shared = span_of[span_of >= 0]
+
+        # Each channel node has a forest node before insertion and one after. A span is the last
+        # of the channel nodes that cover it, or else a node of its own. Shorter ones come first.
+        lengths[count + shared] = 0  # These stay unused.
+        owners = np.append(np.repeat(np.arange(count), 2), np.arange(count, len(keys)))
+        by_length = np.argsort(pair_keys(sentences, lengths)[owners], kind="stable")
+        number = np.argsort(by_length)
+        before, after = number[: 2 * count].reshape(-1, 2).T
+        node_of = number[2 * count :].copy()
+        np.maximum.at(node_of, shared, after[span_of >= 0])
+
+        covered = pick(_covered(fragments, shared, len(table)), span_of, False)
+        edges = channel.edges(batch, prepared, before, after, ~covered | (lengths[:count] == 1))
+        edges += [part.renumbered(node_of) for part in fragments]
+        graph = Hypergraph.assemble(np.bincount(sentences[owners]), edges, len(FEATURES))
+        first = edges[0].rules.templates.size
+        graph.rules.features[: first + edges[1].rules.templates.size, FEATURES.index("channel")] = 1
+        channel_place = node_places(prepared)
+
+        def place(node: int) -> Place:
+            if (index := int(owners[by_length[node]])) < count:
+                return channel_place(index)
+            start, end, first, last, _, _ = table[index - count].tolist()
+            covering = np.flatnonzero((starts <= starts[index]) & (ends >= ends[index]))[0]
+            label = label_name(first, last, channel.labels)
+            return Place(label, range(start, end), channel_place(covering).node)
+
+        return Forest(graph, place)
+
+
+def _covered(fragments: list[Edges], certain: Array, count: int) -> Array:
+    """Which of `count` spans have a fragment whose variables are all among the certain spans.
+
+    Those are the spans of channel nodes, which always have a translation.
+    """
+    doubtful = np.ones(count, bool)
+    doubtful[certain] = False
+    covered = np.zeros(count, bool)
+    for heads, tails, _, _ in fragments:
+        doubts = np.bincount(tails.owners, doubtful[tails.values], tails.size)
+        covered[heads[doubts == 0]] = True
+    return covered

@@ -1,0 +1,74 @@
+"""Pre-ordering inside training: learn it from the links, and apply it to the corpus."""
+
+import logging
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from tree2str.align.aligned import Aligned
+from tree2str.channel.tables import ReorderTable
+from tree2str.corpus.bitext import RawBitext
+from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.preorder.methods import Preordering, learn_preordering
+from tree2str.runtime.arrays import Ragged, split_keys
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Workers
+from tree2str.syntax.heads import HeadRules
+from tree2str.syntax.transforms import PART
+from tree2str.training.encoding import LEAST_FOR_PROCESSES, Corpus
+
+log = logging.getLogger(__name__)
+
+#: A pre-orderer learns from evenly spaced shards that hold about this many source words.
+SAMPLE_WORDS = 1_000_000
+
+
+def learn_to_preorder(
+    method: str, corpus: Corpus, aligned: Aligned, table: ReorderTable, heads: HeadRules, seed: int
+) -> Preordering:
+    log.info("Learning to pre-order from %s", method)
+    every = len(corpus.source.values) // SAMPLE_WORDS + 1
+    places = Ragged(corpus.source.starts, aligned.target_places())
+    trees = [
+        heads.mark(t) for piece in corpus.pieces[::every] for t in piece.load().sort_out().trees
+    ]
+    rows = [places.row(pair) for pair in chain.from_iterable(corpus.shards[::every])]
+    return learn_preordering(method, trees, rows, _swaps(table, corpus.vocabularies.labels), seed)
+
+
+def _swaps(table: ReorderTable, labels: Vocabulary) -> dict[tuple[str, str], float]:
+    pairs = zip(*(side.tolist() for side in split_keys(table.sisters)), strict=True)
+    return {
+        (labels[one], labels[other]): chance
+        for (one, other), chance in zip(pairs, table.swap.tolist(), strict=False)
+        if not labels[one].startswith(PART) and not labels[other].startswith(PART)
+    }
+
+
+def preordered(
+    stored: Preordering,
+    corpus: Corpus,
+    aligned: Aligned,
+    heads: HeadRules,
+    stash: Stash,
+    workers: Workers,
+) -> Aligned:
+    """The corpus with each source in its best order, and its links moved along."""
+    log.info("Pre-ordering the corpus")
+    if len(corpus.pieces) >= LEAST_FOR_PROCESSES:
+        workers = workers.for_python()
+    found = stash.map("orders", Ragged, _order_shard, corpus.pieces, (stored, heads), workers)
+    source = aligned.source
+    bases = source.starts[source.owners]
+    moved = bases + np.concatenate([shard.load().values.copy() for shard in found])
+    links = aligned.links.values.copy()
+    links[:, 0] = (np.argsort(moved) - bases)[aligned.link_tokens()[0]]
+    source = source._replace(values=source.values[moved])
+    return Aligned(source, aligned.target, aligned.links._replace(values=links))
+
+
+def _order_shard(piece: RawBitext, shared: tuple[Preordering, HeadRules]) -> Ragged:
+    stored, heads = shared
+    best = partial(stored.open()[0].orders, count=1)
+    return Ragged.of(best(heads.mark(tree))[0][1] for tree in piece.sort_out().trees)

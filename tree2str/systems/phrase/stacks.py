@@ -1,0 +1,272 @@
+"""The stack decoder (Koehn 2004). Its word graph is a chart like any other.
+
+Stack s holds the hypotheses that cover s words. Each takes the candidates with the best estimates,
+scores them with the language models, recombines them, and keeps the best to expand.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.lm.ngrams import END, LanguageModel, match, state_after, symbol_of
+from tree2str.lm.states import start_state
+from tree2str.runtime.arrays import Array, Records, record
+from tree2str.runtime.hashing import extend, scramble, table_size
+from tree2str.runtime.jit import kernel, step
+from tree2str.search.heap import pop, push
+from tree2str.search.hypergraph import BUNDLE, Hypergraph
+from tree2str.search.ranking import Scoring, rank_rules
+from tree2str.syntax.zones import Zones
+from tree2str.systems.phrase.constraints import Constraints, Limits
+from tree2str.systems.phrase.hypotheses import (
+    CANDIDATE,
+    EDGE_FEATURES,
+    HYPOTHESIS,
+    TO_NEXT,
+    TO_PREVIOUS,
+    Agenda,
+    Options,
+    State,
+    estimate_futures,
+    expand,
+    jump,
+)
+
+#: A stack scores this many candidates for each hypothesis that it may keep.
+TRIED = 6
+_FIRST_MODEL = len(EDGE_FEATURES)
+#: The candidates with one state: its digest, the best of them and its promise, and their list.
+_GROUP = record(score=np.float64, key=np.int64, best=np.int32, first=np.int32)
+
+
+class _Stack(NamedTuple):
+    """The current stack's candidates, scored."""
+
+    trials: Records  # HYPOTHESIS
+    features: Array  # [trial, edge feature]
+    following: Array  # [trial] the next in its group, or -1
+    groups: Records
+    seen: Array  # hash table of the current stack's groups, each marked with the stack
+    heap: Array
+
+
+def stack_decode(
+    options: Options,
+    models: Sequence[LanguageModel],
+    weights: Array,
+    beam: int,
+    constraints: Constraints,
+    zones: Zones,
+) -> Hypergraph:
+    """The chart that stacks of `beam` hypotheses reach.
+
+    `weights` has one for each rule feature, then for EDGE_FEATURES, then for each model.
+    """
+    depths, nodes, tried = options.depths, len(options.depths), beam * TRIED
+    rows = int(np.diff(depths[options.spans]).max()) + 1
+    kept, edges, columns = depths[-1] * beam + 1, depths[-1] * tried + 1, _FIRST_MODEL + len(models)
+    state = State(
+        np.zeros(kept, HYPOTHESIS),
+        np.zeros((kept, nodes // 8 + 1), np.uint8),
+        np.full((nodes, nodes), -np.inf),
+        np.empty((nodes + 1, 2), np.int64),
+        np.zeros(nodes, np.int64),
+    )
+    agenda = Agenda(
+        np.empty((rows, tried), CANDIDATE),
+        np.empty((rows, tried), np.int32),
+        np.zeros(rows, np.int64),
+        np.full(rows, -np.inf),
+        constraints.threshold * float(np.abs(weights).mean() or 1),
+    )
+    stack = _Stack(
+        np.zeros(tried, HYPOTHESIS),
+        np.empty((tried, columns)),
+        np.empty(tried, np.int32),
+        np.empty(tried, _GROUP),
+        np.full((table_size(tried), 2), -1, np.int32),
+        np.empty(tried, np.int32),
+    )
+    chart = Hypergraph(
+        np.zeros(kept + 1, np.int64),
+        np.zeros(edges, BUNDLE),
+        np.zeros(edges, np.int32),
+        options.forest.rules,
+        np.zeros((edges, columns)),
+        np.zeros(1, np.int64),
+    )
+    scoring, limits = Scoring.of(options.forest, models, weights), Limits.of(constraints, zones)
+    if not (count := _decode(options, limits, scoring, beam, state, agenda, stack, chart)):
+        # Every hypothesis came to a dead end. The source's own order never does.
+        assert constraints.distortion_limit
+        monotone = replace(constraints, distortion_limit=0)
+        return stack_decode(options, models, weights, beam, monotone, zones)
+    edges = chart.node_starts[count]
+    return Hypergraph(
+        chart.node_starts[: count + 1],
+        chart.bundles[:edges],
+        chart.tails[:edges],
+        chart.rules,
+        chart.edge_features[:edges],
+        np.array([count - 1]),
+    )
+
+
+@kernel
+def _decode(
+    options: Options,
+    limits: Limits,
+    scoring: Scoring,
+    beam: int,
+    state: State,
+    agenda: Agenda,
+    stack: _Stack,
+    chart: Hypergraph,
+) -> int:
+    """Returns the number of chart nodes, or 0 if the last stack is empty."""
+    for bundle in range(len(options.forest.bundles)):
+        rank_rules(options.forest, bundle, scoring)
+    estimate_futures(options, scoring, state.futures)
+    start = state.hypotheses[0]
+    start.future = state.futures[0, -1]
+    for number in range(len(scoring.lm_weights)):
+        start.contexts[number] = start_state(scoring.models[number])[1]
+    chart.node_starts[1], chart.bundles[0].size = 1, 1
+    first, count = 0, 1
+    for size in range(1, options.depths[-1] + 1):
+        for index in range(first, count):
+            expand(index, size - 1, options, limits, scoring, state, agenda)
+        row, groups, done = size % len(agenda.sizes), 0, size == options.depths[-1]
+        for index in range(agenda.sizes[row]):
+            candidate = agenda.candidates[row, index]
+            if -candidate.score >= agenda.best[row] - agenda.margin:
+                key = _try(candidate, index, done, options, limits.itg, scoring, state, stack)
+                promise = stack.trials[index].score + candidate.future + candidate.detour
+                groups = _recombine(index, 0 if done else key, promise, size, groups, stack)
+        agenda.sizes[row], agenda.best[row] = 0, -np.inf
+        first, count = (
+            count,
+            _keep(groups, count, beam, agenda.margin, options, state, stack, chart),
+        )
+    return count if count > first else 0
+
+
+@step
+def _try(
+    candidate: Records,
+    index: int,
+    done: bool,
+    options: Options,
+    itg: bool,
+    scoring: Scoring,
+    state: State,
+    stack: _Stack,
+) -> int:
+    """Make a candidate's hypothesis and edge features, and return a digest of its state."""
+    old, new, features = (
+        state.hypotheses[candidate.previous],
+        stack.trials[index],
+        stack.features[index],
+    )
+    rule, way, templates = candidate.rule, candidate.orientation, options.forest.rules.templates
+    start, end = options.spans[candidate.bundle, 0], options.spans[candidate.bundle, 1]
+    new.rule, new.bundle, new.previous = rule, candidate.bundle, candidate.previous
+    new.future, new.first_gap, new.reach = (
+        candidate.future,
+        candidate.first_gap,
+        max(old.reach, end),
+    )
+    new.covered = old.covered + scramble(end + 1) - scramble(start + 1)
+    if itg:
+        _join_blocks(new, start, end, state.hypotheses)
+    for feature in range(_FIRST_MODEL):
+        features[feature] = 0.0
+    features[0] = -jump(old, candidate.bundle, options)
+    features[TO_PREVIOUS + way] = options.orientations[rule, 0, way]
+    features[TO_NEXT + way] = options.orientations[old.rule, 1, way]
+    key = extend(extend(new.covered, new.blocks), rule)
+    for number in range(len(scoring.lm_weights)):
+        model, context, total = scoring.models[number], old.contexts[number], 0.0
+        for place in range(templates.starts[rule] + 1, templates.starts[rule + 1]):
+            score, ngram = match(model, context, symbol_of(model, templates.values[place]))
+            context, total = state_after(model, ngram), total + score
+        features[_FIRST_MODEL + number] = total + (match(model, context, END)[0] if done else 0.0)
+        new.contexts[number], key = context, extend(key, context)
+    new.score = old.score + scoring.rule_scores[rule]
+    for feature in range(len(features)):
+        new.score += scoring.weights[feature - len(features)] * features[feature]
+    return key
+
+
+@step
+def _join_blocks(new: Records, low: int, high: int, hypotheses: Records) -> None:
+    """Shift a phrase onto the stack of blocks, and reduce while the top two are neighbours."""
+    below = new.previous
+    while below > 0 and (hypotheses[below].high == low or hypotheses[below].low == high):
+        low, high = min(low, hypotheses[below].low), max(high, hypotheses[below].high)
+        below = hypotheses[below].below
+    new.low, new.high, new.below = low, high, below
+    new.blocks = extend(extend(hypotheses[below].blocks, low), high)
+
+
+@step
+def _recombine(index: int, key: int, promise: float, size: int, groups: int, stack: _Stack) -> int:
+    """File a trial under its state, and return the number of groups."""
+    mask = len(stack.seen) - 1
+    place = key & mask
+    while stack.seen[place, 0] == size and stack.groups[stack.seen[place, 1]].key != key:
+        place = (place + 1) & mask
+    if stack.seen[place, 0] != size:
+        stack.seen[place, 0], stack.seen[place, 1] = size, groups
+        fresh = stack.groups[groups]
+        fresh.key, fresh.score, fresh.best, fresh.first = key, promise, index, -1
+        groups += 1
+    group = stack.groups[stack.seen[place, 1]]
+    stack.following[index], group.first = group.first, index
+    if promise > group.score:
+        group.score, group.best = promise, index
+    return groups
+
+
+@step
+def _keep(
+    groups: int,
+    count: int,
+    beam: int,
+    margin: float,
+    options: Options,
+    state: State,
+    stack: _Stack,
+    chart: Hypergraph,
+) -> int:
+    """Histogram and threshold pruning: the best groups become hypotheses and chart nodes."""
+    queued, floor = 0, -np.inf
+    for number in range(groups):
+        queued = push(stack.heap, queued, stack.groups, number)
+    for _ in range(min(groups, beam)):
+        group = stack.groups[stack.heap[0]]
+        queued, floor = pop(stack.heap, queued, stack.groups), max(floor, group.score - margin)
+        if group.score < floor:
+            break
+        state.hypotheses[count] = stack.trials[group.best]
+        new, bits = state.hypotheses[count], state.coverage[count]
+        for byte in range(len(bits)):
+            bits[byte] = state.coverage[new.previous, byte]
+        for node in range(options.spans[new.bundle, 0], options.spans[new.bundle, 1]):
+            bits[node >> 3] |= 1 << (node & 7)
+        edge, index = chart.node_starts[count], group.first
+        while index >= 0:
+            written = chart.bundles[edge]
+            written.first_tail, written.arity, written.size = edge, 1, 1
+            written.first_rule, chart.tails[edge] = (
+                stack.trials[index].rule,
+                stack.trials[index].previous,
+            )
+            for feature in range(stack.features.shape[1]):
+                chart.edge_features[edge, feature] = stack.features[index, feature]
+            edge, index = edge + 1, stack.following[index]
+        count += 1
+        chart.node_starts[count] = edge
+    return count

@@ -1,0 +1,133 @@
+"""Building a rule table from more instances than memory holds.
+
+Each shard's instances are sorted into ranges of source keys. Each range is then counted alone, and
+since the table is ordered by key, the ranges' tables only need to be put end to end.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets
+from tree2str.runtime.errors import InputError
+from tree2str.runtime.hashing import number_keys
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers, loaded
+from tree2str.systems.rules.counting import Counted, Pruning, count_rules
+from tree2str.systems.rules.table import INSTANCE, Rulebook, RuleTable, as_cost, unique_shapes
+
+#: There is a range of keys for every so many source words, up to a limit.
+WORDS_PER_RANGE = 12_000
+MAX_RANGES = 256
+#: Each pruning holds for a corpus of more than so many source words.
+Prunings = Mapping[int, Pruning]
+USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), 2_000_000: Pruning((1, 1, 2))}
+
+#: Gives a shard's INSTANCE records, from the shard and what all shards share.
+Extract = Callable[[Any, Any], Records]
+#: Records are copied much faster as plain bytes.
+_BYTES = np.dtype(f"V{INSTANCE.itemsize}")
+
+
+def build_table(
+    extract: Extract,
+    shards: Sequence[Any],
+    shared: Any,
+    words: int,
+    stash: Stash,
+    workers: Workers,
+    prunings: Prunings = USUAL_PRUNINGS,
+) -> Rulebook:
+    """From the shards of a corpus of so many source words."""
+    count = min(words // WORDS_PER_RANGE + 1, MAX_RANGES)
+    if not (counted := stash.finished("rules", Counted, count)):
+        found = stash.map("instances", Ragged, _extract, shards, (extract, shared, count), workers)
+        pruning = prunings[max(size for size in prunings if size < words)]
+        # The range with the commonest source side goes first, so that it does not end alone.
+        largest = np.argmax(sum(shard.load().lengths for shard in found))
+        ranges = [Lazy(partial(_gather, found, n)) for n in np.roll(range(count), -largest)]
+        counted = stash.map("rules", Counted, count_rules, ranges, pruning, workers.for_mixed())
+    stash.discard("instances")
+    counted.sort(key=lambda part: part.load().book.table.keys[:1].tolist())
+    return _join(counted, workers)
+
+
+def _extract(shard: Any, given: tuple[Extract, Any, int]) -> Ragged:
+    """A shard's instances, as bytes, with a row for each range."""
+    extract, shared, count = given
+    instances = extract(shard, shared)
+    ranges = ((instances["source_key"] >> 32) * count >> 31).astype(np.uint16)
+    ordered = instances.view(_BYTES)[np.argsort(ranges, kind="stable")]
+    return Ragged(offsets(np.bincount(ranges, minlength=count)), ordered)
+
+
+def _gather(found: Sequence[Lazy[Ragged]], number: int) -> Records:
+    pieces = []
+    for first in range(0, len(found), 100):  # A mapped file holds a descriptor open.
+        pieces.append(
+            np.concatenate([shard.load().row(number) for shard in found[first : first + 100]])
+        )
+    return (pieces[0] if len(pieces) == 1 else np.concatenate(pieces)).view(INSTANCE)
+
+
+def _join(parts: Sequence[Lazy[Counted]], workers: Workers) -> Rulebook:
+    joined = workers.beside(partial(_end_to_end, parts))
+    backward = _backward_costs(parts)
+    book = joined()
+    book.table.rules["backward"] = backward
+    return book
+
+
+def _backward_costs(parts: Sequence[Lazy[Counted]]) -> Array:
+    """Each rule's p(source | target), for which a target side is counted in every range."""
+    targets = _whole(parts, "targets")[0]
+    numbers = number_keys(np.append(targets, _whole(parts, "rule_targets")[0]))[1]
+    totals = np.bincount(numbers[: len(targets)], _whole(parts, "target_counts")[0])
+    return as_cost(np.log(_whole(parts, "smoothed")[0] / totals[numbers[len(targets) :]]))
+
+
+def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
+    def column(name: str) -> Array:
+        return _whole(parts, f"book.{name}")[0]
+
+    def firsts(name: str) -> Array:
+        sizes = [np.diff(attrgetter(name)(part.load().book)).astype(np.int32) for part in parts]
+        return offsets(np.concatenate(sizes)).astype(np.int32)
+
+    def pointed_to(name: str, pointers: Array) -> Array:
+        values, bases = _whole(parts, f"book.{name}")
+        pointers += np.repeat(bases[:-1].astype(np.int32), np.diff(starts))
+        return values
+
+    (rules, starts), notes = _whole(parts, "book.table.rules"), column("notes")
+    shapes, numbers = unique_shapes(pointed_to("table.shapes", rules["shape"]))
+    rules["shape"] = numbers[rules["shape"]]
+    table = RuleTable(
+        column("table.keys"),
+        firsts("table.first_rule"),
+        firsts("table.first_preference"),
+        rules,
+        shapes,
+        pointed_to("table.symbols", rules["first_symbol"]),
+        column("table.preferences"),
+        column("table.orientations"),
+    )
+    sources = Ragged(firsts("sources.starts"), column("sources.values"))
+    return Rulebook(table, notes, sources, pointed_to("labels", notes["labels"]))
+
+
+def _whole(parts: Sequence[Lazy[Counted]], name: str) -> tuple[Array, Array]:
+    """A column end to end, and where each part starts in it. One part is mapped at a time."""
+    columns = [part.then(attrgetter(name)) for part in parts]
+    shapes, kinds = zip(*map(attrgetter("shape", "dtype"), map(loaded, columns)), strict=True)
+    starts = offsets([shape[0] for shape in shapes])
+    if starts[-1] >= 1 << 31:
+        raise InputError("the corpus gives more rules than a model can hold; train on less")
+    joined = np.zeros((starts[-1], *shapes[0][1:]), max(kinds, key=attrgetter("itemsize")))
+    for column, start, end in zip(columns, starts, starts[1:], strict=False):
+        values = column.load().astype(joined.dtype, copy=False)
+        joined[start:end].view(np.uint8)[...] = values.view(np.uint8)
+    return joined, starts

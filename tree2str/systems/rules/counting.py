@@ -1,0 +1,187 @@
+"""From all the instances of some source sides to their rules, smoothed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.runtime.arrays import (
+    Array,
+    Ragged,
+    Records,
+    among_best,
+    offsets,
+    pair_keys,
+    split_keys,
+    unique_rows,
+)
+from tree2str.runtime.hashing import number_keys
+from tree2str.systems.rules.table import (
+    CONTEXT_COUNT,
+    NO_CONTEXT,
+    NOTE,
+    PREFERENCE,
+    SHARE_UNIT,
+    Rulebook,
+    RuleTable,
+    as_cost,
+    as_rules,
+    as_symbols,
+)
+
+#: Taken from each rule's count, since most rules are seen once and by chance.
+DISCOUNT = 0.6
+#: A context with n instances of k different rules keeps n / (n + TRUST * k) for itself.
+TRUST = 2.0
+#: How many rules a source side keeps on their own count, and for each of its contexts.
+GENERAL_RULES = 20
+CONTEXT_RULES = 10
+#: In a thin table, how often a source side must occur to have contexts other than labels, and a
+#: rule in such a context to be preferred there. The context must also occur more than once.
+LEAST_FOR_CONTEXTS = 5
+LEAST_PREFERRED = 0.6
+#: The weights of one occurrence's instances add up to 1, but for rounding.
+_ONCE = 1.01
+
+
+class Pruning(NamedTuple):
+    """What is too rare to keep."""
+
+    least: tuple[int, ...]  # [symbols - 1] how often a source side must occur; the last is for more
+    #: Whether to drop the rules that are neither among their source side's commonest nor seen more
+    #: than once, and what little is known of contexts other than labels.
+    thin: bool = False
+
+
+class Counted(NamedTuple):
+    """Part of a book. Its rules still lack `backward`."""
+
+    book: Rulebook
+    smoothed: Array  # [rule] its count, less the discount
+    rule_targets: Array  # [rule] the key of its target side
+    targets: Array  # the keys of the target sides seen here, even in rules that were not kept
+    target_counts: Array
+
+
+class _Preferences(NamedTuple):
+    rules: Array
+    keys: Array
+    shares: Array
+
+
+def count_rules(instances: Records, pruning: Pruning) -> Counted:
+    keys, side_of = np.unique(instances["source_key"], return_inverse=True)
+    weights = instances["weight"].astype(float)
+    least = np.take(pruning.least, instances["source_length"] - 1, mode="clip")
+    rows = np.flatnonzero((np.bincount(side_of, weights)[side_of] > least - 0.5) | (least <= 1))
+    used = np.bincount(side_of[rows], minlength=len(keys)) > 0
+    keys, side_of, weights = keys[used], (np.cumsum(used) - 1)[side_of[rows]], weights[rows]
+    target_keys, target_of = number_keys(instances["target_key"][rows])
+    pairs, rule_of = number_keys(pair_keys(side_of, target_of))
+    sides, targets = split_keys(pairs)
+    counts = np.bincount(rule_of, weights).astype(float)
+
+    contexts = instances["contexts"][rows]
+    preferences, label_counts = _count_contexts(
+        contexts, weights, rule_of, sides, counts, pruning.thin
+    )
+    wanted = among_best(sides, counts, GENERAL_RULES)
+    wanted[preferences.rules] |= counts[preferences.rules] > (_ONCE if pruning.thin else 0)
+    preferences = _Preferences._make(column[wanted[preferences.rules]] for column in preferences)
+    kept = np.flatnonzero(wanted)
+    # Positive floats sort as their bits do.
+    rarity = ~counts[kept].astype(np.float32).view(np.int32)
+    kept = kept[np.argsort(pair_keys(sides[kept], rarity), kind="stable")]
+    first_rule = offsets(np.bincount(sides[kept], minlength=len(keys)))
+
+    # Each rule takes its details from an instance with its commonest labels and likeliest links.
+    typical = (instances["lexical"] + instances["inverse_lexical"])[rows] + 10 * np.log(
+        label_counts
+    )
+    examples = np.take(instances, rows[_best_of(rule_of, typical)[kept]])
+    templates = _filled(examples["target"], examples["target_length"])
+    rules, shapes = as_rules(examples, counts[kept], templates.lengths)
+    smoothed, notes = (counts - DISCOUNT * np.minimum(counts, 1))[kept], np.zeros(len(kept), NOTE)
+    notes["count"] = counts[kept]
+    notes["forward"] = smoothed / np.bincount(sides, counts)[sides[kept]]
+    notes["whole"] = np.bincount(rule_of, (instances["hidden"][rows] == 0).any(axis=1))[kept] > 0
+    labels, notes["labels"] = unique_rows(examples["labels"])
+    rules["forward"] = as_cost(np.log(notes["forward"]))
+
+    ranks = np.zeros(len(sides), np.int64)
+    ranks[kept] = np.arange(len(kept)) - first_rule[sides[kept]]
+    first_preference, listed = _list_preferences(preferences, sides, ranks, len(keys))
+    sources = _filled(
+        examples["source"][first_rule[:-1]], examples["source_length"][first_rule[:-1]]
+    )
+    orientations = _count_orientations(instances["orientations"][rows], weights, rule_of, kept)
+    symbols = as_symbols(templates.values)
+    table = RuleTable(
+        keys, first_rule, first_preference, rules, shapes, symbols, listed, orientations
+    )
+    book, target_counts = Rulebook(table, notes, sources, labels), np.bincount(targets, counts)
+    return Counted(book, smoothed, target_keys[targets[kept]], target_keys, target_counts)
+
+
+def _count_contexts(
+    contexts: Array,
+    weights: Array,
+    rule_of: Array,
+    sides: Array,
+    rule_counts: Array,
+    thin: bool,
+) -> tuple[_Preferences, Array]:
+    """Every context's preferences, and how often each instance's rule has its labels.
+
+    Only labels are noted for a source side that has one translation.
+    """
+    ambiguous = np.flatnonzero((np.bincount(sides) > 1)[sides][rule_of])
+    tie_breaks, side_counts, parts = 1e-3 * np.log(rule_counts), np.bincount(sides, rule_counts), []
+    for context in range(CONTEXT_COUNT):
+        chosen = ambiguous if context else slice(None)
+        pairs, which = number_keys(pair_keys(rule_of[chosen], contexts[chosen, context]))
+        counts = np.bincount(which, weights[chosen])
+        if context == 0:
+            label_counts = counts[which]
+        rules, keys = split_keys(pairs)
+        groups = number_keys(pair_keys(sides[rules], keys))[1]
+        shares = counts / np.bincount(groups, counts + TRUST * np.minimum(counts, 1))[groups]
+        kept = among_best(groups, counts + tie_breaks[rules], CONTEXT_RULES) & (keys != NO_CONTEXT)
+        if context and thin:
+            kept &= (np.bincount(groups, counts)[groups] > _ONCE) & (counts > LEAST_PREFERRED)
+            kept &= side_counts[sides[rules]] > LEAST_FOR_CONTEXTS - 0.5
+        parts.append((rules[kept], keys[kept], shares[kept]))
+    return _Preferences(*map(np.concatenate, zip(*parts, strict=True))), label_counts
+
+
+def _count_orientations(seen: Array, weights: Array, rule_of: Array, kept: Array) -> Array:
+    if not seen.any():
+        return np.zeros((0, 2, 3), np.float32)
+    size = 4 * (rule_of.max() + 1)
+    counts = [np.bincount(4 * rule_of + side, weights, size).reshape(-1, 4) for side in seen.T]
+    return np.stack(counts, axis=1)[kept, :, 1:].astype(np.float32, order="C")
+
+
+def _list_preferences(
+    preferences: _Preferences, sides: Array, ranks: Array, side_count: int
+) -> tuple[Array, Records]:
+    """RuleTable's `first_preference` and `preferences`."""
+    rules, keys, shares = (column[ranks[preferences.rules] < SHARE_UNIT] for column in preferences)
+    order = np.argsort(pair_keys(sides[rules], keys), kind="stable")
+    listed = np.zeros(len(order), PREFERENCE)
+    listed["key"], listed["rank"] = keys[order], ranks[rules[order]]
+    listed["share"] = np.maximum(shares[order] * SHARE_UNIT, 1)
+    return offsets(np.bincount(sides[rules], minlength=side_count)), listed
+
+
+def _best_of(groups: Array, scores: Array) -> Array:
+    """For each group, the first index with its highest score."""
+    best = np.full(groups.max(initial=-1) + 1, -np.inf)
+    np.maximum.at(best, groups, scores)
+    winners = np.flatnonzero(scores == best[groups])
+    first = np.full(len(best), len(scores))
+    np.minimum.at(first, groups[winners], winners)
+    return first
+
+
+def _filled(rows: Array, lengths: Array) -> Ragged:
+    return Ragged(offsets(lengths), rows[np.arange(rows.shape[1]) < lengths[:, None]])

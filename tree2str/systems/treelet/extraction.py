@@ -1,0 +1,184 @@
+"""Treelet pairs from projected trees.
+
+A source treelet's translation is the target words that its words own, in target order. It is kept
+if it is a treelet of the repaired tree too, and no link leaves it. Unlinked words at the edge of
+a subtree, such as a case particle, are counted half with the treelet and half with a wildcard,
+which can put them around any subtree with that relation.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array, Records
+from tree2str.runtime.hashing import extend
+from tree2str.runtime.jit import kernel, step
+from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.table import CONTEXT_COUNT, INSTANCE, MAX_TARGET
+from tree2str.systems.treelet.projection import Projection
+from tree2str.systems.treelet.shapes import (
+    LABEL_BASE,
+    WILDCARD,
+    Family,
+    branch_extent,
+    is_under,
+    member,
+    treelets,
+)
+
+
+class _Pair(NamedTuple):
+    source: Records  # TOKEN, indexed like the Arcs
+    target: Records  # TOKEN, of this pair alone
+    owners: Array
+    first_word: int
+
+
+def extract_treelets(family: Family, evidence: Evidence, projection: Projection) -> Records:
+    """The INSTANCE records of some sentence pairs."""
+    found = treelets(family)
+    instances = np.zeros(2 * len(found), INSTANCE)
+    return instances[: _extract(family, evidence, projection, found, instances)]
+
+
+@kernel
+def _extract(
+    family: Family, evidence: Evidence, projection: Projection, found: Records, instances: Records
+) -> int:
+    count = 0
+    for index in range(len(found)):
+        treelet, starts = found[index], evidence.target.starts
+        tokens = slice(starts[treelet.sentence], starts[treelet.sentence + 1])
+        pair = _Pair(
+            evidence.source.values,
+            evidence.target.values[tokens],
+            projection.owners[tokens],
+            evidence.source.starts[treelet.sentence],
+        )
+        if pair.owners[0] < 0 or not _is_closed(family, projection, treelet, pair):
+            continue
+        start, end = projection.extents[treelet.root, 0], projection.extents[treelet.root, 1] + 1
+        low, high = start, end  # the subtree without its unlinked edges
+        while low < high and pair.target[low].high < 0:
+            low += 1
+        while low < high and pair.target[high - 1].high < 0:
+            high -= 1
+        ways = 1 if (low, high) == (start, end) else 2
+        for way in range(ways):
+            new = instances[count]
+            new.weight = 1 / ways
+            new.hidden[0], new.hidden[1] = pair.source[treelet.root].solids, pair.target[0].solids
+            begin, finish = (start, end) if way == 0 else (low, high)
+            if treelet.size == 0:
+                written = _write_wildcard(family, treelet, pair, begin, low, high, finish, new)
+            else:
+                written = _write_pair(family, treelet, pair, begin, finish, new)
+            new.source_key = treelet.digest
+            for context in range(CONTEXT_COUNT):
+                new.contexts[context] = treelet.contexts[context]
+            count += written
+    return count
+
+
+@step
+def _is_closed(family: Family, projection: Projection, treelet: Records, pair: _Pair) -> bool:
+    for word in treelet.words[: treelet.size]:
+        moved = word != treelet.root and projection.heads[word] != family.arcs.heads[word]
+        if moved or pair.source[word].stray:
+            return False
+        for position in range(pair.source[word].low, pair.source[word].high + 1):
+            token = pair.target[position]
+            if member(treelet, pair.owners[position]) < 0:
+                return False
+            if token.high >= 0 and (
+                member(treelet, pair.first_word + token.low) < 0
+                or member(treelet, pair.first_word + token.high) < 0
+            ):
+                return False
+    return True
+
+
+@step
+def _begin(new: Records) -> None:
+    new.target_key, new.target_length, new.inserted, new.deleted = 0, 0, 0, 0
+    new.lexical, new.inverse_lexical = 0.0, 0.0
+    for place in range(len(new.labels)):
+        new.labels[place] = -1
+
+
+@step
+def _append(new: Records, symbol: int) -> None:
+    new.target[new.target_length] = symbol
+    new.target_key = extend(new.target_key, symbol)
+    new.target_length += 1
+
+
+@step
+def _append_word(new: Records, token: Records) -> bool:
+    if token.stray or new.target_length == MAX_TARGET - 1:
+        return False
+    _append(new, token.word)
+    new.lexical += token.lexical
+    new.inserted += token.high < 0
+    new.hidden[1] -= token.solid
+    return True
+
+
+@step
+def _write_wildcard(
+    family: Family,
+    treelet: Records,
+    pair: _Pair,
+    start: int,
+    low: int,
+    high: int,
+    end: int,
+    new: Records,
+) -> bool:
+    """Its labels are the relation and the tag."""
+    _begin(new)
+    new.source[0], new.source_length = WILDCARD, 1
+    new.labels[0] = family.arcs.relations[treelet.root] * LABEL_BASE
+    new.labels[1] = family.arcs.fine_tags[treelet.root] * LABEL_BASE
+    written = True
+    for position in range(start, low):
+        written &= _append_word(new, pair.target[position])
+    _append(new, -1)
+    for position in range(high, end):
+        written &= new.target_length < MAX_TARGET and _append_word(new, pair.target[position])
+    return written
+
+
+@step
+def _write_pair(
+    family: Family, treelet: Records, pair: _Pair, start: int, end: int, new: Records
+) -> bool:
+    """A word's place is where its translation starts. Its label holds its relation and parent."""
+    _begin(new)
+    new.source_length = treelet.size
+    for index in range(treelet.size):
+        word = treelet.words[index]
+        new.source[index], new.places[index] = pair.source[word].word, -1
+        new.labels[index] = family.arcs.relations[word] * LABEL_BASE + treelet.parents[index] + 1
+        new.inverse_lexical += pair.source[word].lexical
+        new.deleted += pair.source[word].high < 0
+        new.hidden[0] -= pair.source[word].solid
+    for position in range(start, end):
+        index = member(treelet, pair.owners[position])
+        if index >= 0:
+            if new.places[index] < 0:
+                new.places[index] = new.target_length
+            if not _append_word(new, pair.target[position]):
+                return False
+    return _is_nested(treelet, new.places)
+
+
+@step
+def _is_nested(treelet: Records, places: Array) -> bool:
+    """Whether the words under each of the treelet's words stay together."""
+    for top in range(treelet.size):
+        low, high = branch_extent(treelet, places, top)
+        for other in range(treelet.size):
+            if low < places[other] < high and not is_under(treelet, other, top):
+                return False
+    return True

@@ -1,0 +1,94 @@
+"""The treelet system: learning it, and the forest that it gives a tree."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+import numpy as np
+
+from tree2str.channel.forest import ChannelGrammar
+from tree2str.channel.leaves import Batch
+from tree2str.order.model import OrderModel
+from tree2str.order.pairs import Arcs, encode_arcs
+from tree2str.runtime.arrays import Array, Records
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy, Workers, together
+from tree2str.search.hypergraph import Forest, Hypergraph, Place
+from tree2str.syntax.dependencies import arcs as arcs_of
+from tree2str.syntax.tree import Tree
+from tree2str.systems.rules.building import build_table
+from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.table import Rulebook, RuleTable
+from tree2str.systems.treelet.extraction import extract_treelets
+from tree2str.systems.treelet.matching import ALONE, FEATURES, match_treelets
+from tree2str.systems.treelet.projection import leanings, project
+from tree2str.systems.treelet.shapes import Family
+
+
+def learn_treelets(
+    arcs: Arcs,
+    evidence: Evidence,
+    shards: Sequence[Array],
+    punctuation: Array,
+    stash: Stash,
+    workers: Workers,
+) -> Rulebook:
+    """`shards` are runs of sentences, and punctuation[target word] says whether it is that."""
+    leaning = leanings(Family.of(arcs), evidence, punctuation)
+    items = together(
+        [Lazy(partial(arcs.between, pairs[0], pairs[-1] + 1)) for pairs in shards],
+        [Lazy(partial(evidence.take, pairs)) for pairs in shards],
+    )
+    return build_table(_extract, items, leaning, len(arcs.words), stash, workers)
+
+
+def _extract(item: tuple[Arcs, Evidence], leaning: Array) -> Records:
+    family, evidence = Family.of(item[0]), item[1]
+    return extract_treelets(family, evidence, project(family, evidence, leaning))
+
+
+def with_stand_ins(arcs: Arcs, places: Array) -> Array:
+    """Each word's place in the target. One with no link is placed as its first dependent is."""
+    places, words = places.copy(), np.flatnonzero(arcs.heads >= 0)
+    while len(words := words[np.isnan(places[arcs.heads[words]])]):
+        if not len(known := words[~np.isnan(places[words])]):
+            break
+        heads, first = np.unique(arcs.heads[known], return_index=True)
+        places[heads] = places[known[first]]
+    return places
+
+
+class TreeletGrammar:
+    features = FEATURES
+
+    def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
+        self._table, self._order, self._channel = table, order, channel
+        self.leaves = channel.leaves
+
+    def forest(self, batch: Batch, beam: int) -> Forest:
+        channel, tokens = self._channel, np.arange(len(batch.ids.values))
+        marked = list(map(channel.transforms.heads.mark, batch.trees))
+        arcs = encode_arcs(marked, batch.ids, channel.labels)
+        family = Family.of(arcs)
+        treelets = match_treelets(self._table, family, self._order.gains(arcs))
+        alone = self.leaves.edges(batch, tokens, 3 * tokens + ALONE)
+        upwards = np.lexsort((-family.depths, batch.ids.owners))
+        number = (3 * np.argsort(upwards)[:, None] + np.arange(3)).ravel()
+        edges = [alone.renumbered(number), treelets.renumbered(number)]
+        graph = Hypergraph.assemble(3 * batch.ids.lengths, edges, len(FEATURES))
+        graph.rules.features[: alone.rules.templates.size, FEATURES.index("channel")] = 1
+        places = cache(lambda: [pair for tree in marked for pair in _places(tree)])
+        return Forest(graph, lambda node: places()[upwards[node // 3]][node % 3 != ALONE])
+
+
+def _places(tree: Tree) -> list[tuple[Place, Place]]:
+    """For each word, the place of the word alone and of its subtree."""
+    relations, covered = arcs_of(tree)[1], tree.covered()
+    leaves: dict[int, Place] = {}
+    tops: dict[int, int] = {}
+    for index, word in enumerate(tree.head_words()):
+        leaves.setdefault(word, Place(tree.nodes[index].label, [word], index))
+        tops[word] = index
+    return [
+        (leaves[word], Place(relations[word], covered[tops[word]], tops[word]))
+        for word in range(len(tree.words))
+    ]

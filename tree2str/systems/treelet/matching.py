@@ -1,0 +1,283 @@
+"""The edges that a table of treelets gives a sentence.
+
+Word w has three forest nodes: 3w is the word alone, by the channel model's table or a guess;
+3w + 1 is its subtree; and 3w + 2 is its subtree with a wildcard's words around it. A treelet's
+edge has a tail for each dependent that it leaves uncovered, and a rule for each translation in
+each of the best few orders. A dependent is placed around its own head's words, which may lie
+inside the treelet.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.order.arrangements import BEAM, Arrangements, arrange
+from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted
+from tree2str.runtime.hashing import extend
+from tree2str.runtime.jit import kernel, step
+from tree2str.search.hypergraph import KINDS, Edges, Rules
+from tree2str.systems.rules.choice import FEATURES as RULE_FEATURES
+from tree2str.systems.rules.choice import (
+    Choice,
+    choose,
+    copy_symbols,
+    most_chosen,
+    shape_of,
+    write_features,
+    write_template,
+)
+from tree2str.systems.rules.table import MAX_TARGET, RuleTable
+from tree2str.systems.treelet.shapes import MAX_SIZE, Family, branch_extent, member, treelets
+
+FEATURES = (*RULE_FEATURES, "wildcard", "wildcard_words")
+ALONE, SUBTREE, WRAPPED = 0, 1, 2
+
+#: The most orders tried for a translation, and how far their gain may fall below the best's.
+ORDERS_TRIED = 6
+MAX_LOSS = 4.0
+
+_WORDS, _RULES, _RULE, _ORDER, _WILDCARD, _WILDCARD_WORDS = map(
+    FEATURES.index, ("words", "rules", "rule", "order", "wildcard", "wildcard_words")
+)
+_TREELET, _ATTACH = KINDS.index("treelet"), KINDS.index("attach")
+_BARE = -1  # the rule of a word that no treelet translates
+
+
+class _Work(NamedTuple):
+    family: Family
+    gains: Array
+    arrangements: Arrangements
+    orders: Array  # like Arrangements.words, changed to agree with the current rule
+    scores: Array  # [treelet word, order] its gain, or minus infinity once it is spent
+    chosen: Array  # [treelet word] the order in use
+    keys: Array  # [treelet word] where the rule puts it, among its family
+    slots: Array  # [word] its tail
+    stack: Array
+    digests: Array  # of the current rule's templates so far
+
+
+def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
+    """`gains` is from OrderModel.gains."""
+    found = treelets(family)
+    sides = find_sorted(table.keys, found["digest"])
+    kept = (sides >= 0) | (found["size"] == 0)
+    # Every word is also a treelet that takes its translation from the node of the word alone.
+    bare = found[found["size"] == 0]
+    bare["size"], bare["words"][:, 0], bare["parents"] = 1, bare["root"], -1
+    found, sides = np.concatenate([found[kept], bare]), np.append(sides[kept], [_BARE] * len(bare))
+
+    inside = np.arange(MAX_SIZE) < found["size"][:, None]
+    widths = (family.dependents.lengths[found["words"]] * inside).sum(axis=1) + 1
+    rules = np.maximum(most_chosen(table, sides), 1)
+    rules = (rules + 1) * np.where(widths > 1, ORDERS_TRIED, 1)
+    out = Edges(
+        np.empty(len(found), int),
+        Ragged(np.zeros(len(found) + 1, int), np.empty(widths.sum(), int)),
+        np.empty(len(found), int),
+        Rules.room(rules.sum(), rules @ (widths + MAX_TARGET), len(FEATURES), "treelet"),
+    )
+    arrangements = arrange(family.dependents, gains)
+    work = _Work(
+        family,
+        gains,
+        arrangements,
+        np.empty_like(arrangements.words),
+        np.empty((MAX_SIZE, BEAM)),
+        np.empty(MAX_SIZE, int),
+        np.empty(MAX_SIZE, int),
+        np.empty(len(gains), int),
+        np.empty(len(gains) + MAX_SIZE, int),
+        np.empty(ORDERS_TRIED, int),
+    )
+    count = _match(table, found, sides, Choice.empty(), work, out)
+    tails = Ragged(out.tails.starts, out.tails.values[: out.tails.starts[-1]])
+    return out._replace(tails=tails, rules=out.rules.first(count))
+
+
+@kernel
+def _match(
+    table: RuleTable, found: Records, sides: Array, choice: Choice, work: _Work, out: Edges
+) -> int:
+    count = 0
+    for index in range(len(found)):
+        treelet, side, first = found[index], sides[index], count
+        chosen = choose(table, side, treelet.contexts, choice) if side >= 0 else 0
+        _write_tails(treelet, side, index, work, out)
+        if treelet.size == 0:
+            count = _write_wildcards(table, choice, chosen, count, out.rules)
+        else:
+            for picked in range(max(chosen, 1)):
+                rule = choice.rules[picked] if side >= 0 else _BARE
+                _start_rule(table, choice, picked if side >= 0 else -1, 0, count, out.rules)
+                count = _write_orders(table, rule, treelet, count, work, out.rules)
+        out.sizes[index] = count - first
+    return count
+
+
+@step
+def _write_tails(treelet: Records, side: int, index: int, work: _Work, out: Edges) -> None:
+    dependents, tails, arity = (
+        work.family.dependents,
+        out.tails.values[out.tails.starts[index] :],
+        0,
+    )
+    out.heads[index] = 3 * treelet.root + (SUBTREE if treelet.size else WRAPPED)
+    if treelet.size == 0 or side == _BARE:
+        tails[0], arity = 3 * treelet.root + (ALONE if treelet.size else SUBTREE), 1
+    for head in treelet.words[: treelet.size]:
+        for word in dependents.values[dependents.starts[head] : dependents.starts[head + 1]]:
+            if member(treelet, word) < 0:
+                tails[arity], work.slots[word] = 3 * word + WRAPPED, arity
+                arity += 1
+    out.tails.starts[index + 1] = out.tails.starts[index] + arity
+
+
+@step
+def _start_rule(
+    table: RuleTable, choice: Choice, picked: int, arity: int, row: int, rules: Rules
+) -> None:
+    """The features and origin of a picked rule, or with -1 those of no rule."""
+    if picked >= 0:
+        write_features(table, choice, picked, arity, rules.features[row])
+        rules.origins[row].row, rules.origins[row].kind = choice.rules[picked], _TREELET
+    else:
+        for feature in range(rules.features.shape[1]):
+            rules.features[row, feature] = 0.0
+        rules.origins[row].row, rules.origins[row].kind = -1, _ATTACH
+
+
+@step
+def _write_wildcards(
+    table: RuleTable, choice: Choice, chosen: int, count: int, rules: Rules
+) -> int:
+    plain = False
+    for picked in range(chosen):
+        _start_rule(table, choice, picked, 1, count, rules)
+        write_template(table, choice.rules[picked], rules.templates, count)
+        row = rules.features[count]
+        row[_WILDCARD], row[_WILDCARD_WORDS] = row[_RULE], row[_WORDS]
+        for feature in range(_RULES, _RULES + 10):  # These describe rules with source words.
+            row[feature] = 0.0
+        plain |= row[_WORDS] == 0
+        count += 1
+    if plain:
+        return count
+    _start_rule(table, choice, -1, 1, count, rules)
+    rules.templates.values[rules.templates.starts[count]] = -1
+    rules.templates.starts[count + 1] = rules.templates.starts[count] + 1
+    return count + 1
+
+
+@step
+def _write_orders(
+    table: RuleTable, rule: int, treelet: Records, first: int, work: _Work, rules: Rules
+) -> int:
+    """Write the rule that was started in row `first` in its best order, and then in the orders
+    that differ from that in one family. Returns the next free row."""
+    best = 0.0
+    for index in range(treelet.size):
+        _fit_orders(table, rule, treelet, index, work)
+        work.chosen[index] = 0
+        for order in range(work.arrangements.counts[treelet.words[index]]):
+            if work.scores[index, order] > work.scores[index, work.chosen[index]]:
+                work.chosen[index] = order
+        best += work.scores[index, work.chosen[index]]
+    count, varied, variant, loss = first, 0, work.chosen[0], 0.0
+    while varied >= 0 and count - first < ORDERS_TRIED:
+        usual, work.chosen[varied] = work.chosen[varied], variant
+        digest = _write_template(table, rule, treelet, count, work, rules.templates)
+        work.chosen[varied], fresh = usual, True
+        for earlier in range(count - first):
+            fresh &= work.digests[earlier] != digest
+        if fresh:
+            for feature in range(rules.features.shape[1]):
+                rules.features[count, feature] = rules.features[first, feature]
+            rules.features[count, _ORDER], rules.origins[count] = best - loss, rules.origins[first]
+            work.digests[count - first] = digest
+            count += 1
+        if variant != usual:
+            work.scores[varied, variant] = -np.inf
+        varied, loss = -1, MAX_LOSS
+        for index in range(treelet.size):
+            for order in range(work.arrangements.counts[treelet.words[index]]):
+                fall = work.scores[index, work.chosen[index]] - work.scores[index, order]
+                if order != work.chosen[index] and fall < loss:
+                    varied, variant, loss = index, order, fall
+    return count
+
+
+@step
+def _fit_orders(table: RuleTable, rule: int, treelet: Records, index: int, work: _Work) -> None:
+    """Copy a word's arrangements, put the treelet's own words in the rule's order, and rescore."""
+    head = treelet.words[index]
+    for other in range(treelet.size):
+        work.keys[other] = -1
+        if rule != _BARE:
+            places = shape_of(table, rule).places
+            work.keys[other] = (
+                places[other] if other == index else branch_extent(treelet, places, other)[1]
+            )
+    columns = slice(work.arrangements.starts[head], work.arrangements.starts[head + 1])
+    for order in range(work.arrangements.counts[head]):
+        given, words, score = (
+            work.arrangements.words[order, columns],
+            work.orders[order, columns],
+            0.0,
+        )
+        for place in range(len(words)):
+            words[place] = given[place]
+            key = _key(treelet, words[place], work)
+            for earlier in range(place if key >= 0 else 0):
+                if _key(treelet, words[earlier], work) > key:
+                    words[earlier], words[place] = words[place], words[earlier]
+                    key = _key(treelet, words[place], work)
+        for place in range(len(words)):
+            for earlier in range(place):
+                score += work.gains[words[earlier], words[place]]
+        work.scores[index, order] = score
+
+
+@step
+def _key(treelet: Records, word: int, work: _Work) -> int:
+    index = member(treelet, word)
+    return work.keys[index] if index >= 0 else -1
+
+
+@step
+def _write_template(
+    table: RuleTable, rule: int, treelet: Records, row: int, work: _Work, templates: Ragged
+) -> int:
+    """Read the treelet off in the chosen orders. Returns a digest of the template."""
+    at, starts = templates.starts[row], work.arrangements.starts
+    work.stack[0], depth = treelet.root, 1  # Words stand for subtrees, and -1 - word for itself.
+    while depth > 0:
+        depth -= 1
+        word = work.stack[depth]
+        index = member(treelet, max(word, -1 - word))
+        if index < 0 or (word < 0 and rule == _BARE):
+            templates.values[at] = -1 - (work.slots[word] if index < 0 else 0)
+            at += 1
+        elif word < 0:
+            at = _write_block(table, rule, treelet, index, templates.values, at)
+        else:
+            for column in range(starts[word + 1] - 1, starts[word] - 1, -1):
+                other = work.orders[work.chosen[index], column]
+                work.stack[depth] = -1 - word if other == word else other
+                depth += 1
+    templates.starts[row + 1], digest = at, 0
+    for place in range(templates.starts[row], at):
+        digest = extend(digest, templates.values[place])
+    return digest
+
+
+@step
+def _write_block(
+    table: RuleTable, rule: int, treelet: Records, index: int, out: Array, at: int
+) -> int:
+    """A word's translation runs from its place to the next word's."""
+    entry = shape_of(table, rule)
+    start, end = entry.places[index], entry.length
+    for other in range(treelet.size):
+        if entry.places[other] > start:
+            end = min(end, entry.places[other])
+    return copy_symbols(table, rule, start, end, out, at) if start >= 0 else at

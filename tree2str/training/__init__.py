@@ -1,0 +1,1 @@
+"""The stages from a bitext to a stored model."""
