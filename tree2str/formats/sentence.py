@@ -3,9 +3,26 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from tree2str.formats.lines import tokens
 from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.tree import Tree
 from tree2str.syntax.zones import Clause, Zones
+
+
+class Contraction(NamedTuple):
+    """One written word for the tree's words from `start` up to `end`: `au` for `à le`."""
+
+    start: int
+    end: int
+    word: str
+
+
+class Term(NamedTuple):
+    """The only translation of the source words from `start` up to `end`."""
+
+    start: int
+    end: int
+    translation: tuple[str, ...]
 
 
 class Sentence(NamedTuple):
@@ -16,6 +33,8 @@ class Sentence(NamedTuple):
     zones: Zones = Zones()
     clauses: tuple[Clause, ...] | None = None  # from markup, if that was read
     lattice: Lattice | None = None  # then the tree is flat, with a word for each arc
+    contractions: tuple[Contraction, ...] = ()  # from the left, and never overlapping
+    terms: tuple[Term, ...] = ()  # from markup; from the left, and never overlapping
 
     @property
     def message(self) -> str:
@@ -23,6 +42,13 @@ class Sentence(NamedTuple):
 
     def parsed(self) -> "Sentence":
         return self
+
+    def written_words(self) -> list[str]:
+        """The sentence as tokenised text: contractions are whole, and no word holds a space."""
+        words = list(self.tree.words)
+        for start, end, word in reversed(self.contractions):
+            words[start:end] = [word]
+        return tokens(" ".join(words))
 
 
 class Unparsed(NamedTuple):

@@ -172,3 +172,8 @@ def unescape(word: str) -> str:
     if "-" in word:
         word = _BRACKET_NAME.sub(lambda name: _BRACKETS[name[0].upper()], word)
     return sys.intern(word)
+
+
+def without_backslashes(word: str) -> str:
+    """The Penn Treebank writes a backslash before each slash and star."""
+    return word.replace("\\/", "/").replace("\\*", "*")
