@@ -20,7 +20,7 @@ def empty_table(entries: int) -> Array:
 @step
 def scramble(key: int) -> int:
     """Spread a key's bits. Different keys stay different."""
-    bits = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(np.int64(key)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
     return int(np.int64(bits ^ (bits >> np.uint64(32))))
 
@@ -53,6 +53,7 @@ def number_keys(keys: Array) -> tuple[Array, Array]:
 
 @kernel
 def _number_keys(keys: Array, slots: Array, found: Array, numbers: Array) -> int:
+    """Fill `found` and `numbers`, and return how many keys differ. `slots` indexes `found`."""
     count, mask = 0, len(slots) - 1
     for index in range(len(keys)):
         slot = scramble(keys[index]) & mask

@@ -3,57 +3,54 @@
 A `kernel` is called from Python, releases the GIL and is cached on disk. A `step` is called only
 from compiled code. Neither allocates: callers pass every array in, which spares Numba's reference
 counting and much of its compile time. Numba is imported when the first kernel runs, so commands
-that run none start quickly.
+that run none start quickly. With NUMBA_DISABLE_JIT=1 both run as Python, for a debugger.
 """
 
-import hashlib
-import logging
-import os
-import re
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, update_wrapper
-from importlib import import_module
-from pathlib import Path
 from typing import Any, TypeVar, cast
-
-from tree2str.runtime.resources import PACKAGE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-log = logging.getLogger(__name__)
 _lock = threading.RLock()
-_IMPORT = re.compile(rb"^from tree2str\.([\w.]+) import", re.MULTILINE)
-# The other fastmath flags would make comparisons with infinity false.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+_IMPORTED_AT = time.time()
+_OPTIONS = {
+    "_nrt": False,  # no reference counting
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc"},  # The others would make comparisons with infinity false.
+}
 
 
-class Deferred:
-    """Stands for a Numba object that is built on first use, from Python or from a kernel."""
+def kernel(function: Function) -> Function:
+    """Compile `function` as an entry point."""
 
-    def __init__(self, build: Callable[[], Any]) -> None:
-        self._build = build
-        self._built: Any = None
+    def build() -> Any:
+        from tree2str.runtime.kernel_cache import KernelCache
 
-    def _resolve(self) -> Any:
-        if self._built is None:
-            with _lock:
-                if self._built is None:
-                    self._built = self._build()
-        return self._built
+        dispatcher = _numba().njit(nogil=True, **_OPTIONS)(function)
+        dispatcher._cache = KernelCache(function, imported_at=_IMPORTED_AT)
+        return dispatcher
 
-    @property
-    def _numba_type_(self) -> Any:
-        from numba.core.registry import cpu_target
+    return cast(Function, _Deferred(function, build))
 
-        built = self._resolve()
-        cpu_target.typing_context.refresh()  # It must learn of an intrinsic declared just now.
-        return cpu_target.typing_context.resolve_value_type(built)
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self._resolve()(*arguments)
+def step(function: Function) -> Function:
+    """Compile `function` into the kernels that call it."""
+    return cast(Function, _Deferred(function, lambda: _inlined(function)))
+
+
+def step_compiled_from(substitute: Callable[[], Any]) -> Callable[[Function], Function]:
+    """A step whose body only a debugger runs. Kernels get the function that `substitute` makes."""
+
+    def decorate(function: Function) -> Function:
+        return cast(Function, _Deferred(function, lambda: _inlined(substitute())))
+
+    return decorate
 
 
 @contextmanager
@@ -62,89 +59,55 @@ def importing_numba() -> Iterator[None]:
 
     def run() -> None:
         with _lock:
-            import_module("numba")
+            _numba()
 
     with ThreadPoolExecutor(1) as spare:
         spare.submit(run)
         yield
 
 
-def kernel(function: Function) -> Function:
-    """Compile `function` as an entry point."""
+class _Deferred:
+    """Stands for a Numba dispatcher that is built on first use, from Python or from a kernel."""
 
-    def build() -> Any:
-        import numba
+    def __init__(self, function: Callable[..., Any], build: Callable[[], Any]) -> None:
+        update_wrapper(self, function)
+        self._function, self._build = function, build
+        self._built: Any = None
 
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-        folder = _cache_folder(function.__module__, function.__name__)
-        if not any(folder.glob("*/*.nbi")):
-            _announce()
-        shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        with suppress(OSError):  # With nowhere to write, each run compiles.
-            folder.mkdir(parents=True, exist_ok=True)
-            if os.access(folder, os.W_OK):
-                dispatcher.enable_caching()
-                _load_without_compiler(dispatcher._cache)
-        numba.config.CACHE_DIR = shared
-        return dispatcher
+    def resolve(self) -> Any:
+        if self._built is None:
+            with _lock:
+                if self._built is None:
+                    self._built = self._build_or_interpret()
+        return self._built
 
-    return cast(Function, update_wrapper(Deferred(build), function))
+    def _build_or_interpret(self) -> Any:
+        if _numba().config.DISABLE_JIT:
+            from tree2str.runtime.interpreter import interpreted
 
+            return interpreted(self._function)
+        return self._build()
 
-def step(function: Function) -> Function:
-    """Compile `function` into the kernels that call it."""
-
-    def build() -> Any:
-        import numba
-
-        dispatcher = numba.njit(
-            forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
-        )(function)
-        # Numba would compile the step again for each constant that is passed to it.
-        template = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda types, named: template(
-            tuple(map(numba.types.unliteral, types)), named
-        )
-        return dispatcher
-
-    return cast(Function, update_wrapper(Deferred(build), function))
-
-
-def _load_without_compiler(stored: Any) -> None:
-    """Before it reads its cache, Numba imports all that it knows how to compile.
-
-    That is a quarter of a short run, and a kernel that allocates nothing needs none of it.
-    """
-
-    def load(signature: Any, context: Any) -> Any:
-        with stored._guard_against_spurious_io_errors():
-            return stored._load_overload(signature, context)
-
-    stored.load_overload = load
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.resolve()(*arguments, **keywords)
 
 
 @cache
-def _announce() -> None:
-    log.info("Compiling kernels for this machine as they are needed. Later runs skip this.")
+def _numba() -> Any:
+    """Numba, taught to compile a call to a stand-in as a call to its dispatcher."""
+    import numba
+    from numba.extending import typeof_impl
+
+    typeof_impl.register(_Deferred)(lambda deferred, _: numba.typeof(deferred.resolve()))
+    return numba
 
 
-@cache
-def _source(module: str) -> bytes:
-    return PACKAGE.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-
-
-def _cache_folder(module: str, name: str) -> Path:
-    """A folder named after every source that the kernel can reach.
-
-    Numba's own check misses a change to a step in another file.
-    """
-    from platformdirs import user_cache_dir
-
-    modules = [module.removeprefix("tree2str.")]
-    digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
-    for reached in modules:
-        digest.update(_source(reached))
-        imported = dict.fromkeys(found.decode() for found in _IMPORT.findall(_source(reached)))
-        modules += [other for other in imported if other not in modules]
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("tree2str")
-    return Path(root, f"{name}-{digest.hexdigest()[:16]}")
+def _inlined(function: Callable[..., Any]) -> Any:
+    numba = _numba()
+    dispatcher = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    # Numba would compile the step again for each constant that is passed to it.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: template(
+        tuple(map(numba.types.unliteral, types)), named
+    )
+    return dispatcher

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from tree2str.runtime.jit import Deferred
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.jit import step_compiled_from
 
 LANES = 8
 
 
-def _build() -> Any:
+def _vectorised() -> Any:
+    """`add_products`, with all the lanes in one LLVM vector."""
     from llvmlite import ir
     from numba import types
     from numba.core import cgutils
@@ -34,14 +36,30 @@ def _build() -> Any:
             builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
         builder.store(builder.load(total), at(out), align=8)
 
-    def declare(
+    @intrinsic
+    def instruction(
         context: Any, cells: Any, out: Any, a: Any, a_step: Any, b: Any, b_step: Any, count: Any
     ) -> Any:
         return types.void(types.float64[::1], *[types.int64] * 6), generate
 
-    return intrinsic(declare)
+    def add_products(
+        cells: Array, out: int, a: int, a_step: int, b: int, b_step: int, count: int
+    ) -> None:
+        instruction(cells, out, a, a_step, b, b_step, count)
+
+    return add_products
 
 
-#: add_products(cells, out, a, a_step, b, b_step, count): for each lane, and each k below count,
-#: cells[out + lane] += cells[a + k * a_step + lane] * cells[b + k * b_step + lane].
-add_products = Deferred(_build)
+@step_compiled_from(_vectorised)
+def add_products(
+    cells: Array, out: int, a: int, a_step: int, b: int, b_step: int, count: int
+) -> None:
+    """Add `count` products to each of the LANES cells from `out` on.
+
+    All the factors are read before any sum is written.
+    """
+    totals = cells[out : out + LANES].copy()
+    for k in range(count):
+        left, right = a + k * a_step, b + k * b_step
+        totals += cells[left : left + LANES] * cells[right : right + LANES]
+    cells[out : out + LANES] = totals

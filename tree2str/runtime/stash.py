@@ -1,7 +1,6 @@
 """The results of training's stages. On disk they spare memory, and let a run resume."""
 
 import json
-import mmap
 import os
 import threading
 import zlib
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.mapping import map_file
 from tree2str.runtime.packing import pack, unpack
 from tree2str.runtime.workers import Lazy, Workers
 
@@ -116,7 +116,7 @@ def _layout(header: bytes) -> _Layout:
 
 def _load(path: Path, layout: _Layout, kind: type[Result]) -> Result:
     with open(path, "rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        data = map_file(file)
     arrays: dict[str, Array] = {
         key: np.ndarray(shape, dtype, data, offset)
         for key, (offset, dtype, shape) in layout.items()

@@ -30,8 +30,7 @@ def worker_count(jobs: int | None) -> int:
     if jobs is None:
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
-    require_range("jobs", jobs, 1, MAX_JOBS)
-    return jobs
+    return require_range("jobs", jobs, 1, MAX_JOBS)
 
 
 def cut_shards(work: Array, budget: float) -> list[Array]:
