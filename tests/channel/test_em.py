@@ -28,14 +28,15 @@ def test_unsmoothed_em_never_lowers_the_likelihood(demo):
     trainer = ChannelTrainer(
         corpus,
         [encode_trees(bitext.trees, labels)],
-        tuple(map(len, frequencies)),
+        np.full(len(corpus.keys), 0.1),
+        frequencies,
         Stash(),
         Workers(1),
     )
-    tables, likelihoods = trainer.start(np.full(len(corpus.keys), 0.1), frequencies), []
+    likelihoods = []
     for _ in range(15):
-        counts, fit = trainer.expect(tables, [1], exact=True)
-        tables = trainer.maximise(counts, smoothing=0)
+        counts, fit = trainer.expect([1], exact=True)
+        trainer.tables = trainer.maximise(counts, smoothing=0)
         likelihoods.append(fit.log_likelihood)
     assert np.diff(likelihoods).min() > -1e-9
     assert likelihoods[-1] > likelihoods[0] + 100
@@ -53,8 +54,10 @@ def test_the_surveys_example():
         "TO NN": [0.107, 0.893],
     }
     sequences = [[*map(labels.find, key.split()), NO_CHILD, NO_CHILD][:4] for key in figure]
-    chances = np.concatenate(list(figure.values()))
-    table = ReorderTable(np.array(sequences), chances, chances, np.zeros(0, int), np.full(1, 0.5))
+    probabilities = np.concatenate(list(figure.values()))
+    table = ReorderTable(
+        np.array(sequences), probabilities, probabilities, np.zeros(0, int), np.full(1, 0.5)
+    )
     encoded = encode_trees([tree], labels)
     grid = Grid.of(Ragged.of([range(5)]), Ragged.of([range(5)]))
     translate = np.eye(5)[[0, 4, 3, 2, 1]].ravel()  # he music to listening adores
@@ -68,22 +71,22 @@ REORDER = {("A", "B", "P"): [0.1, 0.5, 0.05, 0.05, 0.2, 0.1], ("C", "D"): [0.3, 
 INSERTED = {"wa": 0.75, "ga": 0.25}
 
 
-def sample(chance):
-    leaves = {tag: f"{tag.lower()}{chance.randrange(3)}" for tag in "ABCD"}
-    words = {tag: [word + chance.choices("XY", [0.8, 0.2])[0]] for tag, word in leaves.items()}
-    if chance.random() < 0.25:
+def sample(generator):
+    leaves = {tag: f"{tag.lower()}{generator.randrange(3)}" for tag in "ABCD"}
+    words = {tag: [word + generator.choices("XY", [0.8, 0.2])[0]] for tag, word in leaves.items()}
+    if generator.random() < 0.25:
         words["C"] = []
-    if chance.random() < 0.6:
-        words["A"] += chance.choices(list(INSERTED), list(INSERTED.values()))
+    if generator.random() < 0.6:
+        words["A"] += generator.choices(list(INSERTED), list(INSERTED.values()))
     for parent, children in (("P", ("C", "D")), ("S", ("A", "B", "P"))):
-        order = chance.choices(list(permutations(children)), REORDER[children])[0]
+        order = generator.choices(list(permutations(children)), REORDER[children])[0]
         words[parent] = [word for child in order for word in words[child]]
     return "(S (A {A}) (B {B}) (P (C {C}) (D {D})))".format(**leaves), words["S"]
 
 
 def test_training_recovers_known_tables():
-    chance = random.Random(1)
-    trees, targets = zip(*(sample(chance) for _ in range(15_000)), strict=True)
+    generator = random.Random(1)
+    trees, targets = zip(*(sample(generator) for _ in range(15_000)), strict=True)
     model = tree2str.train(trees, targets, system="channel", iterations=20)
     for row in model.table("reorder"):
         rank = list(permutations(range(len(row["order"])))).index(tuple(row["order"]))

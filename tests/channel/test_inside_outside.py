@@ -61,21 +61,23 @@ FLAT = as_tree("(X (N a) (N b) (N c) (N d))")
 
 @given(bracketed(3) | dependency_trees(3) | st.just(FLAT), st.integers(1, 3), seeds)
 def test_scores_counts_and_best_derivation_equal_enumeration(tree, length, seed):
-    grid, trees, chances = problem(tree, length, np.random.default_rng(seed).random)
-    chances.reorder[chances.reorder < 0.4] = 0  # The kernel skips these orders.
-    chances.reorder[trees.values["first_order"][trees.values["width"] > 1]] += 0.01
-    expected, total, best = Events(*map(np.zeros_like, chances)), 0.0, (0.0, [])
+    grid, trees, probabilities = problem(tree, length, np.random.default_rng(seed).random)
+    probabilities.reorder[probabilities.reorder < 0.4] = 0  # The kernel skips these orders.
+    probabilities.reorder[trees.values["first_order"][trees.values["width"] > 1]] += 0.01
+    expected, total, best = Events(*map(np.zeros_like, probabilities)), 0.0, (0.0, [])
     for events in derivations(trees.values, len(trees.values) - 1, 0, length, length):
-        chance = math.prod(getattr(chances, table)[index] for table, index in events)
-        total += chance
-        best = max(best, (chance, sorted(divmod(i, length) for t, i in events if t == "translate")))
+        probability = math.prod(getattr(probabilities, table)[index] for table, index in events)
+        total += probability
+        best = max(
+            best, (probability, sorted(divmod(i, length) for t, i in events if t == "translate"))
+        )
         for table, index in events:
-            getattr(expected, table)[index] += chance
-    scores, counts = inside_outside(grid, trees, chances)
+            getattr(expected, table)[index] += probability
+    scores, counts = inside_outside(grid, trees, probabilities)
     assert math.exp(scores[0]) == pytest.approx(total)
     for found, wanted in zip(counts, expected, strict=True):
         assert found == pytest.approx(wanted / total)
-    derivation = best_derivation(grid, trees, chances, 0)
+    derivation = best_derivation(grid, trees, probabilities, 0)
     assert math.exp(derivation.log_probability) == pytest.approx(best[0])
     assert derivation.links == best[1]
 
@@ -83,25 +85,27 @@ def test_scores_counts_and_best_derivation_equal_enumeration(tree, length, seed)
 @given(bracketed(25, 6), st.integers(4, 30), seeds)
 def test_counts_are_the_gradient_on_targets_longer_than_a_vector(tree, length, seed):
     random = np.random.default_rng(seed)
-    grid, trees, chances = problem(tree, length, random.random)
-    scores, counts = inside_outside(grid, trees, chances)
+    grid, trees, probabilities = problem(tree, length, random.random)
+    scores, counts = inside_outside(grid, trees, probabilities)
     if length > len(trees.values) + len(tree.words):
         assert scores[0] == -np.inf and not any(part.any() for part in counts)
         return
     assert counts.translate.reshape(-1, length).sum(axis=0) + counts.word == pytest.approx(1)
-    nudges = [random.normal(size=part.shape) * 1e-6 for part in chances]
-    moved = Events(*(part * np.exp(nudge) for part, nudge in zip(chances, nudges, strict=True)))
+    nudges = [random.normal(size=part.shape) * 1e-6 for part in probabilities]
+    moved = Events(
+        *(part * np.exp(nudge) for part, nudge in zip(probabilities, nudges, strict=True))
+    )
     change = sum((count * nudge).sum() for count, nudge in zip(counts, nudges, strict=True))
     assert inside_outside(grid, trees, moved)[0][0] - scores[0] == pytest.approx(change, abs=1e-9)
-    apart = inside_outside(grid, trees, chances, by_node=True)[1].word.reshape(-1, 2, length)
+    apart = inside_outside(grid, trees, probabilities, by_node=True)[1].word.reshape(-1, 2, length)
     assert apart.sum(axis=2) == pytest.approx(counts.insert[:, 1:])
 
 
 @pytest.mark.parametrize("words, length", [(100, 1), (100, 100), (45, 100)])
 def test_underflow_sets_no_pair_aside(words, length):
     tree = as_tree("(X " + "(N a)" * words + ")")
-    grid, trees, chances = problem(tree, length, lambda shape: np.full(shape, 1e-9))
-    chances.insert[:, NONE] = chances.translate[:length] = 1
-    scores, counts = inside_outside(grid, trees, chances)
+    grid, trees, probabilities = problem(tree, length, lambda shape: np.full(shape, 1e-9))
+    probabilities.insert[:, NONE] = probabilities.translate[:length] = 1
+    scores, counts = inside_outside(grid, trees, probabilities)
     assert -1e5 < scores[0] < -700
     assert counts.translate.sum() + counts.word.sum() == pytest.approx(length)

@@ -88,7 +88,7 @@ def test_stages_are_deleted_once_used_and_made_again_only_if_needed(
 
 
 def test_changed_input_starts_afresh(pairs, demo, tmp_path, monkeypatch):
-    fail_at(monkeypatch, alignment, "probabilities", 1, KeyboardInterrupt)
+    fail_at(monkeypatch, alignment, "_vote", 1, KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         tree2str.train(*pairs, output=tmp_path)
     with pytest.raises(tree2str.ModelError, match="has not finished"):

@@ -77,8 +77,8 @@ class Aligned(NamedTuple):
         scores = []
         for made, given in ((0, 1), (1, 0)):
             totals = np.bincount(sides[given], np.maximum(degrees[given], 1))
-            chances = joint[which] / totals[words[given]]
-            linked = np.bincount(tokens[made], chances, len(sides[made]))
+            probabilities = joint[which] / totals[words[given]]
+            linked = np.bincount(tokens[made], probabilities, len(sides[made]))
             alone = np.bincount(sides[made], degrees[made] == 0)
             unlinked = alone[sides[made]] / max(alone.sum(), 1)
             mean = np.where(degrees[made] > 0, linked / np.maximum(degrees[made], 1), unlinked)

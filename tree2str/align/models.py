@@ -5,7 +5,7 @@ that only the links that they agree on (Liang, Taskar and Klein 2006).
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from tree2str.align.estimation import Estimator
 from tree2str.align.grid import Cooccurrences, Grid, Shard
 from tree2str.align.posteriors import MOVES_SHAPE, Expectation, expect
+from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array, find_sorted, pick
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Workers, ordered_map
@@ -75,6 +76,12 @@ class WordModel(NamedTuple):
         )
 
 
+class WordModels(NamedTuple):
+    ibm1: WordModel
+    ibm2: WordModel
+    hmm: WordModel
+
+
 class _Counts(NamedTuple):
     links: Array  # [row]
     unlinked_targets: Array  # [word]
@@ -84,15 +91,24 @@ class _Counts(NamedTuple):
 
 def train_word_models(
     corpus: Cooccurrences,
-    estimator: Estimator,
-    frequencies: list[Array],
+    vocabularies: Sequence[Vocabulary],
+    frequencies: Sequence[Array],
     stash: Stash,
     workers: Workers,
-) -> Iterator[tuple[str, WordModel, Array]]:
-    """Each model in turn, with its name and the expected count of each pair of words."""
+) -> tuple[WordModels, WordModel, Array]:
+    """The pruned models, the whole HMM, and its expected count of links for each pair of words.
+
+    `vocabularies` and `frequencies` are the source's and the target's.
+    """
+    estimator, pruned = Estimator(corpus.keys, vocabularies, frequencies), {}
     even, flat = np.ones((2, *MOVES_SHAPE)), np.ones(len(corpus.keys))
     model = WordModel(
-        corpus.keys, flat, flat, np.ones(len(frequencies[1])), np.ones(len(frequencies[0])), even
+        keys=corpus.keys,
+        forward=flat,
+        backward=flat,
+        forward_null=np.ones(len(frequencies[1])),
+        backward_null=np.ones(len(frequencies[0])),
+        moves=even,
     )
     for name, iterations in SCHEDULE.items():
         log.info("Word alignment: %s, both directions, %d iteration(s)", name, iterations)
@@ -108,11 +124,13 @@ def train_word_models(
             nulls = [(lost + 0.1) / (lost + 0.1).sum() for lost in unlinked]
             moves = even if name == "ibm1" else counts.moves + 1
             model = WordModel(corpus.keys, forward, backward, nulls[0], nulls[1], moves)
-        yield name, model, counts.links
+        pruned[name] = model.pruned(counts.links)
+    return WordModels(**pruned), model, counts.links
 
 
 def _count(corpus: Cooccurrences, model: WordModel, name: str, workers: Workers) -> _Counts:
-    totals = _Counts(*map(np.zeros_like, (model.forward, *model[3:])))
+    shapes = model.forward, model.forward_null, model.backward_null, model.moves
+    totals = _Counts._make(map(np.zeros_like, shapes))
     for rows, counts in workers.map(_count_shard, corpus.shards, (model, name)):
         totals.links[rows] += counts.links
         for total, part in zip(totals[1:], counts[1:], strict=True):

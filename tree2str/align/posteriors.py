@@ -64,6 +64,7 @@ def _expect(
     work: _Trellis,
     result: Expectation,
 ) -> None:
+    """Fill `result`, pair by pair. A step makes one word, from one of the given words or none."""
     given = grid.target.starts if backward else grid.source.starts
     made = grid.source.starts if backward else grid.target.starts
     for pair in range(len(given) - 1):
@@ -92,6 +93,7 @@ def _expect(
 
 @step
 def _gap_bin(word: int, words: int, position: int, steps: int) -> int:
+    """The bin of the gap between two words' relative positions, from -1 to 1."""
     return int(((word + 0.5) / words - (position + 0.5) / steps + 1) * REACH + 0.5)
 
 
@@ -105,6 +107,7 @@ def _model2(
     links: Array,
     gaps: Array,
 ) -> None:
+    """Add one pair's gaps, and fill its links: posterior ∝ weight(gap) t(made word | word)."""
     for position in range(len(null)):
         prior = total = 0.0
         for word in range(words):
@@ -122,11 +125,13 @@ def _model2(
 
 @step
 def _jump_bin(state: int, word: int) -> int:
+    """The bin of a jump. The middle one is a step to the next word."""
     return min(max(word - state, -REACH), REACH) + REACH
 
 
 @step
 def _fill_moves(moves: Array, words: int, work: _Trellis) -> None:
+    """p(word | state) ∝ weight(jump), summing to 1 - NULL_SHARE. Far jumps share their bin."""
     for state in range(words + 1):
         total = 0.0
         for word in range(words):
@@ -146,6 +151,11 @@ def _fill_moves(moves: Array, words: int, work: _Trellis) -> None:
 def _forward(
     emit: Array, strides: tuple[int, int], null: Array, words: int, work: _Trellis
 ) -> None:
+    """The forward probabilities, each step's divided by their sum.
+
+    linked[step, word] = t(made word | word) Σ reached[step, state] p(word | state). A word that
+    comes from no word leaves the state as it was.
+    """
     reached, linked = work.reached, work.linked
     for state in range(words + 1):
         reached[0, state] = 1.0 if state == 0 else 0.0
@@ -186,6 +196,7 @@ def _finish(moves: Array, words: int, steps: int, work: _Trellis, jumps: Array) 
 def _backward(
     emit: Array, strides: tuple[int, int], null: Array, words: int, work: _Trellis, links: Array
 ) -> None:
+    """The backward probabilities, and from them each link's posterior and each jump's flow."""
     ahead, gain = work.ahead, work.gain
     for position in range(len(null) - 1, -1, -1):
         for word in range(words):

@@ -30,8 +30,8 @@ def symmetrize(grid: Grid, forwards: Sequence[Array], backward: Array | None, ho
     and `backward` those of a model that makes the source, if there is one.
     """
     if how == "posterior":
-        opinions = [*forwards] if backward is None else [*forwards, backward]
-        return np.mean(opinions, axis=0) > THRESHOLD
+        posteriors = [*forwards] if backward is None else [*forwards, backward]
+        return np.mean(posteriors, axis=0) > THRESHOLD
     rows, columns = grid.cell_tokens()
     one = _most_likely(np.mean(forwards, axis=0), columns)
     other = one if backward is None else _most_likely(backward, rows)
@@ -44,6 +44,12 @@ def symmetrize(grid: Grid, forwards: Sequence[Array], backward: Array | None, ho
     final = SYMMETRIZATIONS[-3:].index(how)
     _grow(grid, (one, other), final, links, linked[0], linked[1])
     return links
+
+
+def with_fallback(grid: Grid, posteriors: Array, fallback: Array) -> Array:
+    """One model's link posteriors, or another's for the pairs that the first cannot derive."""
+    derived = np.add.reduceat(posteriors, grid.cell_starts[:-1]) > 0
+    return np.where(np.repeat(derived, np.diff(grid.cell_starts)), posteriors, fallback)
 
 
 def _most_likely(posteriors: Array, tokens: Array) -> Array:
@@ -77,7 +83,9 @@ def _grow(
                         and _has_neighbour(links[first:], row, column, len(rows), len(columns))
                     ):
                         links[cell] = rows[row] = columns[column] = grown = True
-        for side in range(0 if final == _NO_FINAL else 2):
+        if final == _NO_FINAL:
+            continue
+        for side in range(2):
             for row in range(len(rows)):
                 for column in range(len(columns)):
                     cell = first + row * len(columns) + column
@@ -88,6 +96,7 @@ def _grow(
 
 @step
 def _has_neighbour(links: Array, row: int, column: int, rows: int, columns: int) -> bool:
+    """Whether a cell, or one of the eight around it, is a link."""
     for near_row in range(max(row - 1, 0), min(row + 2, rows)):
         for near_column in range(max(column - 1, 0), min(column + 2, columns)):
             if links[near_row * columns + near_column]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from tree2str.align.aligned import cells_of, encode_links, links_of
 from tree2str.align.grid import Grid, cut_grids
-from tree2str.align.symmetrize import SYMMETRIZATIONS, symmetrize
+from tree2str.align.symmetrize import SYMMETRIZATIONS, symmetrize, with_fallback
 from tree2str.channel.encoding import encode_trees, prepare
 from tree2str.channel.inside_outside import inside_outside
+from tree2str.channel.trust import trust_in
 from tree2str.channel.viterbi import best_derivation
 from tree2str.corpus.bitext import too_long
 from tree2str.corpus.vocabulary import Vocabulary, fold
@@ -18,7 +19,6 @@ from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.workers import ordered_map, worker_count
 from tree2str.store.parts import Parts
 from tree2str.syntax.tree import Tree
-from tree2str.training.links import or_else, trust_in
 
 METHODS = ("combined", "channel", "viterbi", "hmm", "ibm2", "ibm1")
 #: t for two words that training never linked: if they are spelt alike, and if not.
@@ -77,7 +77,7 @@ class Aligner:
             channel[cells] = self._by_channel(
                 part, [trees[p] for p in short], floors[cells], backward[cells]
             )
-        channel = or_else(grid, channel, forward)
+        channel = with_fallback(grid, channel, forward)
         if self._method == "combined":
             return symmetrize(grid, [forward, channel], backward, self._symmetrization)
         return symmetrize(grid, [channel], None, self._symmetrization)
@@ -85,9 +85,11 @@ class Aligner:
     def _by_channel(self, grid: Grid, trees: list[Tree], floors: Array, backward: Array) -> Array:
         prepared = [prepare(tree, self._parts.transforms) for tree in trees]
         encoded = encode_trees(prepared, self._parts.vocabularies.labels)
-        chances = encoded.chances(self._parts.channel, grid, floors)
-        chances.translate[:] *= trust_in(grid, backward)
+        probabilities = encoded.probabilities(self._parts.channel, grid, floors)
+        probabilities.translate[:] *= trust_in(grid, backward)
         if self._method != "viterbi":
-            return inside_outside(grid, encoded.trees, chances)[1].translate
-        best = [best_derivation(grid, encoded.trees, chances, pair) for pair in range(len(trees))]
+            return inside_outside(grid, encoded.trees, probabilities)[1].translate
+        best = [
+            best_derivation(grid, encoded.trees, probabilities, pair) for pair in range(len(trees))
+        ]
         return cells_of(grid, encode_links([derivation.links for derivation in best]))

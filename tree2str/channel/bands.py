@@ -27,16 +27,19 @@ Matrix = tuple[int, int]
 
 @step
 def stride_for(words: int) -> int:
+    """The length of a diagonal: a cell for each start, then the zeros, in whole vectors."""
     return (words // LANES + 2) * LANES
 
 
 @step
 def extent(space: Space, matrix: Matrix) -> slice:
+    """The cells of a matrix."""
     return slice(matrix[0], matrix[0] + (matrix[1] + 1) * space.stride)
 
 
 @step
 def clear(space: Space, matrix: Matrix) -> None:
+    """matrix = 0."""
     cells = space.cells[extent(space, matrix)]
     for cell in range(len(cells)):
         cells[cell] = 0.0

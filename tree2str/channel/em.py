@@ -1,8 +1,10 @@
-"""Expectation maximisation for the three tables."""
+"""Expectation maximisation for the three tables. `ChannelTrainer.train` is the loop."""
 
+import logging
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +33,8 @@ from tree2str.runtime.arrays import (
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
 
+log = logging.getLogger(__name__)
+
 #: A smaller posterior that some word was inserted at some node is not counted.
 LEAST_INSERTED = 0.02
 #: How many observations the even back-off of t counts for.
@@ -39,6 +43,8 @@ SMOOTHING = 0.5
 STARTING_ODDS = 0.5
 #: Training skips less likely orders of three or four children, where most of its work would lie.
 LEAST_ORDER = 0.005
+#: No order is skipped until the data has had this many iterations to overrule the start.
+EXACT_ITERATIONS = 2
 
 
 class Fit(NamedTuple):
@@ -58,81 +64,93 @@ class Expected(NamedTuple):
     fit: Fit
 
 
-class Part(NamedTuple):
+class IndexedTrees(NamedTuple):
     """A shard's trees, and the table row of each of their events."""
 
-    trees: Ragged
-    orders: Array
-    contexts: Array
+    nodes: Ragged  # NODE records
+    orders: Array  # [NODE.first_order + order] its row of r
+    contexts: Array  # [node] its row of n
 
 
 class ChannelTrainer:
-    """A corpus indexed for EM."""
+    """A corpus indexed for EM, and the tables so far."""
 
     def __init__(
         self,
         corpus: Cooccurrences,
         trees: Sequence[Lazy[EncodedTrees]],
-        sizes: tuple[int, int],
+        link_counts: Array,
+        frequencies: Sequence[Array],
         stash: Stash,
         workers: Workers,
     ) -> None:
-        self._keys, self._sizes, self._workers = corpus.keys, sizes, workers
+        """link_counts[row] is a word model's expected count of links for each of corpus.keys.
+
+        frequencies[source | target][word] is how often each word occurs.
+        """
+        self._keys, self._shards = corpus.keys, corpus.shards
+        self._stash, self._workers = stash, workers
+        self._source_size, self._target_size = map(len, frequencies)
         self._sources = split_keys(corpus.keys)[0]
         sequences, contexts = zip(*workers.map(_survey, trees), strict=True)
         self._contexts = distinct(np.concatenate(contexts))
         self._sequences = unique_rows(np.concatenate(sequences))[0]
         self._order_starts = offsets(ORDER_COUNTS[widths_of(self._sequences)])
         known = self._sequences, self._order_starts, self._contexts
-        self._shards, self.parts = (
-            corpus.shards,
-            stash.map("parts", Part, _locate, trees, known, workers),
-        )
+        self.trees = stash.map("indexed", IndexedTrees, _index, trees, known, workers)
+        self.tables = self.maximise(self._starting_counts(link_counts, frequencies))
 
-    def start(self, links: Array, frequencies: Sequence[Array]) -> ChannelTables:
-        """Tables from a word model's expected links.
+    def train(self, trust: Sequence[Lazy[Array]], iterations: int) -> list[Fit]:
+        """The EM loop. trust[shard][cell] weighs each possible link."""
+        fits = []
+        for number in range(1, iterations + 1):
+            e_step = partial(self.expect, trust, number <= EXACT_ITERATIONS)
+            counts, fit = self._stash.get(f"em.{number}", Expected, e_step)
+            self.tables = self.maximise(counts)
+            fits.append(fit)
+            log.info(
+                "Channel EM: iteration %d of %d, perplexity %.2f",
+                number,
+                iterations,
+                fit.perplexity,
+            )
+        return fits
 
-        Nothing in the data says where a dropped word went, so orders start out favouring its
-        staying where it was.
-        """
-        deleted, inserted = (
-            np.maximum(frequency - np.bincount(words, links, len(frequency)), 0.05 * frequency)
-            for words, frequency in zip(split_keys(self._keys), frequencies, strict=True)
-        )
-        insert = np.tile([0.8, 0.1, 0.1], (len(self._contexts), 1))
-        swaps = [INVERSIONS[width] for width in widths_of(self._sequences)]
-        reorder = 100 * STARTING_ODDS ** np.concatenate([np.zeros(0), *swaps])
-        return self.maximise(Events(reorder, insert, inserted, links, deleted))
-
-    def expect(self, tables: ChannelTables, trust: Sequence[Any], exact: bool = False) -> Expected:
-        """trust[shard] weighs each possible link: a number, or one for each cell."""
+    def expect(self, trust: Sequence[Lazy[Array]], exact: bool) -> Expected:
+        """The E-step: each operation's count c, summed over derivations by their posteriors."""
         totals = Events(
-            np.zeros(self._order_starts[-1]),
-            np.zeros((len(self._contexts), 3)),
-            np.zeros(self._sizes[1]),
-            np.zeros(len(self._keys)),
-            np.zeros(self._sizes[0]),
+            reorder=np.zeros(self._order_starts[-1]),
+            insert=np.zeros((len(self._contexts), 3)),
+            word=np.zeros(self._target_size),
+            translate=np.zeros(len(self._keys)),
+            delete=np.zeros(self._source_size),
         )
-        fit, items = Fit(0.0, 0, 0), together(self._shards, self.parts, trust)
-        for rows, (counts, part) in self._workers.map(_expect, items, probabilities(tables, exact)):
+        fit, items = Fit(0.0, 0, 0), together(self._shards, self.trees, trust)
+        for rows, (counts, part) in self._workers.map(_expect, items, self.probabilities(exact)):
+            totals.reorder[:] += counts.reorder
+            totals.insert[:] += counts.insert
+            totals.word[:] += counts.word
             totals.translate[rows] += counts.translate
-            for name in ("reorder", "insert", "word", "delete"):
-                getattr(totals, name)[:] += getattr(counts, name)
+            totals.delete[:] += counts.delete
             fit = Fit._make(total + more for total, more in zip(fit, part, strict=True))
         return Expected(totals, fit)
 
     def maximise(self, counts: Events, smoothing: float = 1.0) -> ChannelTables:
-        """The tables that the counts give. With no smoothing, their plain relative frequencies."""
-        linked = np.bincount(self._sources, counts.translate, self._sizes[0])
+        """The M-step: r(ρ | R) = c(ρ, R) / Σ c(ρ', R), and likewise n and t.
+
+        Each count is first smoothed toward a back-off, unless `smoothing` is 0.
+        """
+        linked = np.bincount(self._sources, counts.translate, self._source_size)
         usual = (counts.delete.sum() + 1) / (counts.delete.sum() + linked.sum() + 2)
         weight = SMOOTHING * smoothing + 1e-30
         totals = linked + counts.delete + weight
+        unseen = weight * (1 - usual) / self._target_size
         translate = TranslateTable(
-            self._keys,
-            (counts.translate + weight * (1 - usual) / self._sizes[1]) / totals[self._sources],
-            counts.translate,
-            (counts.delete + weight * usual) / totals,
-            counts.delete,
+            keys=self._keys,
+            probabilities=(counts.translate + unseen) / totals[self._sources],
+            counts=counts.translate,
+            delete_probabilities=(counts.delete + weight * usual) / totals,
+            delete_counts=counts.delete,
         )
         return ChannelTables(
             ReorderTable.estimate(self._sequences, counts.reorder, smoothing),
@@ -140,67 +158,100 @@ class ChannelTrainer:
             translate,
         )
 
+    def probabilities(self, exact: bool = False) -> Events:
+        """The tables' probabilities by row. Unless `exact`, without wide nodes' rare orders."""
+        reorder, insert, translate = self.tables
+        r = reorder.probabilities
+        if not exact:
+            sizes = np.diff(reorder.starts)
+            r = np.where((r < LEAST_ORDER) & np.repeat(sizes > 2, sizes), 0, r)
+        return Events(
+            reorder=r,
+            insert=insert.probabilities,
+            word=insert.word_probabilities,
+            translate=translate.probabilities,
+            delete=translate.delete_probabilities,
+        )
 
-def probabilities(tables: ChannelTables, exact: bool = False) -> Events:
-    """The tables' probabilities by row. Unless `exact`, without wide nodes' rare orders."""
-    r, sizes = tables.reorder.probabilities, np.diff(tables.reorder.starts)
-    skipped = (r < LEAST_ORDER) & np.repeat(sizes > 2, sizes) & (not exact)
-    return Events(
-        np.where(skipped, 0, r),
-        tables.insert.probabilities,
-        tables.insert.word_probabilities,
-        tables.translate.probabilities,
-        tables.translate.delete_probabilities,
-    )
+    def _starting_counts(self, link_counts: Array, frequencies: Sequence[Array]) -> Events:
+        """Counts from a word model's links. The paper starts from even tables.
+
+        Nothing in the data says where a dropped word went, so orders start out favouring its
+        staying where it was.
+        """
+        deleted, inserted = (
+            np.maximum(
+                frequency - np.bincount(words, link_counts, len(frequency)), 0.05 * frequency
+            )
+            for words, frequency in zip(split_keys(self._keys), frequencies, strict=True)
+        )
+        swaps = [INVERSIONS[width] for width in widths_of(self._sequences)]
+        return Events(
+            reorder=100 * STARTING_ODDS ** np.concatenate([np.zeros(0), *swaps]),
+            insert=np.tile([0.8, 0.1, 0.1], (len(self._contexts), 1)),
+            word=inserted,
+            translate=link_counts,
+            delete=deleted,
+        )
 
 
-def explain(shard: Shard, part: Part, trust: Any, table: Events) -> tuple[Array, InsertedWords]:
+def links_and_insertions(
+    shard: Shard, trees: IndexedTrees, trust: Array, table: Events
+) -> tuple[Array, InsertedWords]:
     """A shard's link posteriors, and the words that it has inserted in each place."""
-    counts = inside_outside(shard.grid, part.trees, _chances(shard, part, trust, table), True)[1]
-    target, pairs = shard.grid.target, np.repeat(part.trees.owners, 2)
+    probabilities = _gather(shard, trees, trust, table)
+    counts = inside_outside(shard.grid, trees.nodes, probabilities, by_node=True)[1]
+    target, pairs = shard.grid.target, np.repeat(trees.nodes.owners, 2)
     starts = offsets(target.lengths[pairs])
     found = np.flatnonzero(counts.word > LEAST_INSERTED)
     place = np.searchsorted(starts, found, "right") - 1
     words = target.values[target.starts[pairs[place]] + found - starts[place]]
-    keys = pair_keys(2 * part.contexts[place // 2] + place % 2, words)
+    keys = pair_keys(2 * trees.contexts[place // 2] + place % 2, words)
     return counts.translate, InsertedWords.summed(keys, counts.word[found])
 
 
 def _survey(encoded: EncodedTrees, _: None) -> tuple[Array, Array]:
+    """The distinct R and N of a shard."""
     return unique_rows(encoded.sequences)[0], distinct(encoded.contexts)
 
 
-def _locate(encoded: EncodedTrees, known: tuple[Array, Array, Array]) -> Part:
+def _index(encoded: EncodedTrees, known: tuple[Array, Array, Array]) -> IndexedTrees:
     sequences, starts, contexts = known
     rows = unique_rows(np.concatenate([sequences, encoded.sequences]))[1][len(sequences) :]
-    orders = ranges(starts[rows], np.diff(starts)[rows]).astype(np.int32)
-    return Part(encoded.trees, orders, np.searchsorted(contexts, encoded.contexts).astype(np.int32))
-
-
-def _chances(shard: Shard, part: Part, trust: Any, table: Events) -> Events:
-    return Events(
-        table.reorder[part.orders],
-        table.insert[part.contexts],
-        table.word[shard.grid.target.values],
-        shard.gather(table.translate) * trust,
-        table.delete[shard.grid.source.values],
+    return IndexedTrees(
+        nodes=encoded.trees,
+        orders=ranges(starts[rows], np.diff(starts)[rows]).astype(np.int32),
+        contexts=np.searchsorted(contexts, encoded.contexts).astype(np.int32),
     )
 
 
-def _expect(item: tuple[Shard, Part, Any], table: Events) -> tuple[Array, Expected]:
+def _gather(shard: Shard, trees: IndexedTrees, trust: Array, table: Events) -> Events:
+    """The probability of each event of a shard, from those of the tables' rows."""
+    return Events(
+        reorder=table.reorder[trees.orders],
+        insert=table.insert[trees.contexts],
+        word=table.word[shard.grid.target.values],
+        translate=shard.gather(table.translate) * trust,
+        delete=table.delete[shard.grid.source.values],
+    )
+
+
+def _expect(item: tuple[Shard, IndexedTrees, Array], table: Events) -> tuple[Array, Expected]:
     """A shard's rows of t, and its counts, which for t are of those rows alone."""
-    shard, part, _ = item
-    scores, counts = inside_outside(shard.grid, part.trees, _chances(*item, table))
-    sides = [np.bincount(part.contexts, side, len(table.insert)) for side in counts.insert.T]
+    shard, trees, trust = item
+    scores, counts = inside_outside(shard.grid, trees.nodes, _gather(shard, trees, trust, table))
+    sides = [np.bincount(trees.contexts, side, len(table.insert)) for side in counts.insert.T]
     by_row = Events(
-        np.bincount(part.orders, counts.reorder, len(table.reorder)),
-        np.column_stack(sides),
-        np.bincount(shard.grid.target.values, counts.word, len(table.word)),
-        shard.sum_by_row(counts.translate),
-        np.bincount(shard.grid.source.values, counts.delete, len(table.delete)),
+        reorder=np.bincount(trees.orders, counts.reorder, len(table.reorder)),
+        insert=np.column_stack(sides),
+        word=np.bincount(shard.grid.target.values, counts.word, len(table.word)),
+        translate=shard.sum_by_row(counts.translate),
+        delete=np.bincount(shard.grid.source.values, counts.delete, len(table.delete)),
     )
     derived = np.isfinite(scores)
-    words = int(shard.grid.target.lengths[derived].sum())
-    return shard.rows, Expected(
-        by_row, Fit(float(scores[derived].sum()), words, int((~derived).sum()))
+    fit = Fit(
+        log_likelihood=float(scores[derived].sum()),
+        words=int(shard.grid.target.lengths[derived].sum()),
+        underivable=int((~derived).sum()),
     )
+    return shard.rows, Expected(by_row, fit)

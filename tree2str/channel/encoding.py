@@ -32,7 +32,9 @@ class EncodedTrees(NamedTuple):
         contexts = pair_keys(*(labels[side] for side in split_keys(self.contexts)))
         return EncodedTrees(self.trees, labels[self.sequences], contexts)
 
-    def chances(self, tables: ChannelTables, grid: Grid, floors: Array | float = FLOOR) -> Events:
+    def probabilities(
+        self, tables: ChannelTables, grid: Grid, floors: Array | float = FLOOR
+    ) -> Events:
         """The tables' probabilities for these trees and their targets."""
         return Events(
             tables.reorder.look_up(self.sequences),

@@ -1,8 +1,15 @@
 """Exact inside-outside for the channel model, as matrix algebra over target spans.
 
-Before insertion, a node's inside matrix is the sum over orders of r(order) times the product of
-its children's matrices in that order. Insertion then widens each span by at most one word. The
-outside pass runs the same steps backwards.
+The paper's graph has a major node for each tree node and target span, with an inside probability β
+and an outside probability α. Here a tree node's β is one matrix, β[start, end], and the paper's sum
+over partitions of a span is a product of matrices:
+
+    β'(leaf)  = t(NULL | source word) on empty spans, t(target word | source word) on single words
+    β'(node)  = Σ over orders ρ of r(ρ) β(first child in ρ) ... β(last child in ρ)
+    β(node)   = n(none) β' + n(left) W β' + n(right) β' W
+
+β' is the inside before insertion, and W holds w(target word) on single words. P(target | tree) is
+the root's β of the whole sentence. The outside pass runs the same steps backwards.
 
 Two scalings keep long pairs inside the range of a float: each target word's probabilities are
 divided by their largest, and each node's matrix by its sum.
@@ -39,9 +46,17 @@ NODE = record(
     capacity=np.int32,  # the most words that the subtree can yield before this node inserts
     first_order=np.int32,  # where its orders start in Events.reorder
 )
-_SLOT = record(before=np.int64, after=np.int64, outside=np.int64, band=np.int64, scale=np.float64)
+_SLOT = record(
+    before=np.int64,  # where β' is
+    after=np.int64,  # where β is
+    outside=np.int64,  # where α is
+    band=np.int64,  # the longest span that they hold
+    scale=np.float64,  # what β was multiplied by
+)
+# The spare matrices, which each node reuses: β and then α of each product of two children, β and α
+# of a mixture of backs (see `_front`), and α', the outside before insertion.
 _PAIRS = MAX_WIDTH * MAX_WIDTH
-_SPARES = 2 * _PAIRS + 3
+_BACKS, _TO_BACKS, _OUTSIDE_BEFORE, _SPARES = range(2 * _PAIRS, 2 * _PAIRS + 4)
 
 
 class Events(NamedTuple):
@@ -66,14 +81,14 @@ class _Pair(NamedTuple):
 
 
 def inside_outside(
-    grid: Grid, trees: Ragged, chances: Events, by_node: bool = False
+    grid: Grid, trees: Ragged, probabilities: Events, by_node: bool = False
 ) -> tuple[Array, Events]:
     """log P(target | tree) for each pair, and expected counts. `trees` holds NODE records.
 
     A pair that no derivation reaches has minus infinity and counts nothing. With `by_node`, the
     counts of inserted words are kept apart, as [node, LEFT | RIGHT, target position] end to end.
     """
-    counts = Events(*map(np.zeros_like, chances))
+    counts = Events(*map(np.zeros_like, probabilities))
     log_likelihoods = np.empty(trees.size)
     words = grid.target.lengths
     if by_node:
@@ -84,7 +99,9 @@ def inside_outside(
     cells = cells[-cells.ctypes.data // 8 % LANES :]  # Aligned vectors load faster.
     slots = np.empty(trees.lengths.max(), _SLOT)
     lines = np.empty((2, words.max() + 1))
-    _inside_outside(grid, trees, chances, cells, slots, lines, by_node, log_likelihoods, counts)
+    _inside_outside(
+        grid, trees, probabilities, cells, slots, lines, by_node, log_likelihoods, counts
+    )
     return log_likelihoods, counts
 
 
@@ -92,7 +109,7 @@ def inside_outside(
 def _inside_outside(
     grid: Grid,
     trees: Ragged,
-    chances: Events,
+    probabilities: Events,
     cells: Array,
     slots: Records,
     lines: Array,
@@ -100,33 +117,40 @@ def _inside_outside(
     log_likelihoods: Array,
     counts: Events,
 ) -> None:
+    """Fill `log_likelihoods` and `counts`, pair by pair. The other arrays are work space."""
     next_word = 0
     for index in range(len(log_likelihoods)):
         log_likelihoods[index] = -np.inf
         nodes = trees.values[trees.starts[index] : trees.starts[index + 1]]
         words = grid.target.starts[index + 1] - grid.target.starts[index]
         first_word, next_word = next_word, next_word + words * (2 * len(nodes) if by_node else 1)
+        apart = words if by_node else 0
         if words > nodes[len(nodes) - 1].capacity + 1:
             continue
         space = Space(cells, words, stride_for(words))
-        pair = _Pair(nodes, slots, _allot(space, nodes, slots), lines[0], lines[1], words * by_node)
-        chance = _events_of(chances, grid, trees, index, grid.target.starts[index])
+        pair = _Pair(nodes, slots, _allot(space, nodes, slots), lines[0], lines[1], apart)
+        probability = _events_of(probabilities, grid, trees, index, grid.target.starts[index])
         root = slots[len(nodes) - 1]
         whole = words * space.stride
         tilt = 1.0
         # If short spans so outweigh the whole sentence that it underflows, favour length more.
         for _ in range(12):
-            log_scale = _scale_words(space, pair, chance, tilt) + _inside(space, pair, chance)
+            log_scale = _scale_words(space, pair, probability, tilt) + _inside(
+                space, pair, probability
+            )
             if cells[root.after + whole] > 1e-200:
                 log_likelihoods[index] = math.log(cells[root.after + whole]) + log_scale
                 cells[root.outside + whole] = 1 / cells[root.after + whole]
-                _outside(space, pair, chance, _events_of(counts, grid, trees, index, first_word))
+                _outside(
+                    space, pair, probability, _events_of(counts, grid, trees, index, first_word)
+                )
                 break
             tilt *= 10.0 ** (150 / max(words, 5))
 
 
 @step
 def _events_of(events: Events, grid: Grid, trees: Ragged, index: int, first_word: int) -> Events:
+    """A view of one pair's events, which its own nodes, words and cells index."""
     return Events(
         events.reorder,
         events.insert[trees.starts[index] :],
@@ -150,20 +174,22 @@ def _allot(space: Space, nodes: Records, slots: Records) -> int:
 
 
 @step
-def _scale_words(space: Space, pair: _Pair, chance: Events, tilt: float) -> float:
+def _scale_words(space: Space, pair: _Pair, probability: Events, tilt: float) -> float:
+    """Scale each target word's likeliest origin to `tilt`, and return the log scale taken out."""
     log_scale = 0.0
     for target in range(space.words):
-        largest = max(chance.word[target], 1e-100)
-        for source in range(len(chance.delete)):
-            largest = max(largest, chance.translate[source * space.words + target])
+        largest = max(probability.word[target], 1e-100)
+        for source in range(len(probability.delete)):
+            largest = max(largest, probability.translate[source * space.words + target])
         pair.unit[target] = tilt / largest
-        pair.word[target] = chance.word[target] * pair.unit[target]
+        pair.word[target] = probability.word[target] * pair.unit[target]
         log_scale -= math.log(pair.unit[target])
     return log_scale
 
 
 @step
 def _spare(space: Space, pair: _Pair, number: int) -> int:
+    """Where a spare matrix is."""
     return pair.spare + number * (space.words + 1) * space.stride
 
 
@@ -179,19 +205,26 @@ def _operand(space: Space, pair: _Pair, index: int, one: int, other: int) -> tup
 
 
 @step
+def _pair_bit(one: int, other: int) -> int:
+    """The bit that stands for two children in a set of such pairs."""
+    return 1 << (one * MAX_WIDTH + other)
+
+
+@step
 def _multiply_pairs(space: Space, pair: _Pair, index: int, r: Array, backwards: bool) -> None:
     """Form the products of two children that a node's orders need, or pass their outsides down."""
     width, needed = pair.nodes[index].width, 0
-    for order in range(ORDER_COUNTS[width] if width > 2 else 0):
-        for place in range(width - 2, -1 if r[order] > 0 else width, -2):
-            needed |= (
-                1
-                << ORDER_TABLE[width, order, place] * MAX_WIDTH
-                + ORDER_TABLE[width, order, place + 1]
-            )
-    for one in range(width if needed else 0):
+    if width == 2:
+        return
+    for order in range(ORDER_COUNTS[width]):
+        if r[order] > 0:
+            children = ORDER_TABLE[width, order]
+            needed |= _pair_bit(children[width - 2], children[width - 1])
+            if width == 4:
+                needed |= _pair_bit(children[0], children[1])
+    for one in range(width):
         for other in range(width):
-            if needed >> one * MAX_WIDTH + other & 1:
+            if needed & _pair_bit(one, other):
                 both, outside = _operand(space, pair, index, one, other)
                 left, to_left = _operand(space, pair, index, one, -1)
                 right, to_right = _operand(space, pair, index, other, -1)
@@ -205,7 +238,11 @@ def _multiply_pairs(space: Space, pair: _Pair, index: int, r: Array, backwards: 
 
 @step
 def _front(space: Space, pair: _Pair, index: int, order: int) -> tuple[Matrix, int]:
-    """An order is a front times a back, each one child or a product of two."""
+    """An order is a front times a back, each one child or a product of two.
+
+    Two children split as 1 + 1, three as 1 + 2, and four as 2 + 2. This is the front's β, and
+    where its α is.
+    """
     width = pair.nodes[index].width
     second = ORDER_TABLE[width, order, 1] if width == 4 else -1
     return _operand(space, pair, index, ORDER_TABLE[width, order, 0], second)
@@ -213,6 +250,7 @@ def _front(space: Space, pair: _Pair, index: int, order: int) -> tuple[Matrix, i
 
 @step
 def _back(space: Space, pair: _Pair, index: int, order: int) -> tuple[Matrix, int]:
+    """The β of an order's last one or two children, and where its α is."""
     width = pair.nodes[index].width
     first = ORDER_TABLE[width, order, max(1, width - 2)]
     second = ORDER_TABLE[width, order, width - 1] if width > 2 else -1
@@ -221,8 +259,8 @@ def _back(space: Space, pair: _Pair, index: int, order: int) -> tuple[Matrix, in
 
 @step
 def _mix_backs(space: Space, pair: _Pair, index: int, first: int, last: int, r: Array) -> Matrix:
-    """The weighted sum of the backs of some orders that share their front."""
-    mixture = (_spare(space, pair, 2 * _PAIRS), _back(space, pair, index, first)[0][1])
+    """Σ r(order) β(back of order), over some orders that share their front."""
+    mixture = (_spare(space, pair, _BACKS), _back(space, pair, index, first)[0][1])
     clear(space, mixture)
     for order in range(first, last):
         if r[order] > 0:
@@ -231,35 +269,36 @@ def _mix_backs(space: Space, pair: _Pair, index: int, first: int, last: int, r: 
 
 
 @step
-def _inside(space: Space, pair: _Pair, chance: Events) -> float:
-    """Fill every node's matrices, and return the log of the scale taken out of them."""
+def _inside(space: Space, pair: _Pair, probability: Events) -> float:
+    """Fill every node's β' and β, children first, and return the log scale taken out of them."""
     log_scale = 0.0
     for index in range(len(pair.nodes)):
         node, slot = pair.nodes[index], pair.slots[index]
         before = (slot.before, slot.band)
-        clear(space, (slot.before, 3 * slot.band + 2))
+        clear(space, (slot.before, 3 * slot.band + 2))  # all three of its matrices
         if node.width == 0:
             for start in range(space.words + 1):
-                space.cells[slot.before + start] = chance.delete[node.position]
+                space.cells[slot.before + start] = probability.delete[node.position]
             for start in range(space.words):
-                t = chance.translate[node.position * space.words + start]
+                t = probability.translate[node.position * space.words + start]
                 space.cells[slot.before + space.stride + start] = t * pair.unit[start]
         elif node.width == 1:
             add_scaled(space, before, 1.0, _operand(space, pair, index, 0, -1)[0])
         else:
-            r, group = chance.reorder[node.first_order :], min(node.width - 1, 2)
+            r, group = probability.reorder[node.first_order :], min(node.width - 1, 2)
             _multiply_pairs(space, pair, index, r, False)
             for order in range(0, ORDER_COUNTS[node.width], group):
                 if r[order] + r[order + group - 1] > 0:
                     backs = _mix_backs(space, pair, index, order, order + group, r)
                     multiply(space, before, _front(space, pair, index, order)[0], backs)
-        _insert(space, pair, index, chance.insert[index])
+        _insert(space, pair, index, probability.insert[index])
         log_scale -= math.log(slot.scale)
     return log_scale
 
 
 @step
 def _insert(space: Space, pair: _Pair, index: int, n: Array) -> None:
+    """β = n(none) β' + n(left) W β' + n(right) β' W, divided by the sum of β'."""
     slot = pair.slots[index]
     before = space.cells[extent(space, (slot.before, slot.band))]
     after = space.cells[extent(space, (slot.after, slot.band))]
@@ -280,11 +319,14 @@ def _insert(space: Space, pair: _Pair, index: int, n: Array) -> None:
 
 @step
 def _uninsert(space: Space, pair: _Pair, index: int, n: Array, count: Events) -> Matrix:
-    """Count the node's insertions, and return its outside matrix before insertion."""
+    """Count the node's insertions, and return α' = n(none) α + n(left) Wᵀ α + n(right) α Wᵀ.
+
+    c(side) is the sum over spans of β' times that side's term of α'.
+    """
     slot = pair.slots[index]
     before = space.cells[extent(space, (slot.before, slot.band))]
     after = space.cells[extent(space, (slot.outside, slot.band))]
-    outside = (_spare(space, pair, 2 * _PAIRS + 2), slot.band)
+    outside = (_spare(space, pair, _OUTSIDE_BEFORE), slot.band)
     clear(space, outside)
     add_scaled(space, outside, n[NONE] * slot.scale, (slot.outside, slot.band))
     count.insert[index, NONE] = dot(space, outside, (slot.before, slot.band))
@@ -307,10 +349,19 @@ def _uninsert(space: Space, pair: _Pair, index: int, n: Array, count: Events) ->
 
 
 @step
-def _outside(space: Space, pair: _Pair, chance: Events, count: Events) -> None:
+def _outside(space: Space, pair: _Pair, probability: Events, count: Events) -> None:
+    """Fill every node's α, parents first, and count each operation.
+
+    The root's α starts as 1 / P(target | tree), so that α times β is a posterior:
+
+        c(τ)      = α'(leaf) β'(leaf) on τ's span, or summed over empty spans for NULL
+        c(ρ)      = r(ρ) Σ over spans of α'(node) (β(front) β(back))
+        α(front) += r(ρ) α'(node) β(back)ᵀ
+        α(back)  += r(ρ) β(front)ᵀ α'(node)
+    """
     for index in range(len(pair.nodes) - 1, -1, -1):
         node, slot = pair.nodes[index], pair.slots[index]
-        outside = _uninsert(space, pair, index, chance.insert[index], count)
+        outside = _uninsert(space, pair, index, probability.insert[index], count)
         if node.width == 0:
             count.delete[node.position] = dot(space, (outside[0], 0), (slot.before, 0))
             for start in range(space.words):
@@ -321,13 +372,13 @@ def _outside(space: Space, pair: _Pair, chance: Events, count: Events) -> None:
             child = pair.slots[node.children[0]]
             add_scaled(space, (child.outside, child.band), 1.0, (outside[0], child.band))
         else:
-            r, group = chance.reorder[node.first_order :], min(node.width - 1, 2)
+            r, group = probability.reorder[node.first_order :], min(node.width - 1, 2)
             _multiply_pairs(space, pair, index, r, False)
             for first in range(0, ORDER_COUNTS[node.width], group):
                 if r[first] + r[first + group - 1] == 0:
                     continue
                 backs = _mix_backs(space, pair, index, first, first + group, r)
-                to_backs = (_spare(space, pair, 2 * _PAIRS + 1), backs[1])
+                to_backs = (_spare(space, pair, _TO_BACKS), backs[1])
                 clear(space, to_backs)
                 front, to_front = _front(space, pair, index, first)
                 unmultiply(space, outside, front, backs, to_front, to_backs[0])

@@ -17,15 +17,15 @@ class Derivation(NamedTuple):
     links: Links
 
 
-def best_derivation(grid: Grid, trees: Ragged, chances: Events, pair: int) -> Derivation:
+def best_derivation(grid: Grid, trees: Ragged, probabilities: Events, pair: int) -> Derivation:
     """For one of the pairs that `inside_outside` takes."""
     nodes = trees.row(pair)
     with np.errstate(divide="ignore"):
-        r = np.log(chances.reorder)
-        n = np.log(Ragged(trees.starts, chances.insert).row(pair))
-        w = np.log(Ragged(grid.target.starts, chances.word).row(pair))
-        t = np.log(grid.matrix(chances.translate, pair))
-        deleted = np.log(Ragged(grid.source.starts, chances.delete).row(pair))
+        r = np.log(probabilities.reorder)
+        n = np.log(Ragged(trees.starts, probabilities.insert).row(pair))
+        w = np.log(Ragged(grid.target.starts, probabilities.word).row(pair))
+        t = np.log(grid.matrix(probabilities.translate, pair))
+        deleted = np.log(Ragged(grid.source.starts, probabilities.delete).row(pair))
     size = len(w) + 1
     word = _diagonal(w, 1)
     after: list[Array] = []
@@ -77,6 +77,7 @@ def _diagonal(values: Array, length: int) -> Array:
 
 
 def _times(left: Array, right: Array) -> Array:
+    """The product of two span matrices of logs, with max in place of sum."""
     return (left[:, :, None] + right[None, :, :]).max(axis=1)
 
 
