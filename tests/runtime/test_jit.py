@@ -28,10 +28,12 @@ def clause(subject, verb, thing):
 words = {"cat": "neko", "dog": "inu", "fish": "sakana", "sees": "miru", "eats": "taberu"}
 facts = [
     fact.split()
-    for fact in ("cat sees dog", "dog eats fish", "cat eats cat", "fish sees fish", "dog sees dog")
+    for fact in ("cat sees dog", "dog eats fish", "cat eats fish", "fish sees cat", "dog sees cat")
 ]
 trees = [clause(*fact) for fact in facts]
 targets = [f"{words[subject]} {words[thing]} {words[verb]}" for subject, verb, thing in facts]
+trees += [f"(S (NN {word}))" for word in words] * 3
+targets += list(words.values()) * 3
 found = {}
 for system in ("channel", "fragment", "treelet", "phrase"):
     model = tree2str.train(trees, targets, system=system, jobs=1)
@@ -84,8 +86,8 @@ def test_all_systems_translate_alike_as_python():
     plain = json.loads(run(TRAIN_AND_DECODE, NUMBA_DISABLE_JIT=1).stdout)
     assert len(compiled) == 4
     for system, translations in compiled.items():
-        assert translations[0][0]
-        assert plain[system][0][0] == translations[0][0]
+        texts = [text for text, _ in translations]
+        assert any(texts) and [text for text, _ in plain[system]] == texts
         scores = [score for _, score in translations]
         assert [score for _, score in plain[system]] == pytest.approx(scores, rel=1e-4)
 
