@@ -38,7 +38,7 @@ def edges_of(bundles, random):
 
 
 def assemble(bundles, random):
-    return Hypergraph.assemble([bundles[-1][0] + 1], [edges_of(bundles, random)], 2)
+    return Hypergraph.assemble([bundles[-1][0] + 1], [edges_of(bundles, random)])
 
 
 def exhaustive(forest, weights):
@@ -91,7 +91,7 @@ def test_sentences_searched_together_get_what_each_gets_alone(several, text, bea
     moved = [part.renumbered(np.arange(4) + sum(sizes[:n])) for n, part in enumerate(parts)]
 
     def lists(nodes, edges):
-        chart = cube_prune(Hypergraph.assemble(nodes, edges, 2), models, weights, beam)
+        chart = cube_prune(Hypergraph.assemble(nodes, edges), models, weights, beam)
         return [(b.words.rows(), b.features.tolist()) for b in k_best(chart, weights, 5)]
 
     alone = [lists([size], [part])[0] for size, part in zip(sizes, parts, strict=True)]

@@ -41,7 +41,7 @@ def options_of(phrases, depths, random):
     )
     spans = np.array([(0, 0), *((start, end) for start, end, _ in phrases)])
     first = 1 + np.searchsorted(spans[1:, 0], np.arange(len(depths) + 1))
-    graph = Hypergraph.assemble([len(phrases) + 1], [edges], 1)
+    graph = Hypergraph.assemble([len(phrases) + 1], [edges])
     return Options(graph, spans, first, np.array(depths), chances)
 
 

@@ -9,26 +9,14 @@ import numpy as np
 from tree2str.channel.tables import ChannelTables, TranslateTable
 from tree2str.corpus.vocabulary import SentenceWords, Vocabulary, fold
 from tree2str.formats.lines import tokens
-from tree2str.lexicon.guesser import Doubt, Guesser
+from tree2str.lexicon.guesser import Guesser, RareWord
 from tree2str.runtime.arrays import Array, Ragged, best_in_groups, offsets, split_keys
-from tree2str.search.hypergraph import KINDS, ORIGIN, Edges, Rules
+from tree2str.search.features import Layout
+from tree2str.search.hypergraph import Edges, Rules
 from tree2str.syntax.tree import Tree
 
-#: The features of channel edges. Every system's own features follow these.
-FEATURES = (
-    "reorder",
-    "insert",
-    "insert_word",
-    "insert_here",
-    "translate",
-    "inverse",
-    "words",
-    "insertions",
-    "deletions",
-    "unlearned",
-    "spelling",
-    "guess",
-)
+#: The features of a word's edges. A system whose guesser transliterates also has `spelling`.
+LEAF_FEATURES = ("translate", "inverse", "words", "deletions", "unlearned", "guess")
 
 #: How many translations of a word are tried, and how small a share of its count they may have.
 TRANSLATIONS = 20
@@ -59,6 +47,8 @@ class _Offer(NamedTuple):
 
 
 class Leaves:
+    """The edges of single words, which every system falls back on."""
+
     def __init__(self, tables: ChannelTables, source: Vocabulary, guesser: Guesser) -> None:
         self._table, self._source, self._guesser = tables.translate, source, guesser
         targets, inserted = split_keys(self._table.keys)[1], tables.insert.word_counts
@@ -78,41 +68,42 @@ class Leaves:
         number = self._source.find(fold(word))
         return -1 if self._guesser.protects(word, number) else number
 
-    def edges(self, batch: Batch, wanted: Array, heads: Array) -> Edges:
-        """A bundle without tails for each wanted token."""
+    def edges(self, batch: Batch, wanted: Array, heads: Array, layout: Layout) -> Edges:
+        """A bundle without tails for each wanted token. The layout has LEAF_FEATURES."""
         ids = batch.ids.values[wanted]
         tried = self._tried.take(ids + 1)
         owners = tried.owners
-        learned = self._learned(ids[owners], tried.values)
+        learned = self._learned(ids[owners], tried.values, layout)
         untranslated = np.bincount(owners[tried.values != _DROP], minlength=len(ids)) == 0
-        other_owners, others = self._unlearned(batch, wanted, untranslated)
-        owners = np.append(owners, other_owners)
-        rules = Rules.join([learned, others], len(FEATURES)).take(owners.argsort(kind="stable"))
+        offers = self._unlearned(batch, wanted, untranslated)
+        owners = np.append(owners, np.array([offer.owner for offer in offers], int))
+        rules = Rules.join([learned, _rules_of(offers, layout)]).take(owners.argsort(kind="stable"))
         nothing = Ragged(np.zeros(len(ids) + 1, np.int64), np.zeros(0, np.int32))
         return Edges(heads, nothing, np.bincount(owners, minlength=len(ids)), rules)
 
-    def _learned(self, words: Array, rows: Array) -> Rules:
+    def _learned(self, words: Array, rows: Array, layout: Layout) -> Rules:
         """A rule for each of some rows of the table, which are those of these words."""
         table, linked = self._table, rows != _DROP
         rows = rows[linked]
         targets = split_keys(table.keys[rows])[1]
-        chances = table.delete_probabilities[words]
-        chances[linked] = table.probabilities[rows]
+        probabilities = table.delete_probabilities[words]
+        probabilities[linked] = table.probabilities[rows]
         inverse = table.counts[rows] / (self._target_counts[targets] + 0.5)
-        features = np.zeros((len(words), len(FEATURES)), np.float32)
-        features[:, FEATURES.index("translate")] = np.log(chances)
-        features[linked, FEATURES.index("inverse")] = np.log(inverse)
-        features[:, FEATURES.index("words")] = linked
-        features[:, FEATURES.index("deletions")] = ~linked
-        return Rules.of(Ragged(offsets(linked), targets), features, "translate")
+        matrix = layout.zeros(len(words))
+        features = layout.by_name(matrix)
+        features["translate"] = np.log(probabilities)
+        features["inverse"][linked] = np.log(inverse)
+        features["words"] = linked
+        features["deletions"] = ~linked
+        return Rules.of(Ragged(offsets(linked), targets), matrix, "translate", links=1)
 
-    def _unlearned(self, batch: Batch, wanted: Array, untranslated: Array) -> tuple[Array, Rules]:
-        """Guesses and glossary terms, and which of the wanted tokens each is for."""
+    def _unlearned(self, batch: Batch, wanted: Array, untranslated: Array) -> list[_Offer]:
+        """Guesses and glossary terms for the wanted tokens."""
         sentences = batch.ids.owners[wanted]
         columns = sentences, wanted - batch.ids.starts[sentences], batch.ids.values[wanted]
         tags = [tree.tags() for tree in batch.trees]
         offers: list[_Offer] = []
-        doubts: dict[int, Doubt] = {}
+        rare: dict[int, RareWord] = {}
         for owner, (sentence, at, number, bare) in enumerate(
             zip(*(column.tolist() for column in (*columns, untranslated)), strict=True)
         ):
@@ -120,24 +111,30 @@ class Leaves:
             if at in words.forced:
                 offers.append(_Offer(owner, list(map(words.number, words.forced[at])), "glossary"))
             elif bare or self._guesser.has_guesses(word, number):
-                doubts[owner] = Doubt(word, tags[sentence][at], number, bare)
-        for owner, guesses in zip(doubts, self._guesser.guess([*doubts.values()]), strict=True):
+                rare[owner] = RareWord(word, tags[sentence][at], number, bare)
+        for owner, guesses in zip(rare, self._guesser.guess([*rare.values()]), strict=True):
             number_of = batch.words[sentences[owner]].number
             for text, way, score, spelling in guesses:
                 template = list(map(number_of, tokens(text)))
                 offers.append(_Offer(owner, template, "guess", way, spelling, score))
-        return np.array([offer.owner for offer in offers], int), _rules_of(offers)
+        return offers
 
 
-def _rules_of(offers: Sequence[_Offer]) -> Rules:
+def _rules_of(offers: Sequence[_Offer], layout: Layout) -> Rules:
+    """Every word of an offer is linked to its source word. The origin's row is the guess's way."""
     templates = Ragged.of(offer.template for offer in offers)
-    features = np.zeros((len(offers), len(FEATURES)), np.float32)
-    features[:, FEATURES.index("words")] = templates.lengths
-    features[:, FEATURES.index("unlearned")] = [offer.kind == "guess" for offer in offers]
-    features[:, FEATURES.index("spelling")] = [offer.spelling for offer in offers]
-    features[:, FEATURES.index("guess")] = [offer.score for offer in offers]
-    origins = np.array([(offer.way, KINDS.index(offer.kind)) for offer in offers], ORIGIN)
-    return Rules(templates, features, origins)
+    matrix = layout.zeros(len(offers))
+    features = layout.by_name(matrix)
+    guessed = np.array([offer.kind == "guess" for offer in offers], bool)
+    features["words"] = templates.lengths
+    features["unlearned"] = guessed
+    features["guess"] = [offer.score for offer in offers]
+    if any(offer.spelling for offer in offers):
+        features["spelling"] = [offer.spelling for offer in offers]
+    ways = np.array([offer.way for offer in offers], int)
+    rules = Rules.of(templates, matrix, "glossary", rows=ways, links=1)
+    rules.origins["kind"][guessed] = b"guess"
+    return rules
 
 
 def _rows_tried(table: TranslateTable) -> Ragged:

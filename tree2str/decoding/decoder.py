@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.reranking import Feature, Reranker, list_size
 from tree2str.decoding.translation import Translation
 from tree2str.formats.sentence import Sentence
-from tree2str.runtime.arrays import Array, pair_keys, reuse_memory
+from tree2str.runtime.arrays import Array, reuse_memory
 from tree2str.search.derivation import Derivations, Step
 from tree2str.search.kbest import KBest, k_best
 from tree2str.store.parts import Parts
@@ -46,7 +46,6 @@ class Translator:
         self._parts, self._own = parts, own
         self.searcher, self.reranker = searcher_of(parts), Reranker(parts, own or {})
         self.features = (*self.searcher.features, *self.reranker.features)
-        self._likeliest = lru_cache(1 << 14)(self._find_likeliest)
         reuse_memory()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -161,26 +160,5 @@ class Translator:
         return replace(entry, _explain=partial(self._steps, search, entry.rank))
 
     def _steps(self, search: Callable[[], _Search], entry: int) -> list[Step]:
-        tree, _, derivations, best, _ = search()
-        steps = self.searcher.tell(derivations.steps(best.edges.row(entry)))
-        for step in steps:
-            step.links = self._link(step, tree)
-        return steps
-
-    def _link(self, step: Step, tree: Tree) -> dict[int, int]:
-        """Link each target word to its likeliest source word, unless insertion is likelier."""
-        written = {place: word for place, word in enumerate(step.template) if isinstance(word, str)}
-        if not written or not (own := step.own_positions):
-            return {}
-        if step.kind not in ("fragment", "treelet", "phrase"):
-            return dict.fromkeys(written, own[0])
-        found = self._likeliest(tuple(tree.words[at] for at in own), tuple(written.values()))
-        return {place: own[rank] for place, rank in zip(written, found, strict=True) if rank >= 0}
-
-    def _find_likeliest(self, source: tuple[str, ...], target: tuple[str, ...]) -> list[int]:
-        vocabularies, tables = self._parts.vocabularies, self._parts.channel
-        sources = vocabularies.source_ids([source]).values
-        targets = vocabularies.target.encode([target]).values
-        chances = tables.translate.look_up(pair_keys(sources[:, None], targets))
-        linked = chances.max(axis=0) > tables.insert.look_up_words(targets)
-        return np.where(linked, chances.argmax(axis=0), -1).tolist()
+        found = search()
+        return self.searcher.tell(found.derivations.steps(found.best.edges.row(entry)))

@@ -34,22 +34,24 @@ def _parsed(tree: Tree) -> Box:
 def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) -> Box:
     """A step over the boxes of its tails. Source words that it drops come first."""
     done = stage == "translated"
-    placed = set(step.links.values())
+    unshown = {position for position, _ in step.links}
     children = [
-        Box(words[p], "dropped" if done else "source")
-        for p in step.own_positions
-        if p not in placed
+        Box(words[position], "dropped" if done else "source")
+        for position in step.own_positions
+        if position not in unshown
     ]
     for place, symbol in enumerate(step.template):
+        sources = [position for position, linked in step.links if linked == place]
         if isinstance(symbol, int):
             children.append(below[symbol])
-        elif place not in step.links:
-            children += [Box(symbol, "inserted")] * (stage != "reordered")
+        elif not sources:
+            if stage != "reordered":
+                children.append(Box(symbol, "inserted"))
         elif done:
             children.append(Box(symbol, "target"))
-        elif step.links[place] in placed:
-            placed.remove(step.links[place])
-            children.append(Box(words[step.links[place]], "source"))
+        else:  # A source word stands where its first target word will.
+            children += [Box(words[p], "source") for p in sources if p in unshown]
+            unshown.difference_update(sources)
     notes = [f"{n}={p:.2g}" for n, p in step.probabilities.items() if n in _SHOWN[stage]]
     inner = step.tails[0] if len(step.tails) == 1 and not step.own_positions else None
     if inner is None or inner.label != step.place.label:

@@ -46,13 +46,16 @@ class GuessTables(NamedTuple):
     ending_counts: Array
     ways: Array  # [tag, way but PARTS] how its rare words came out; a last row for other tags
     transliterator: Transliterator | None
-    inventive: int  # 0 if unknown words are only copied
+    copy_only: int  # 1 if unknown words are only copied, as in the 2001 model
 
 
 def learn_guessing(
-    aligned: Aligned, tags: Array, vocabularies: Vocabularies, inventive: bool
+    aligned: Aligned, tags: Array, vocabularies: Vocabularies, generalise: bool
 ) -> GuessTables:
-    """tags[source token] is its label's id. Unless `inventive`, unknown words will be copied."""
+    """tags[source token] is its label's id.
+
+    With `generalise` it learns transliteration and endings. Without, unknown words will be copied.
+    """
     frequencies = np.bincount(aligned.source.values, minlength=len(vocabularies.source))
     sources, targets = aligned.link_tokens()
     links = pair_keys(aligned.source.values[sources], aligned.target.values[targets])
@@ -64,7 +67,8 @@ def learn_guessing(
         (vocabularies.source[word], vocabularies.target[translation])
         for word, translation in zip(words.tolist(), translations.tolist(), strict=True)
     ]
-    tried = np.argsort(-counts / frequencies[words], kind="stable")[: MAX_PAIRS * inventive]
+    surest = np.argsort(-counts / frequencies[words], kind="stable")
+    tried = surest[: MAX_PAIRS if generalise else 0]
     transliterator, mined = learn_transliteration([pairs[index] for index in tried])
     way = np.array([COPY if word == fold(other) else RELATIVE for word, other in pairs], int)
     way[tried[mined]] = TRANSLITERATE
@@ -72,21 +76,21 @@ def learn_guessing(
     ways = np.zeros((len(vocabularies.labels) + 1, PARTS))
     np.add.at(ways, (tags[sources[first[rare]]], way[rare]), 1)
     ways += 5 * (ways.sum(axis=0) + 1) / (ways.sum() + PARTS)
-    endings = learn_endings(pairs if inventive else [])
+    endings = learn_endings(pairs if generalise else [])
     return GuessTables(
-        frequencies.astype(np.int32),
-        keys,
-        (counts / (frequencies[words] + 0.5)).astype(np.float32),
-        Vocabulary(endings),
-        np.array(list(endings.values()), np.int32),
-        ways / ways.sum(axis=1, keepdims=True),
-        transliterator,
-        int(inventive),
+        frequencies=frequencies.astype(np.int32),
+        translations=keys,
+        shares=(counts / (frequencies[words] + 0.5)).astype(np.float32),
+        endings=Vocabulary(endings),
+        ending_counts=np.array(list(endings.values()), np.int32),
+        ways=ways / ways.sum(axis=1, keepdims=True),
+        transliterator=transliterator,
+        copy_only=int(not generalise),
     )
 
 
-class Doubt(NamedTuple):
-    """A token that needs guesses."""
+class RareWord(NamedTuple):
+    """A token that needs guesses: training saw its word seldom or never, or it is a literal."""
 
     word: str
     tag: str
@@ -110,12 +114,13 @@ class Guesser:
         """Whether a known word is a literal that training gives no good reason to change."""
         return number >= 0 and is_literal(word) and not self._is_worded(number)
 
-    def guess(self, doubts: Sequence[Doubt]) -> list[list[Guess]]:
-        rare = [d for d in doubts if self._is_rare(d.number) and not is_literal(d.word)]
-        parts = [part for doubt in rare for part in self._parts(doubt)]
+    def guess(self, tokens: Sequence[RareWord]) -> list[list[Guess]]:
+        """Each token's guesses. Many are asked for at once, since spelling is a search."""
+        rare = [t for t in tokens if self._is_rare(t.number) and not is_literal(t.word)]
+        parts = [part for token in rare for part in self._parts(token)]
         strange = [part for part in parts if not self._translations(part)]
-        spelt = self._spell([*(fold(doubt.word) for doubt in rare), *strange])
-        return [self._guesses(doubt, spelt) for doubt in doubts]
+        spelt = self._spell([*(fold(token.word) for token in rare), *strange])
+        return [self._guesses(token, spelt) for token in tokens]
 
     def _has_guesses(self, word: str, number: int) -> bool:
         return self._is_rare(number) or is_literal(word)
@@ -123,8 +128,8 @@ class Guesser:
     def _is_rare(self, number: int) -> bool:
         return number < 0 or self._tables.frequencies[number] <= RARE
 
-    def _guesses(self, doubt: Doubt, spelt: Mapping[str, Spellings]) -> list[Guess]:
-        word, tag, number, untranslated = doubt
+    def _guesses(self, token: RareWord, spelt: Mapping[str, Spellings]) -> list[Guess]:
+        word, tag, number, untranslated = token
         if is_literal(word):
             return [Guess(word, COPY)]
         if not self._is_rare(number):
@@ -135,11 +140,13 @@ class Guesser:
             for spelling, score in spelt[fold(word)]
         ]
         guesses += [
-            Guess(translation, RELATIVE, ways[RELATIVE] + math.log(chance))
-            for translation, chance in self._like_relatives(fold(word))
+            Guess(translation, RELATIVE, ways[RELATIVE] + math.log(probability))
+            for translation, probability in self._like_relatives(fold(word))
         ]
-        guesses += [Guess(text, PARTS) for text in self._joined(self._parts(doubt), spelt)]
-        return guesses + [Guess(word, COPY, ways[COPY])] * untranslated
+        guesses += [Guess(text, PARTS) for text in self._joined(self._parts(token), spelt)]
+        if untranslated:
+            guesses.append(Guess(word, COPY, ways[COPY]))
+        return guesses
 
     def _translations(self, word: str) -> list[tuple[str, float]]:
         """A folded word's commonest links, each with its share of the word's uses."""
@@ -166,11 +173,12 @@ class Guesser:
         spelt.update(zip(new, transliterator.spell(new, SPELLINGS), strict=True))
         return spelt
 
-    def _parts(self, doubt: Doubt) -> list[str]:
+    def _parts(self, token: RareWord) -> list[str]:
         """Those of an unknown hyphenated word."""
-        parts = fold(doubt.word).split("-")
-        divisible = self._tables.inventive and doubt.number < 0 and 1 < len(parts) <= MAX_PARTS
-        return parts if divisible else []
+        parts = fold(token.word).split("-")
+        if self._tables.copy_only or token.number >= 0:
+            return []
+        return parts if 1 < len(parts) <= MAX_PARTS else []
 
     def _joined(self, parts: Sequence[str], spelt: Mapping[str, Spellings]) -> list[str]:
         """Each part's likeliest translation, with and without hyphens."""
@@ -181,10 +189,11 @@ class Guesser:
         return [" ".join(found), hyphen.join(found)] if 0 < len(found) == len(parts) else []
 
     def _like_relatives(self, word: str) -> list[tuple[str, float]]:
+        """p(translation | word), as a mixture over its relatives by how well attested each is."""
         found = self._relatives.of(word)
         total = sum(count for _, count in found) + NO_RELATIVE
-        chances: dict[str, float] = defaultdict(float)
+        probabilities: dict[str, float] = defaultdict(float)
         for relative, count in found:
             for text, share in self._translations(relative):
-                chances[text] += share * count / total
-        return sorted(chances.items(), key=lambda item: -item[1])[:TRANSLATIONS]
+                probabilities[text] += share * count / total
+        return sorted(probabilities.items(), key=lambda item: -item[1])[:TRANSLATIONS]

@@ -27,6 +27,10 @@ from tree2str.search.kbest import KBest, k_best
 MAX_LETTERS = 24
 MAX_PIECE = 3
 ITERATIONS = 10
+#: In the first of them, every pair is taken for a transliteration.
+PLAIN_ITERATIONS = 2
+#: Taken from each count, so that a unit that only one pair uses does not explain that pair.
+DISCOUNT = 0.9
 #: With fewer transliterations than this in the corpus, words are copied.
 LEAST_PAIRS = 100
 ORDER = 4
@@ -90,19 +94,22 @@ class Transliterator:
         features = np.zeros((len(extending), 1), np.float32)
         rules = Rules.of(Ragged(offsets(1 + extending), symbols), features, "guess")
         edges = Edges(nodes, Ragged(offsets(follows), nodes[follows] - 1), units.lengths, rules)
-        return Hypergraph.assemble(letters.lengths, [edges], 1)
+        return Hypergraph.assemble(letters.lengths, [edges])
 
     def _ranked(self, best: KBest, count: int) -> Spellings:
-        chances = np.exp(best.scores - np.logaddexp.reduce(best.scores))
+        """The likeliest spellings, each summed over its sequences of units."""
+        probabilities = np.exp(best.scores - np.logaddexp.reduce(best.scores))
         found: dict[str, float] = {}
-        for units, chance in zip(best.words.rows(), chances.tolist(), strict=True):
+        for units, probability in zip(best.words.rows(), probabilities.tolist(), strict=True):
             text = "".join(map(self._pieces.__getitem__, units))
             if text and unicodedata.category(text[0])[0] != "M":  # A vowel sign needs a letter.
-                found[text] = found.get(text, 1e-30) + chance
+                found[text] = found.get(text, 1e-30) + probability
         ranked = sorted(found.items(), key=lambda item: -item[1])[:count]
         # The language model would choose a scrap of the word whenever that is a common word.
         shortest = max((LEAST_LENGTH * len(text) for text, _ in ranked[:3]), default=0)
-        return [(text, math.log(chance)) for text, chance in ranked if len(text) >= shortest]
+        return [
+            (text, math.log(probability)) for text, probability in ranked if len(text) >= shortest
+        ]
 
 
 def learn_transliteration(pairs: Sequence[tuple[str, str]]) -> tuple[Transliterator | None, Array]:
@@ -167,27 +174,32 @@ def _mine(lattice: _Lattice, letters: Array, unrelated: Array) -> tuple[Array, R
     paths = Ragged(starts, np.zeros(starts[-1], np.int32))
     tables = np.empty((3, MAX_LETTERS + 1, 2 * MAX_LETTERS + MAX_PIECE + 1))
     for iteration in range(ITERATIONS):
-        # The discount keeps a unit that only one pair uses from explaining that pair.
-        kept = np.maximum(counts - (0.9 if iteration > 1 else 0), 1e-6)
-        chances = kept / (np.bincount(letters, counts) + 1)[letters]
+        mixing = iteration >= PLAIN_ITERATIONS
+        kept = np.maximum(counts - (DISCOUNT if mixing else 0), 1e-6)
+        probabilities = kept / (np.bincount(letters, counts) + 1)[letters]
         share = related.mean().clip(0.01, 0.99)
-        rivals = np.exp(unrelated) * (1 - share) / share * (iteration > 1)
+        rivals = np.exp(unrelated) * (1 - share) / share if mixing else np.zeros(len(unrelated))
         counts = np.zeros(len(letters))
-        _expect(lattice, chances, rivals, tables, counts, related, paths)
+        _expect(lattice, probabilities, rivals, tables, counts, related, paths)
     return related > 0.5, paths
 
 
 @kernel
 def _expect(
     lattice: _Lattice,
-    chances: Array,
+    probabilities: Array,
     rivals: Array,
     tables: Array,
     counts: Array,
     related: Array,
     paths: Ragged,
 ) -> None:
-    """Forward-backward over each pair, weighted by its posterior of being a transliteration."""
+    """The E step: forward-backward over each pair's lattice.
+
+    related[pair] becomes the posterior of a transliteration, p / (p + rivals[pair]), where p sums
+    over the pair's paths. Each unit's expected count, weighted by that, is added to `counts`, and
+    the best path is written to `paths`. `tables` is work space.
+    """
     forward, backward, best = tables[0], tables[1], tables[2]
     for pair in range(len(related)):
         letters, length = lattice.sizes[pair, 0], lattice.sizes[pair, 1]
@@ -198,9 +210,9 @@ def _expect(
         for letter in range(letters - 1, -1, -1):
             for start in range(length + 1):
                 for size in range(min(MAX_PIECE, length - start) + 1):
-                    chance = chances[_unit(lattice, pair, letter, start, size)]
-                    backward[letter, start] += chance * backward[letter + 1, start + size]
-                    through = chance * best[letter + 1, start + size]
+                    probability = probabilities[_unit(lattice, pair, letter, start, size)]
+                    backward[letter, start] += probability * backward[letter + 1, start + size]
+                    through = probability * best[letter + 1, start + size]
                     best[letter, start] = max(best[letter, start], through)
         total = backward[0, 0] + rivals[pair] + 1e-300
         related[pair] = backward[0, 0] / total
@@ -210,11 +222,14 @@ def _expect(
             for start in range(length + 1):
                 for size in range(min(MAX_PIECE, length - start) + 1):
                     unit = _unit(lattice, pair, letter, start, size)
-                    flow = forward[letter, start] * chances[unit]
+                    flow = forward[letter, start] * probabilities[unit]
                     forward[letter + 1, start + size] += flow
                     counts[unit] += flow * backward[letter + 1, start + size] / total
-                    if start == reached and chances[unit] * best[letter + 1, start + size] > top:
-                        top, chosen = chances[unit] * best[letter + 1, start + size], size
+                    if (
+                        start == reached
+                        and probabilities[unit] * best[letter + 1, start + size] > top
+                    ):
+                        top, chosen = probabilities[unit] * best[letter + 1, start + size], size
             paths.values[paths.starts[pair] + letter] = _unit(
                 lattice, pair, letter, reached, chosen
             )
@@ -223,5 +238,6 @@ def _expect(
 
 @step
 def _unit(lattice: _Lattice, pair: int, letter: int, start: int, size: int) -> int:
+    """The unit in which a pair's source letter becomes `size` target letters from `start`."""
     place = letter * (lattice.sizes[pair, 1] + 1) + start
     return lattice.units[lattice.starts[pair] + place * (MAX_PIECE + 1) + size]

@@ -42,10 +42,13 @@ def induce_classes(sentences: Ragged, size: int, class_count: int) -> Array:
 
     bigrams = np.zeros((class_count + 1, class_count + 1), np.int64)
     np.add.at(bigrams, (classes[first], classes[second]), counts)
-    scratch = np.zeros((2, 2, class_count + 1), np.int64)
     every = np.arange(2 * len(text) + 1.0)
     state = _Counts(
-        bigrams, bigrams.sum(axis=1), scratch[0], scratch[1], every * np.log(np.maximum(every, 1))
+        bigrams=bigrams,
+        unigrams=bigrams.sum(axis=1),
+        around=np.zeros((2, class_count + 1), np.int64),
+        present=np.zeros((2, class_count + 1), np.int64),
+        entropy=every * np.log(np.maximum(every, 1)),
     )
     sides = (neighbours(first, second), neighbours(second, first))
     for _ in range(PASSES):
@@ -61,7 +64,10 @@ def _exchange(
     classes: Array,
     state: _Counts,
 ) -> None:
-    """Move each word in turn to the class where it raises the likelihood most."""
+    """Move each word in turn to the class where it raises the likelihood most.
+
+    But for a constant, that is the sum of N log N over class bigrams, less twice that over classes.
+    """
     for word in order:
         after, repeats = _gather(sides[0], 0, word, classes, state)
         before, repeats = _gather(sides[1], 1, word, classes, state)
@@ -85,6 +91,7 @@ def _exchange(
 
 @step
 def _rise(state: _Counts, count: int, more: int) -> float:
+    """How much N log N grows when a count N gains `more`."""
     return state.entropy[count + more] - state.entropy[count]
 
 
@@ -110,6 +117,7 @@ def _gather(
 
 @step
 def _move(state: _Counts, group: int, sign: int, frequency: int, repeats: int) -> None:
+    """Add the gathered word's counts to a class, or with a sign of -1 take them away."""
     state.unigrams[group] += sign * frequency
     state.bigrams[group, group] += sign * repeats
     for other in range(len(state.unigrams)):

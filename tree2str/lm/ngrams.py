@@ -54,6 +54,7 @@ class LanguageModel(NamedTuple):
 
     @classmethod
     def build(cls, levels: Sequence[Level], symbols: Array) -> "LanguageModel":
+        """The table of these n-grams. symbols[target word] is its symbol."""
         starts = 1 + offsets([len(level.symbols) for level in levels])
         first_bucket = offsets(np.diff(starts[1:]) // BUCKET_SIZE + 1)
         table, first_slot = np.zeros(starts[-1], ENTRY), np.empty(first_bucket[-1] + 1, np.int32)
@@ -103,11 +104,13 @@ def _rests(levels: Sequence[Level]) -> list[Array]:
 
 @step
 def symbol_of(model: LanguageModel, word: int) -> int:
+    """The model's symbol for a target word's id."""
     return model.symbols[word] if 0 <= word < len(model.symbols) else UNKNOWN
 
 
 @step
 def _bucket(key: int, count: int) -> int:
+    """Which of `count` buckets a key falls in."""
     return ((scramble(key) & 0x7FFFFFFF) * count) >> 31
 
 
@@ -141,17 +144,20 @@ def match(model: LanguageModel, state: int, symbol: int) -> tuple[float, int]:
 
 @step
 def state_after(model: LanguageModel, ngram: int) -> int:
+    """The context that an n-gram leaves: itself, or its suffix if it is of the full order."""
     return ngram if model.table[ngram].length < model.order else model.table[ngram].suffix
 
 
 @kernel
 def _find_buckets(keys: Array, count: int, buckets: Array) -> None:
+    """Fill in each key's bucket."""
     for index in range(len(keys)):
         buckets[index] = _bucket(keys[index], count)
 
 
 @kernel
 def _score_sentence(model: LanguageModel, words: Array) -> float:
+    """The sum of log p(word | the words before), from the sentence's start to its end."""
     total, ngram = 0.0, START + 1
     for index in range(len(words) + 1):
         symbol = symbol_of(model, words[index]) if index < len(words) else END

@@ -22,18 +22,26 @@ class Arrangements(NamedTuple):
     counts: Array
 
 
+class _Beam(NamedTuple):
+    """Work space for inserting one more word."""
+
+    orders: Array  # [order, place] as they were before it
+    scores: Array  # [order] their summed gains
+    moves: Array  # [rank, order | gap] the best places for it
+    move_scores: Array  # [rank]
+
+
 def arrange(dependents: Ragged, gains: Array) -> Arrangements:
-    """gains[a, b] is earned if a precedes b."""
+    """The best orders of each word and its dependents. gains[a, b] is earned if a precedes b."""
     starts = offsets(dependents.lengths + 1)
     found = Arrangements(np.empty((BEAM, starts[-1]), int), starts, np.empty(len(gains), int))
-    _arrange(
-        dependents,
-        gains,
-        found,
-        np.empty((BEAM, len(gains)), int),
-        np.empty((2, BEAM)),
-        np.empty((BEAM, 2), int),
+    beam = _Beam(
+        orders=np.empty((BEAM, len(gains)), int),
+        scores=np.empty(BEAM),
+        moves=np.empty((BEAM, 2), int),
+        move_scores=np.empty(BEAM),
     )
+    _arrange(dependents, gains, found, beam)
     return found
 
 
@@ -48,35 +56,29 @@ def best_orders(gains: Array) -> list[tuple[float, list[int]]]:
 
 
 @kernel
-def _arrange(
-    dependents: Ragged,
-    gains: Array,
-    found: Arrangements,
-    previous: Array,
-    scores: Array,
-    moves: Array,
-) -> None:
+def _arrange(dependents: Ragged, gains: Array, found: Arrangements, beam: _Beam) -> None:
+    """Start from each head alone, and try each dependent in every gap of the best orders so far."""
     for head in range(len(gains)):
         orders = found.words[:, found.starts[head] : found.starts[head + 1]]
-        orders[0, 0], scores[0, 0], count = head, 0.0, 1
+        orders[0, 0], beam.scores[0], count = head, 0.0, 1
         for size in range(1, orders.shape[1]):
             word = dependents.values[dependents.starts[head] + size - 1]
             kept = 0
             for order in range(count):
-                score = scores[0, order]
+                score = beam.scores[order]
                 for place in range(size):
-                    previous[order, place] = orders[order, place]
+                    beam.orders[order, place] = orders[order, place]
                     score += gains[orders[order, place], word]
                 for gap in range(size, -1, -1):
-                    kept = _keep(scores[1], moves, kept, score, order, gap)
+                    kept = _keep(beam.move_scores, beam.moves, kept, score, order, gap)
                     if gap > 0:
                         passed = orders[order, gap - 1]
                         score += gains[word, passed] - gains[passed, word]
             for order in range(kept):
-                old, gap = moves[order, 0], moves[order, 1]
+                old, gap = beam.moves[order, 0], beam.moves[order, 1]
                 for place in range(size):
-                    orders[order, place + (place >= gap)] = previous[old, place]
-                orders[order, gap], scores[0, order] = word, scores[1, order]
+                    orders[order, place if place < gap else place + 1] = beam.orders[old, place]
+                orders[order, gap], beam.scores[order] = word, beam.move_scores[order]
             count = kept
         found.counts[head] = count
 

@@ -52,7 +52,7 @@ def fit_weights(
     seed: int,
     more: Array | None = None,
 ) -> Array:
-    """places[word] is where its translation stands, or NaN."""
+    """Weights for `summed_weights`. places[word] is where its translation stands, or NaN."""
     difference = places[pairs[:, 0]] - places[pairs[:, 1]]
     random, known = np.random.default_rng(seed), np.flatnonzero(np.abs(difference) > 0)
     if len(known) > MAX_PAIRS:
@@ -82,6 +82,7 @@ def _features(
 def _hash_features(
     table: Array, pairs: Array, templates: Ragged, mask: int, values: Array, features: Array
 ) -> None:
+    """features[pair, template] = a hash of the template and its attributes' values, masked."""
     for index in range(len(pairs)):
         _describe(table, pairs[index, 0], pairs[index, 1], pairs[index, 2], values)
         for column in range(3, pairs.shape[1]):
@@ -109,7 +110,12 @@ def _describe(table: Array, earlier: int, later: int, head: int, values: Array) 
 
 @kernel
 def _adagrad(features: Array, swapped: Array, order: Array, rate: float, state: Array) -> None:
-    """One pass. state[feature] is its weight and its summed squared gradient."""
+    """One pass of AdaGrad over the pairs. state[feature] is its weight w and its sum G.
+
+    error = swapped - sigmoid(the sum of the pair's w)
+    G += error ** 2
+    w += rate * error / sqrt(G + 0.5)
+    """
     for index in order:
         odds = 0.0
         for feature in features[index]:

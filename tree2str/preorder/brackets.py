@@ -126,7 +126,7 @@ def _grammar(size: int) -> tuple[Hypergraph, slice, Array]:
         parts.append(
             edges(heads, np.stack([left, right], axis=1), np.tile(template, (len(heads), 1)))
         )
-    return Hypergraph.assemble(firsts[-1:], parts, 1), slice(size + len(heads), None), cuts
+    return Hypergraph.assemble(firsts[-1:], parts), slice(size + len(heads), None), cuts
 
 
 def learn_bracketing(sentences: list[list[str]], places: list[Array], seed: int) -> Bracketing:

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.lm.ngrams import LanguageModel, symbol_of
-from tree2str.lm.states import append_string, append_symbol, empty_state, end_score, start_state
+from tree2str.lm.states import (
+    State,
+    append_string,
+    append_symbol,
+    empty_state,
+    end_score,
+    start_state,
+    state_of,
+)
 from tree2str.runtime.arrays import Array, Records, record
 from tree2str.runtime.hashing import extend, scramble, table_size
 from tree2str.runtime.jit import kernel, step
@@ -18,16 +26,24 @@ from tree2str.search.heap import pop, push
 from tree2str.search.hypergraph import BUNDLE, Hypergraph
 from tree2str.search.ranking import MAX_MODELS, Scoring, rank_rules
 
+#: The fields of each model's State.
+_STATES = {
+    "left": (np.int32, MAX_MODELS),
+    "right": (np.int32, MAX_MODELS),
+    "closed": (np.int8, MAX_MODELS),
+}
+#: A corner of a cube: one rule of a bundle, over one chart node of each tail.
 _CANDIDATE = record(
     score=np.float64,
     digest=np.int64,  # of its states
     corner=np.int64,  # a digest of its bundle and ranks
     lm_scores=(np.float64, MAX_MODELS),
-    states=(np.int32, 3 * MAX_MODELS),
+    **_STATES,
     bundle=np.int32,
     next_edge=np.int32,  # once popped: the next candidate with the same states, or -1
 )
-_ITEM = record(score=np.float64, states=(np.int32, 3 * MAX_MODELS))
+#: A chart node: its best inside score, and its states.
+_ITEM = record(score=np.float64, **_STATES)
 #: The popped candidates with one state: the best score, and the first and last of their list.
 _GROUP = record(score=np.float64, first=np.int32, last=np.int32)
 
@@ -38,9 +54,9 @@ class _Search(NamedTuple):
     items: Records  # [chart node]
     candidates: Records  # of the current forest node
     ranks: Array  # [candidate, dimension] its corner of the cube; the rule is dimension 0
-    heap: Array
+    heap: Array  # of the candidates not yet popped
     visited: Array  # hash table of the current node's corners, each marked with the node
-    groups: Records
+    groups: Records  # of the current forest node
     seen: Array  # hash table of groups; it holds their first chart node's number plus their own
 
 
@@ -57,23 +73,23 @@ def cube_prune(
     edges, arity = len(arities) * beam, int(arities.max())
     room = int(widths.max()) + beam * (arity + 1)
     search = _Search(
-        Scoring.of(forest, models, weights),
-        np.zeros(nodes + 1, np.int64),
-        np.empty(edges, _ITEM),
-        np.empty(room, _CANDIDATE),
-        np.empty((room, arity + 1), np.int32),
-        np.empty(room, np.int32),
-        np.full((table_size(room), 2), -1, np.int64),
-        np.empty(beam, _GROUP),
-        np.full(table_size(2 * beam), -1, np.int64),
+        scoring=Scoring.of(forest, models, weights),
+        first_item=np.zeros(nodes + 1, np.int64),
+        items=np.empty(edges, _ITEM),
+        candidates=np.empty(room, _CANDIDATE),
+        ranks=np.empty((room, arity + 1), np.int32),
+        heap=np.empty(room, np.int32),
+        visited=np.full((table_size(room), 2), -1, np.int64),
+        groups=np.empty(beam, _GROUP),
+        seen=np.full(table_size(2 * beam), -1, np.int64),
     )
     chart = Hypergraph(
-        np.zeros(edges + 1, np.int64),
-        np.empty(edges, BUNDLE),
-        np.empty(int(arities.sum()) * beam, np.int32),
-        forest.rules,
-        np.empty((edges, len(models))),
-        forest.goals,
+        node_starts=np.zeros(edges + 1, np.int64),
+        bundles=np.empty(edges, BUNDLE),
+        tails=np.empty(int(arities.sum()) * beam, np.int32),
+        rules=forest.rules,
+        edge_features=np.empty((edges, len(models))),
+        goals=forest.goals,
     )
     tails = _cube_prune(forest, beam, search, chart)
     starts = chart.node_starts[: search.first_item[-1] + 1]
@@ -89,10 +105,16 @@ def cube_prune(
 
 @kernel
 def _cube_prune(forest: Hypergraph, beam: int, search: _Search, chart: Hypergraph) -> int:
+    """Write the chart, and return its number of tails.
+
+    At each node the heap starts with the best corner of every cube. Each pop is recombined with
+    those that have the same states, and its neighbours in its cube are scored and queued.
+    """
     candidates, ranks, tails, sentence = search.candidates, search.ranks, 0, 0
     for node in range(len(forest.node_starts) - 1):
         goal = node == forest.goals[sentence]
-        sentence += goal
+        if goal:
+            sentence += 1
         made = scored = queued = groups = 0
         for bundle in range(forest.node_starts[node], forest.node_starts[node + 1]):
             if _is_built(forest, bundle, search):
@@ -118,6 +140,7 @@ def _cube_prune(forest: Hypergraph, beam: int, search: _Search, chart: Hypergrap
 
 @step
 def _is_built(forest: Hypergraph, bundle: int, search: _Search) -> bool:
+    """Whether the bundle has a rule, and each of its tails has a chart node."""
     for dimension in range(forest.bundles[bundle].arity + 1):  # noqa: SIM110
         if _extent(forest, bundle, dimension, search) == 0:
             return False
@@ -126,6 +149,7 @@ def _is_built(forest: Hypergraph, bundle: int, search: _Search) -> bool:
 
 @step
 def _extent(forest: Hypergraph, bundle: int, dimension: int, search: _Search) -> int:
+    """The length of one side of a bundle's cube."""
     if dimension == 0:
         return forest.bundles[bundle].size
     tail = forest.tails[forest.bundles[bundle].first_tail + dimension - 1]
@@ -134,42 +158,56 @@ def _extent(forest: Hypergraph, bundle: int, dimension: int, search: _Search) ->
 
 @step
 def _rule_of(forest: Hypergraph, index: int, search: _Search) -> int:
+    """The rule of a candidate."""
     bundle = forest.bundles[search.candidates[index].bundle]
     return search.scoring.ranked[bundle.first_rule + search.ranks[index, 0]]
 
 
 @step
 def _item_of(forest: Hypergraph, index: int, tail: int, search: _Search) -> int:
+    """The chart node that a candidate has for one of its tails."""
     node = forest.tails[forest.bundles[search.candidates[index].bundle].first_tail + tail]
     return search.first_item[node] + search.ranks[index, tail + 1]
 
 
 @step
+def _state(holder: Records, model: int) -> State:
+    """One model's state in a candidate or a chart node."""
+    return state_of(holder.left[model], holder.right[model], holder.closed[model])
+
+
+@step
+def _set_state(holder: Records, model: int, state: State) -> None:
+    """Store one model's state in a candidate or a chart node."""
+    holder.left[model], holder.right[model], holder.closed[model] = state
+
+
+@step
 def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
-    """Run each model over the candidate's template."""
+    """Fill in a candidate's states, and its score: that of its rule, its tails and the models."""
     candidate, rule = search.candidates[index], _rule_of(forest, index, search)
     templates = forest.rules.templates
     score, digest = search.scoring.rule_scores[rule], 0
     for tail in range(forest.bundles[candidate.bundle].arity):
         score += search.items[_item_of(forest, index, tail, search)].score
     for number in range(len(search.scoring.lm_weights)):
-        model, total, at = search.scoring.models[number], 0.0, 3 * number
+        model, total = search.scoring.models[number], 0.0
         state = start_state(model) if goal else empty_state()
         for place in range(templates.starts[rule], templates.starts[rule + 1]):
             word = templates.values[place]
             if word >= 0:
                 gain, state = append_symbol(model, state, symbol_of(model, word))
             else:
-                held = search.items[_item_of(forest, index, -1 - word, search)].states
-                gain, state = append_string(model, state, (held[at], held[at + 1], held[at + 2]))
+                item = search.items[_item_of(forest, index, -1 - word, search)]
+                gain, state = append_string(model, state, _state(item, number))
             total += gain
         if goal:
             total += end_score(model, state)
             state = empty_state()
         candidate.lm_scores[number] = total
-        candidate.states[at], candidate.states[at + 1], candidate.states[at + 2] = state
+        _set_state(candidate, number, state)
         score += search.scoring.lm_weights[number] * total
-        digest = extend(digest, (state[0] << 32) | (state[1] << 1) | state[2])
+        digest = extend(digest, (state.left << 32) | (state.right << 1) | state.closed)
     candidate.score, candidate.digest = score, digest
 
 
@@ -207,6 +245,7 @@ def _visit(node: int, corner: int, search: _Search) -> bool:
 
 @step
 def _add_neighbours(forest: Hypergraph, node: int, index: int, made: int, search: _Search) -> int:
+    """Make the unvisited corners one step beyond a candidate. Returns how many are now made."""
     bundle, ranks = search.candidates[index].bundle, search.ranks
     dimensions = forest.bundles[bundle].arity + 1
     for dimension in range(dimensions):
@@ -234,8 +273,8 @@ def _write_items(
         index = search.groups[search.heap[0]].first
         search.items[item].score = search.groups[search.heap[0]].score
         queued = pop(search.heap, queued, search.groups)
-        for part in range(3 * len(search.scoring.lm_weights)):
-            search.items[item].states[part] = search.candidates[index].states[part]
+        for number in range(len(search.scoring.lm_weights)):
+            _set_state(search.items[item], number, _state(search.candidates[index], number))
         edge = chart.node_starts[item]
         while index >= 0:
             candidate, written = search.candidates[index], chart.bundles[edge]

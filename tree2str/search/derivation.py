@@ -1,4 +1,4 @@
-"""A derivation, told step by step in terms of the source sentence."""
+"""A derivation, step by step in terms of the source sentence."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,8 +7,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array
-from tree2str.search.hypergraph import KINDS, Forest, Hypergraph, Place
+from tree2str.runtime.arrays import Array, Ragged
+from tree2str.search.hypergraph import Forest, Hypergraph, Place
 
 #: The features that are logs of a table's probability, and the table's usual letter.
 LETTERS = {
@@ -25,7 +25,7 @@ LETTERS = {
 class Step:
     """One edge of a derivation."""
 
-    kind: str  # one of KINDS
+    kind: str  # as its rule's origin names it: "reorder", "fragment", "guess" and so on
     place: Place
     template: list[str | int]  # target words, and indexes into `tails`
     tails: list[Place]
@@ -33,7 +33,8 @@ class Step:
     row: int  # in the table of its kind, or -1
     depth: int
     output: list[str] = field(default_factory=list)  # the words that it and its tails yield
-    links: dict[int, int] = field(default_factory=dict)  # place in `template` -> source position
+    #: Its rule's word links, as (source position, place in `template`). They are many-to-many.
+    links: list[tuple[int, int]] = field(default_factory=list)
 
     @property
     def probabilities(self) -> dict[str, float]:
@@ -84,18 +85,29 @@ class Derivations:
         bundle = self._by_rule[0][self._by_rule[1].searchsorted(rule, "right") - 1]
         values = rules.features[rule].tolist() + self._chart.edge_features[edge].tolist()
         row, kind = rules.origins[rule].tolist()
-        return Step(
-            KINDS[kind],
-            self._place(int(self._graph.node_starts.searchsorted(bundle, "right")) - 1),
-            [self._spell(s) if s >= 0 else -1 - s for s in rules.templates.row(rule).tolist()],
-            list(map(self._place, self._graph.tails_of(bundle))),
-            {name: value for name, value in zip(self._names, values, strict=True) if value},
-            row,
-            0,
+        symbols = rules.templates.row(rule).tolist()
+        step = Step(
+            kind=kind.decode(),
+            place=self._place(int(self._graph.node_starts.searchsorted(bundle, "right")) - 1),
+            template=[self._spell(s) if s >= 0 else -1 - s for s in symbols],
+            tails=list(map(self._place, self._graph.tails_of(bundle))),
+            features={name: v for name, v in zip(self._names, values, strict=True) if v},
+            row=row,
+            depth=0,
         )
+        masks = Ragged(rules.templates.starts, rules.links).row(rule).tolist()
+        if any(masks):
+            step.links = [
+                (position, place)
+                for rank, position in enumerate(step.own_positions)
+                for place, mask in enumerate(masks)
+                if mask >> rank & 1
+            ]
+        return step
 
 
 def _spell_out(steps: Sequence[Step]) -> None:
+    """Fill in each step's output."""
     outputs: list[list[str]] = []
     for step in reversed(steps):
         for symbol in step.template:
@@ -105,10 +117,18 @@ def _spell_out(steps: Sequence[Step]) -> None:
 
 def links_of(steps: Sequence[Step]) -> list[tuple[int, int]]:
     """The steps' links, as (source position, target position)."""
-    built: list[list[int]] = []  # for each word of a step's output, its source position or -1
+    built: list[list[list[int]]] = []  # [step, word of its output] the source positions
     for step in reversed(steps):
-        sources: list[int] = []
+        words: list[list[int]] = []
         for place, symbol in enumerate(step.template):
-            sources += [step.links.get(place, -1)] if isinstance(symbol, str) else built.pop()
-        built.append(sources)
-    return sorted((i, j) for sources in built for j, i in enumerate(sources) if i >= 0)
+            if isinstance(symbol, str):
+                words.append([position for position, linked in step.links if linked == place])
+            else:
+                words += built.pop()
+        built.append(words)
+    return sorted(
+        (source, target)
+        for words in built
+        for target, sources in enumerate(words)
+        for source in sources
+    )

@@ -6,6 +6,7 @@ from tree2str.runtime.jit import step
 
 @step
 def beats(table: Records, one: int, other: int) -> bool:
+    """Whether `one` comes out of the heap before `other`."""
     first, second = table[one].score, table[other].score
     return first > second or (first == second and one < other)
 

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets, ranges, record
+from tree2str.search.features import Layout
 
-#: What a rule does. An origin's kind is an index into this.
-KINDS = (
-    *("reorder", "insert", "translate", "guess", "glossary"),
-    *("fragment", "treelet", "attach", "phrase", "join"),
-)
-#: Where a rule came from: its kind, and its row in that kind's table or -1.
-ORIGIN = record(row=np.int32, kind=np.int32)
+#: Where a rule came from: a short name for its kind, such as b"insert" or b"fragment", which each
+#: system chooses for itself, and its row in that kind's table or -1.
+ORIGIN = record(row=np.int32, kind="S12")
+#: Records are copied much faster as plain bytes.
+_ORIGIN_BYTES = np.dtype(f"V{ORIGIN.itemsize}")
 
 #: Edges that share their head and tails, one for each of some consecutive rules.
 BUNDLE = record(first_tail=np.int32, arity=np.int32, first_rule=np.int32, size=np.int32)
@@ -25,49 +24,87 @@ def slot(tail: int) -> int:
 
 
 class Rules(NamedTuple):
-    """What edges write and what they cost."""
+    """What edges write, which source words they translate by it, and what they cost.
+
+    An edge's own source words are those of its head's Place that are in no tail's, in the order
+    of the Place. Bit k of links[n] is set if templates.values[n] translates the k-th of them.
+    """
 
     templates: Ragged  # target words and slots, each tail once; may be empty
-    features: Array  # [rule, feature] float32, unweighted
-    origins: Records  # ORIGIN
+    links: Array  # [symbol of the templates] uint8; 0 for a slot or an inserted word
+    features: Array  # [rule, feature] float32, unweighted, in the system's Layout
+    origins: Records  # [rule] ORIGIN
 
     @classmethod
-    def of(cls, templates: Ragged, features: Array, kind: str, rows: Array | int = -1) -> "Rules":
-        origins = np.empty(templates.size, ORIGIN)
-        origins["kind"], origins["row"] = KINDS.index(kind), rows
-        return cls(templates, features, origins)
-
-    @classmethod
-    def room(cls, count: int, symbols: int, width: int, kind: str) -> "Rules":
-        """For a kernel to fill, with up to so many rules and symbols."""
-        templates = Ragged(np.zeros(count + 1, np.int64), np.empty(symbols, np.int32))
-        return cls.of(templates, np.empty((count, width), np.float32), kind)
-
-    def first(self, count: int) -> "Rules":
-        starts, symbols = self.templates
-        templates = Ragged(starts[: count + 1], symbols[: starts[count]])
-        return Rules(templates, self.features[:count], self.origins[:count])
+    def of(
+        cls,
+        templates: Ragged,
+        features: Array,
+        kind: str,
+        *,
+        rows: Array | int = -1,
+        links: Array | int = 0,
+    ) -> "Rules":
+        """Rules of one kind. With links=1, every target word translates the first source word."""
+        masks = np.where(templates.values >= 0, links, 0).astype(np.uint8)
+        return cls(templates, masks, features, _origins(templates.size, kind, rows))
 
     def take(self, rows: Array) -> "Rules":
-        return Rules(self.templates.take(rows), self.features[rows], self.origins.take(rows))
+        starts = self.templates.starts
+        lengths = starts[rows + 1] - starts[rows]
+        symbols = ranges(starts[rows], lengths)
+        return Rules(
+            templates=Ragged(offsets(lengths), self.templates.values[symbols]),
+            links=self.links[symbols],
+            features=self.features.take(rows, axis=0),
+            origins=self.origins.take(rows),
+        )
 
     @classmethod
-    def join(cls, parts: Sequence["Rules"], width: int) -> "Rules":
-        """All the parts' rules, with zeros for any later features that a part lacks."""
+    def join(cls, parts: Sequence["Rules"]) -> "Rules":
+        """All the parts' rules, end to end. The parts have one Layout."""
         templates = Ragged.join([part.templates for part in parts])
-        features = np.zeros((templates.size, width), np.float32)
-        first = 0
-        for part in parts:
-            count, columns = part.features.shape
-            features[first : first + count, :columns] = part.features
-            first += count
-        # Plain integers are joined much faster than records.
-        origins = np.concatenate([part.origins.view(np.int64) for part in parts]).view(ORIGIN)
+        origins = np.concatenate([part.origins.view(_ORIGIN_BYTES) for part in parts])
         return cls(
-            templates._replace(values=templates.values.astype(np.int32, copy=False)),
-            features,
-            origins,
+            templates=templates._replace(values=templates.values.astype(np.int32, copy=False)),
+            links=np.concatenate([part.links for part in parts]),
+            features=np.concatenate([part.features for part in parts], dtype=np.float32),
+            origins=origins.view(ORIGIN),
         )
+
+
+def _origins(count: int, kind: str, rows: Array | int) -> Records:
+    name = kind.encode()
+    if len(name) > ORIGIN["kind"].itemsize:
+        raise ValueError(f"the kind {kind!r} is longer than {ORIGIN['kind'].itemsize} bytes")
+    origins = np.empty(count, ORIGIN)
+    origins["kind"], origins["row"] = name, rows
+    return origins
+
+
+class Room(NamedTuple):
+    """Rules for a kernel to write, one after another. Nothing but their kind is filled in."""
+
+    rules: Rules
+    features: Records  # rules.features, by name
+
+    @classmethod
+    def of(cls, layout: Layout, kind: str, *, rules: int, symbols: int) -> "Room":
+        """For up to so many rules, with so many symbols in all."""
+        empty = Rules(
+            templates=Ragged(np.zeros(rules + 1, np.int64), np.empty(symbols, np.int32)),
+            links=np.empty(symbols, np.uint8),
+            features=np.empty((rules, len(layout.names)), np.float32),
+            origins=_origins(rules, kind, -1),
+        )
+        return cls(empty, layout.by_name(empty.features))
+
+    def written(self, count: int) -> Rules:
+        """The first `count` rules."""
+        (starts, symbols), links, features, origins = self.rules
+        end = starts[count]
+        templates = Ragged(starts[: count + 1], symbols[:end])
+        return Rules(templates, links[:end], features[:count], origins[:count])
 
 
 class Edges(NamedTuple):
@@ -100,10 +137,8 @@ class Hypergraph(NamedTuple):
     goals: Array  # [sentence]
 
     @classmethod
-    def assemble(
-        cls, nodes: Sequence[int] | Array, parts: Sequence[Edges], width: int
-    ) -> "Hypergraph":
-        """nodes[sentence] is how many it has."""
+    def assemble(cls, nodes: Sequence[int] | Array, parts: Sequence[Edges]) -> "Hypergraph":
+        """A forest of the parts' edges. nodes[sentence] is how many nodes it has."""
         goals = np.cumsum(nodes) - 1
         heads = np.concatenate([part.heads for part in parts]).astype(np.int64)
         tails = Ragged.join([part.tails for part in parts])
@@ -113,12 +148,12 @@ class Hypergraph(NamedTuple):
         bundles["first_tail"], bundles["arity"] = tails.starts[order], tails.lengths[order]
         bundles["first_rule"], bundles["size"] = offsets(sizes)[order], sizes[order]
         return cls(
-            offsets(np.bincount(heads, minlength=goals[-1] + 1)),
-            bundles,
-            tails.values.astype(np.int32),
-            Rules.join([part.rules for part in parts], width),
-            np.zeros((len(heads), 0)),
-            goals,
+            node_starts=offsets(np.bincount(heads, minlength=goals[-1] + 1)),
+            bundles=bundles,
+            tails=tails.values.astype(np.int32),
+            rules=Rules.join([part.rules for part in parts]),
+            edge_features=np.zeros((len(heads), 0)),
+            goals=goals,
         )
 
     def tails_of(self, bundle: int) -> list[int]:
@@ -130,10 +165,12 @@ class Place(NamedTuple):
     """What a forest node stands for in the source."""
 
     label: str
-    positions: Sequence[int]
+    positions: Sequence[int]  # of its words, in the order in which its rules read them
     node: int  # the nearest node of the user's tree
 
 
 class Forest(NamedTuple):
+    """A system's hypergraph, and the place of each of its nodes."""
+
     graph: Hypergraph
     place: Callable[[int], Place]

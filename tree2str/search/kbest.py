@@ -33,10 +33,13 @@ _DERIVATION = record(
 #: A node's heap of candidates, its last listed derivation (or -1 before it has been asked for a
 #: second), and the candidate that was popped last, whose neighbours are not yet in the heap.
 _NODE = record(heap=np.int32, last=np.int32, popped=np.int32)
-_DERIVATIONS, _PARTS = 0, 1
+#: How many of each there are so far.
+_USED = record(derivations=np.int64, parts=np.int64)
 
 
 class KBest(NamedTuple):
+    """One sentence's list, best first."""
+
     words: Ragged  # [entry] target word ids
     features: Array  # [entry, feature] the rules' features, then the edges'
     scores: Array
@@ -44,11 +47,11 @@ class KBest(NamedTuple):
 
 
 class _Lists(NamedTuple):
-    edge_scores: Array
-    nodes: Records
+    edge_scores: Array  # [edge] its own features, weighted
+    nodes: Records  # _NODE
     derivations: Records  # node n's best is derivation n
-    parts: Array
-    used: Array  # how many derivations and parts there are
+    parts: Array  # each derivation's tails' derivations
+    used: Records  # one _USED
     strings: Array  # hash table of the (node, string) pairs listed
     stack: Array
 
@@ -58,15 +61,16 @@ def k_best(chart: Hypergraph, weights: Array, count: int) -> list[KBest]:
     nodes, arity = len(chart.node_starts) - 1, int(chart.bundles["arity"].max())
     entries, firsts = count * len(chart.goals), np.zeros(len(chart.goals) + 1, np.int64)
     room, length = 256 * count if count > 1 else 0, 256 * entries
+    deepest = nodes + len(chart.tails) + len(chart.rules.templates.values) + 1
     while True:
         lists = _Lists(
-            np.empty(len(chart.bundles)),
-            np.empty(nodes, _NODE),
-            np.empty(nodes + room, _DERIVATION),
-            np.empty(len(chart.tails) + room * arity, np.int32),
-            np.zeros(2, np.int64),
-            np.empty(table_size(room), np.int64),
-            np.empty(nodes + len(chart.tails) + len(chart.rules.templates.values) + 1, np.int32),
+            edge_scores=np.empty(len(chart.bundles)),
+            nodes=np.empty(nodes, _NODE),
+            derivations=np.empty(nodes + room, _DERIVATION),
+            parts=np.empty(len(chart.tails) + room * arity, np.int32),
+            used=np.zeros(1, _USED),
+            strings=np.empty(table_size(room), np.int64),
+            stack=np.empty(deepest, np.int32),
         )
         words, edges = (
             Ragged(np.zeros(entries + 1, np.int64), np.empty(length, np.int32)) for _ in range(2)
@@ -87,10 +91,10 @@ def _k_best(
 ) -> bool:
     """Fill `best` with each goal's entries, from firsts[goal]. False if an array is too small."""
     _viterbi(chart, weights, lists)
-    parts, entry = lists.used[_PARTS], 0
+    parts, entry = lists.used[0].parts, 0
     for sentence in range(len(chart.goals)):
         # Goals share no node, so each can use the room that the last one had.
-        lists.used[_DERIVATIONS], lists.used[_PARTS] = len(lists.nodes), parts
+        lists.used[0].derivations, lists.used[0].parts = len(lists.nodes), parts
         for place in range(len(lists.strings)):
             lists.strings[place] = EMPTY
         goal = current = chart.goals[sentence]
@@ -110,6 +114,7 @@ def _k_best(
 
 @step
 def _viterbi(chart: Hypergraph, weights: Array, lists: _Lists) -> None:
+    """Score each edge, and make each node's best derivation, from the leaves up."""
     features = chart.rules.features
     for node in range(len(lists.nodes)):
         best, chosen = -np.inf, chart.node_starts[node]
@@ -131,9 +136,9 @@ def _viterbi(chart: Hypergraph, weights: Array, lists: _Lists) -> None:
 @step
 def _derive(chart: Hypergraph, node: int, edge: int, like: int, moved: int, lists: _Lists) -> int:
     """A new derivation: the edge's best, or else `like` with tail `moved` advanced by one."""
-    index, bundle = lists.used[_DERIVATIONS], chart.bundles[edge]
+    index, bundle = lists.used[0].derivations, chart.bundles[edge]
     new = lists.derivations[index]
-    new.node, new.edge, new.dimension, new.first_part = node, edge, moved, lists.used[_PARTS]
+    new.node, new.edge, new.dimension, new.first_part = node, edge, moved, lists.used[0].parts
     new.next, new.left, new.right, new.score = _PENDING, -1, -1, lists.edge_scores[edge]
     for tail in range(bundle.arity):
         part = chart.tails[bundle.first_tail + tail]
@@ -143,13 +148,14 @@ def _derive(chart: Hypergraph, node: int, edge: int, like: int, moved: int, list
                 part = lists.derivations[part].next
         lists.parts[new.first_part + tail] = part
         new.score += lists.derivations[part].score
-    lists.used[_DERIVATIONS] += 1
-    lists.used[_PARTS] += bundle.arity
+    lists.used[0].derivations += 1
+    lists.used[0].parts += bundle.arity
     return index
 
 
 @step
 def _digest(chart: Hypergraph, index: int, lists: _Lists) -> None:
+    """Hash a derivation's string: hash(a b) = hash(a) * _BASE ** len(b) + hash(b)."""
     derivation, templates = lists.derivations[index], chart.rules.templates
     rule = chart.bundles[derivation.edge].first_rule
     digest, power = 0, 1
@@ -165,6 +171,7 @@ def _digest(chart: Hypergraph, index: int, lists: _Lists) -> None:
 
 @step
 def _is_new(index: int, lists: _Lists) -> bool:
+    """Note a derivation's string, and return whether its node had not yet listed it."""
     key = extend(scramble(lists.derivations[index].digest), lists.derivations[index].node)
     place = slot_of(lists.strings, key)
     new = lists.strings[place] == EMPTY
@@ -202,7 +209,7 @@ def _advance(chart: Hypergraph, goal: int, lists: _Lists) -> bool:
         first, last = chart.node_starts[index], chart.node_starts[index + 1]
         if node.last < 0:
             # Its best takes a place among the strings, so it is charged one derivation too.
-            if lists.used[_DERIVATIONS] + last - first > len(derivations):
+            if lists.used[0].derivations + last - first > len(derivations):
                 return False
             node.heap, node.last, node.popped = -1, index, index
             _is_new(index, lists)
@@ -220,7 +227,7 @@ def _advance(chart: Hypergraph, goal: int, lists: _Lists) -> bool:
                 depth += 1
         if depth > waiting:
             continue
-        if lists.used[_DERIVATIONS] + arity > len(derivations):
+        if lists.used[0].derivations + arity > len(derivations):
             return False
         for tail in range(popped.dimension, arity):
             if derivations[lists.parts[popped.first_part + tail]].next != _LAST:

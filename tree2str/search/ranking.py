@@ -16,6 +16,8 @@ MAX_MODELS = 3
 
 
 class Scoring(NamedTuple):
+    """The models and weights of a search, and what `rank_rules` makes of them."""
+
     models: tuple[LanguageModel, ...]
     weights: Array  # one for each rule feature, then for each of the search's own
     lm_weights: Array  # the last of those, one for each real model
@@ -25,16 +27,23 @@ class Scoring(NamedTuple):
 
     @classmethod
     def of(cls, forest: Hypergraph, models: Sequence[LanguageModel], weights: Array) -> "Scoring":
-        padded, rules = (
-            (*models, *[models[0]] * (MAX_MODELS - len(models))),
-            len(forest.rules.origins),
+        rules, padding = len(forest.rules.origins), [models[0]] * (MAX_MODELS - len(models))
+        return cls(
+            models=(*models, *padding),
+            weights=weights,
+            lm_weights=weights[-len(models) :],
+            rule_scores=np.empty(rules),
+            estimates=np.empty(rules),
+            ranked=np.empty(rules, np.int32),
         )
-        room = np.empty(rules), np.empty(rules), np.empty(rules, np.int32)
-        return cls(padded, weights, weights[-len(models) :], *room)
 
 
 @step
 def rank_rules(forest: Hypergraph, bundle: int, scoring: Scoring) -> None:
+    """Score a bundle's rules, and sort them by estimate.
+
+    A score is weights . features. An estimate adds the models' scores of each run of words.
+    """
     rules, first = forest.rules, forest.bundles[bundle].first_rule
     for rule in range(first, first + forest.bundles[bundle].size):
         score = 0.0

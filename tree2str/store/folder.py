@@ -20,12 +20,14 @@ import numpy as np
 from tree2str.formats.lines import FilePath
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
-from tree2str.store.migration import from_version_1
+from tree2str.store.migration import upgrade
+from tree2str.systems.rules.migration import upgrade_rules
+from tree2str.systems.weights import DEFAULT_WEIGHTS
 
 log = logging.getLogger(__name__)
 
 FORMAT = "tree2str"
-VERSION = 2
+VERSION = 3
 MANIFEST = "manifest.json"
 #: A folder holds a translation system, or else the CRFs that mark clauses.
 CLAUSES = "clauses"
@@ -89,7 +91,11 @@ def read_folder(
         if manifest["version"] == VERSION or system == CLAUSES:
             return entries, arrays
         log.info("Converting %s from an older format. Once saved or tuned, it opens faster.", path)
-        return entries, from_version_1(arrays)
+        if isinstance(weights := entries.get("weights"), dict):
+            # Older versions gave weights to some features that could not fire.
+            kept = [*DEFAULT_WEIGHTS[entries["system"]], *entries["reranking"]]
+            entries["weights"] = {name: weights[name] for name in weights if name in kept}
+        return entries, upgrade_rules(upgrade(arrays, manifest["version"]), manifest["version"])
 
 
 def _require_purpose(path: FilePath, manifest: dict[str, Any], system: str | None) -> None:

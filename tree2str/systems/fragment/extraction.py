@@ -16,7 +16,7 @@ from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
 from tree2str.systems.fragment.frontiers import VARIABLE, context_key, frontiers, symbol_bounds
 from tree2str.systems.fragment.spans import Spans
-from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.evidence import Evidence, Pair, is_linked, pair_of
 from tree2str.systems.rules.table import (
     CONTEXT_COUNT,
     INSTANCE,
@@ -31,14 +31,18 @@ GROWTH = (1, 0, 0, 0)
 
 class _Work(NamedTuple):
     ranges: Array  # [span, low | high] its target words, the high one included
-    bounds: Array
+    bounds: Array  # these two are filled by `symbol_bounds`
     slots: Array
 
 
 def extract_fragments(spans: Spans, evidence: Evidence) -> Records:
     """The INSTANCE records of some sentence pairs."""
     usable = np.zeros(len(spans.spans.values), bool)
-    work = _Work(np.zeros((len(usable), 2), int), *np.empty((2, MAX_SOURCE + 1), int))
+    work = _Work(
+        ranges=np.zeros((len(usable), 2), int),
+        bounds=np.empty(MAX_SOURCE + 1, int),
+        slots=np.empty(MAX_SOURCE + 1, int),
+    )
     _admit(spans, evidence, work.ranges, usable)
     found = frontiers(spans, usable)
     room = 3 * len(found)
@@ -52,6 +56,7 @@ def extract_fragments(spans: Spans, evidence: Evidence) -> Records:
 
 @kernel
 def _admit(spans: Spans, evidence: Evidence, ranges: Array, usable: Array) -> None:
+    """Note each span's range of target words, and whether it is admissible."""
     for sentence in range(len(spans.spans.starts) - 1):
         source = evidence.source.values[evidence.source.starts[sentence] :]
         target = evidence.target.values[evidence.target.starts[sentence] :]
@@ -69,12 +74,12 @@ def _admit(spans: Spans, evidence: Evidence, ranges: Array, usable: Array) -> No
 def _extract(
     spans: Spans, evidence: Evidence, found: Records, work: _Work, instances: Records
 ) -> int:
+    """Write the frontiers' instances, and return their number. The last row takes any overflow."""
     count = 0
     for index in range(len(found)):
         frontier = found[index]
-        starts, sentence = evidence.target.starts, frontier.sentence
-        source = evidence.source.values[evidence.source.starts[sentence] :]
-        target = evidence.target.values[starts[sentence] : starts[sentence + 1]]
+        pair = pair_of(evidence, frontier.sentence)
+        source, target = pair.source, pair.target
         low, high = work.ranges[frontier.root, 0], work.ranges[frontier.root, 1]
         lowest, highest = low, high
         growth = GROWTH[frontier.arity]
@@ -87,32 +92,34 @@ def _extract(
             for end in range(high + 1, highest + 2):
                 new = instances[min(count, len(instances) - 1)]
                 new.weight = 1 / ((low - lowest + 1) * (highest - high + 1))
-                new.hidden[0], new.hidden[1] = source[0].solids, target[0].solids
-                if _write_target(frontier, target, start, end, work, new) and _write_source(
-                    spans, frontier, source, symbols, work, new
-                ):
+                if not _write_target(frontier, pair, start, end, symbols, work, new):
+                    continue
+                if _write_source(spans, frontier, source, symbols, work, new):
                     count += 1
     return count
 
 
 @step
 def _write_target(
-    frontier: Records, target: Records, position: int, end: int, work: _Work, new: Records
+    frontier: Records, pair: Pair, position: int, end: int, symbols: int, work: _Work, new: Records
 ) -> bool:
-    """False if the target side is too long or invents a literal."""
+    """Write the target side, up to `end`. False if it is too long or invents a literal."""
     length, key, inserted, lexical = 0, 0, 0, 0.0
+    new.target_hidden = pair.target[0].sentence_words
     while position < end:
-        token, after = target[position], position + 1
+        token, after = pair.target[position], position + 1
         symbol = token.word
         for variable in range(frontier.arity):
             if work.ranges[frontier.variables[variable], 0] == position:
                 symbol, after = -1 - variable, work.ranges[frontier.variables[variable], 1] + 1
         if length == MAX_TARGET or token.stray:
             return False
+        new.links[length] = 0
         if symbol >= 0:
+            new.links[length] = _link_mask(pair, position, symbols, work)
             lexical += token.lexical
             inserted += token.high < 0
-            new.hidden[1] -= token.solid
+            new.target_hidden -= token.is_word
         new.target[length], key = symbol, extend(key, symbol)
         length, position = length + 1, after
     new.target_key, new.target_length, new.inserted, new.lexical = key, length, inserted, lexical
@@ -120,12 +127,24 @@ def _write_target(
 
 
 @step
+def _link_mask(pair: Pair, target: int, symbols: int, work: _Work) -> int:
+    """A bit for each word of the frontier, set if it is linked to this target position."""
+    mask, bit = 0, 1
+    for symbol in range(symbols):
+        if work.slots[symbol] < 0:
+            if is_linked(pair, work.bounds[symbol], target):
+                mask |= bit
+            bit <<= 1
+    return mask
+
+
+@step
 def _write_source(
     spans: Spans, frontier: Records, source: Records, symbols: int, work: _Work, new: Records
 ) -> bool:
-    """False if the source side drops a literal."""
+    """Write the source side, its labels and its contexts. False if it drops a literal."""
     new.source_key, new.source_length = frontier.digest, symbols
-    new.deleted, new.inverse_lexical = 0, 0.0
+    new.deleted, new.inverse_lexical, new.source_hidden = 0, 0.0, source[0].sentence_words
     for symbol in range(symbols):
         token, variable = source[work.bounds[symbol]], work.slots[symbol]
         if variable >= 0:
@@ -137,7 +156,7 @@ def _write_source(
             new.source[symbol] = token.word
             new.places[symbol] = -1 if token.high < 0 else int(token.place)
             new.deleted += token.high < 0
-            new.hidden[0] -= token.solid
+            new.source_hidden -= token.is_word
             new.inverse_lexical += token.lexical
     rank_places(new)
     for rank in range(len(new.labels) // 2):  # The root's label, then each variable's.

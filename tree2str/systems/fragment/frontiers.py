@@ -10,6 +10,7 @@ from tree2str.runtime.arrays import Array, Records, record
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
 from tree2str.systems.fragment.spans import Spans
+from tree2str.systems.rules.table import LABELS, LEFT, PARENT, RIGHT
 
 MAX_VARIABLES = 2
 #: The most words and variables in a frontier, and the most words in one without variables.
@@ -41,6 +42,7 @@ def frontiers(spans: Spans, usable: Array) -> Records:
 
 @kernel
 def _enumerate(spans: Spans, usable: Array, stack: Records, found: Records) -> int:
+    """Write as many frontiers as `found` holds, and return how many there are in all."""
     count = 0
     for sentence in range(len(spans.words.starts) - 1):
         for root in range(spans.spans.starts[sentence], spans.spans.starts[sentence + 1]):
@@ -91,12 +93,8 @@ def _search(
             continue
         if count < len(found):
             new = found[count]
-            new.digest, new.sentence, new.root, new.arity = (
-                after.digest,
-                sentence,
-                root,
-                after.arity,
-            )
+            new.digest, new.arity = after.digest, after.arity
+            new.sentence, new.root = sentence, root
             for level in range(depth + 1):
                 if stack[level].span >= 0:
                     new.variables[stack[level].arity] = stack[level].span
@@ -128,16 +126,16 @@ def context_key(spans: Spans, frontier: Records, context: int) -> int:
         spans.words.starts[frontier.sentence] : spans.words.starts[frontier.sentence + 1]
     ]
     key = extend(0, context)
-    if context == 0:
+    if context == LABELS:
         key = extend(key, root.first * 65536 + root.last)
         for variable in range(frontier.arity):
             span = table[frontier.variables[variable]]
             key = extend(key, span.first * 65536 + span.last)
-    elif context == 1:
+    elif context == PARENT:
         key = extend(extend(key, root.first * 65536 + root.last), root.parent)
-    elif context == 2:
+    elif context == LEFT:
         key = extend(key, words[root.start - 1] if root.start > 0 else -2)
-    elif context == 3:
+    elif context == RIGHT:
         key = extend(key, words[root.end] if root.end < len(words) else -2)
     else:
         key = extend(key, words[root.head])

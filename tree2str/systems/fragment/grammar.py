@@ -14,7 +14,7 @@ from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
 from tree2str.systems.fragment.extraction import extract_fragments
-from tree2str.systems.fragment.matching import FEATURES, match_fragments
+from tree2str.systems.fragment.matching import LAYOUT, match_fragments
 from tree2str.systems.fragment.spans import Spans, encode_spans, extents, label_name
 from tree2str.systems.rules.building import USUAL_PRUNINGS, build_table
 from tree2str.systems.rules.counting import Pruning
@@ -41,7 +41,9 @@ def _extract(item: tuple[Spans, Evidence], _: None) -> Records:
 
 
 class FragmentGrammar:
-    features = FEATURES
+    """Turns bracketed trees into forests."""
+
+    features = LAYOUT.names
 
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
@@ -76,11 +78,12 @@ class FragmentGrammar:
         np.maximum.at(node_of, shared, after[span_of >= 0])
 
         covered = pick(_covered(fragments, shared, len(table)), span_of, False)
-        edges = channel.edges(batch, prepared, before, after, ~covered | (lengths[:count] == 1))
-        edges += [part.renumbered(node_of) for part in fragments]
-        graph = Hypergraph.assemble(np.bincount(sentences[owners]), edges, len(FEATURES))
-        first = edges[0].rules.templates.size
-        graph.rules.features[: first + edges[1].rules.templates.size, FEATURES.index("channel")] = 1
+        wanted = ~covered | (lengths[:count] == 1)
+        tables = channel.edges(batch, prepared, LAYOUT, before=before, after=after, wanted=wanted)
+        for standing_in in (tables.translate, tables.reorder):
+            LAYOUT.by_name(standing_in.rules.features)["channel"] = 1
+        edges = [*tables, *(part.renumbered(node_of) for part in fragments)]
+        graph = Hypergraph.assemble(np.bincount(sentences[owners]), edges)
         channel_place = node_places(prepared)
 
         def place(node: int) -> Place:
@@ -99,10 +102,10 @@ def _covered(fragments: list[Edges], certain: Array, count: int) -> Array:
 
     Those are the spans of channel nodes, which always have a translation.
     """
-    doubtful = np.ones(count, bool)
-    doubtful[certain] = False
+    uncertain = np.ones(count, bool)
+    uncertain[certain] = False
     covered = np.zeros(count, bool)
     for heads, tails, _, _ in fragments:
-        doubts = np.bincount(tails.owners, doubtful[tails.values], tails.size)
-        covered[heads[doubts == 0]] = True
+        uncertain_tails = np.bincount(tails.owners, uncertain[tails.values], tails.size)
+        covered[heads[uncertain_tails == 0]] = True
     return covered

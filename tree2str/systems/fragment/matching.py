@@ -6,15 +6,31 @@ import numpy as np
 
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets
 from tree2str.runtime.jit import kernel, step
-from tree2str.search.hypergraph import Edges, Rules
+from tree2str.search.features import Layout
+from tree2str.search.hypergraph import Edges, Room, Rules
 from tree2str.systems.fragment.frontiers import MAX_VARIABLES, context_key, frontiers, symbol_bounds
 from tree2str.systems.fragment.spans import WHOLE, Spans
-from tree2str.systems.rules.choice import FEATURES as RULE_FEATURES
-from tree2str.systems.rules.choice import Choice, choose, shape_of, write_rule
-from tree2str.systems.rules.table import CONTEXT_COUNT, MAX_SOURCE, MAX_TARGET, RuleTable
+from tree2str.systems.rules.choice import (
+    RULE_FEATURES,
+    TREE_CONTEXTS,
+    Choice,
+    choose,
+    shape_of,
+    start_rule,
+    write_rule_features,
+    write_template,
+    write_tree_contexts,
+)
+from tree2str.systems.rules.table import CONTEXT_COUNT, LABELS, MAX_SOURCE, MAX_TARGET, RuleTable
 
-FEATURES = (*RULE_FEATURES, "structural", "partial")
-_ORDER, _STRUCTURAL, _PARTIAL = map(FEATURES.index, ("order", "structural", "partial"))
+LAYOUT = Layout(
+    *("reorder", "insert", "insert_word", "insert_here", "translate", "inverse"),
+    *("words", "insertions", "deletions", "unlearned", "spelling", "guess"),
+    *RULE_FEATURES,
+    "relaxed",
+    *TREE_CONTEXTS,
+    *("order", "channel", "structural", "partial"),
+)
 #: A rule is tried if it has this share of the best one's support, over the root of the beam.
 SUPPORT = 0.35
 #: Rules are written this many at a time. Room for all that might be tried would be mostly waste.
@@ -22,7 +38,7 @@ ROOM = 8192
 
 
 class _Work(NamedTuple):
-    bounds: Array
+    bounds: Array  # these two are filled by `symbol_bounds`
     slots: Array
     keys: Array  # [context]
     between: Array  # [symbol, symbol] the order model's gain if the one precedes the other
@@ -35,11 +51,11 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> 
     sides = find_sorted(table.keys, found["digest"])
     found, sides = found[sides >= 0], sides[sides >= 0]
     work = _Work(
-        np.empty(MAX_SOURCE + 1, int),
-        np.empty(MAX_SOURCE + 1, int),
-        np.empty(CONTEXT_COUNT, int),
-        np.empty((MAX_SOURCE, MAX_SOURCE)),
-        np.zeros(len(found), int),
+        bounds=np.empty(MAX_SOURCE + 1, int),
+        slots=np.empty(MAX_SOURCE + 1, int),
+        keys=np.empty(CONTEXT_COUNT, int),
+        between=np.empty((MAX_SOURCE, MAX_SOURCE)),
+        sizes=np.zeros(len(found), int),
     )
     totals = np.zeros((len(gains) + 1,) * 2)
     gains.cumsum(axis=1, out=totals[1:, 1:])
@@ -47,13 +63,14 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> 
     choice, done = Choice.empty(SUPPORT / beam**0.5), 0
     parts: list[Edges] = []
     while done < len(found) or not parts:
-        first, room = done, Rules.room(ROOM, ROOM * MAX_TARGET, len(FEATURES), "fragment")
+        first, room = done, Room.of(LAYOUT, "fragment", rules=ROOM, symbols=ROOM * MAX_TARGET)
         done, count = _match(table, spans, found, sides, first, totals, choice, work, room)
-        parts.append(_edges(found[first:done], work.sizes[first:done], room.first(count)))
+        parts.append(_edges(found[first:done], work.sizes[first:done], room.written(count)))
     return parts
 
 
 def _edges(found: Records, sizes: Array, rules: Rules) -> Edges:
+    """A bundle for each frontier that has rules."""
     used = np.flatnonzero(sizes)
     arities = found["arity"][used]
     variables = found["variables"][used][np.arange(MAX_VARIABLES) < arities[:, None]]
@@ -70,12 +87,12 @@ def _match(
     totals: Array,
     choice: Choice,
     work: _Work,
-    rules: Rules,
+    room: Room,
 ) -> tuple[int, int]:
-    """From match `first` until `rules` is full. Returns the next match, and how many rules."""
+    """From match `first` until the room is full. Returns the next match, and how many rules."""
     count = 0
     for index in range(first, len(found)):
-        if count + len(choice.rules) > len(rules.origins):
+        if count + len(choice.rules) > len(room.features):
             return index, count
         frontier = found[index]
         symbols = symbol_bounds(spans, frontier, work.bounds, work.slots)
@@ -83,15 +100,20 @@ def _match(
             work.keys[context] = context_key(spans, frontier, context)
         chosen = choose(table, sides[index], work.keys, choice)
         structural = symbols == frontier.arity
-        if structural and choice.rests[0] == 1:
+        if structural and choice.rests[LABELS] == 1:
             continue  # With neither a word nor known labels, the reorder table knows better.
         _sum_gains(totals, spans.words.starts[frontier.sentence], symbols, work)
         for picked in range(chosen):
-            write_rule(table, choice, picked, frontier.arity, rules, count)
-            row, rule = rules.features[count], choice.rules[picked]
-            row[_ORDER] = _order_gain(shape_of(table, rule).places, symbols, work)
-            row[_STRUCTURAL] = structural
-            row[_PARTIAL] = spans.spans.values[frontier.root].last != WHOLE
+            rule = choice.rules[picked]
+            shape, features = shape_of(table, rule), start_rule(room, count, rule)
+            write_template(table, rule, room.rules, count)
+            write_rule_features(table, rule, features)
+            write_tree_contexts(choice, picked, features)
+            features.words = shape.length - frontier.arity
+            features.relaxed = choice.shares[picked, LABELS] == 0
+            features.order = _order_gain(shape.places, symbols, work)
+            features.structural = structural
+            features.partial = spans.spans.values[frontier.root].last != WHOLE
             count += 1
         work.sizes[index] = chosen
     return len(found), count
@@ -99,6 +121,7 @@ def _match(
 
 @step
 def _sum_gains(totals: Array, base: int, symbols: int, work: _Work) -> None:
+    """Fill `between`. totals[a, b] sums the gains of the tokens before a over those before b."""
     for one in range(symbols):
         top, bottom = totals[base + work.bounds[one]], totals[base + work.bounds[one + 1]]
         for other in range(symbols):
@@ -108,6 +131,7 @@ def _sum_gains(totals: Array, base: int, symbols: int, work: _Work) -> None:
 
 @step
 def _order_gain(places: Array, symbols: int, work: _Work) -> float:
+    """The order model's gain, summed over each two symbols that have a place in the target."""
     gain = 0.0
     for one in range(symbols):
         for other in range(symbols):

@@ -17,20 +17,11 @@ from tree2str.syntax.tree import ROOT, Tree
 from tree2str.syntax.zones import Zones
 from tree2str.systems.phrase.extraction import ORIENTATIONS, extract_phrases
 from tree2str.systems.phrase.hypotheses import EDGE_FEATURES, Options
-from tree2str.systems.phrase.matching import ARC, PATH, Matches, match_phrases
+from tree2str.systems.phrase.matching import ARC, LAYOUT, PATH, Matches, match_phrases
 from tree2str.systems.rules.building import build_table
-from tree2str.systems.rules.choice import FEATURES as RULE_FEATURES
 from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.rules.table import MAX_SOURCE, Rulebook, RuleTable
 
-#: The rule features that phrases have.
-_USED = (
-    *("translate", "inverse", "words", "deletions", "unlearned", "spelling", "guess", "rules"),
-    *("rule", "rule_inverse", "lexical", "lexical_inverse", "seen_once", "seen_twice"),
-    *("rule_insertions", "rule_deletions", "in_left", "in_right", "channel"),
-)
-_COLUMNS = [RULE_FEATURES.index(name) for name in _USED]
-FEATURES = (*_USED, "lattice", *EDGE_FEATURES)
 #: How many of a phrase's own occurrences a broader estimate of its orientations counts for.
 PRIOR_WEIGHT = 2.0
 
@@ -68,7 +59,9 @@ def _smoothed(counts: Array, prior: Array) -> Array:
 
 
 class PhraseGrammar:
-    features = FEATURES
+    """Turns lattices into the stack decoder's options."""
+
+    features = (*LAYOUT.names, *EDGE_FEATURES)
 
     def __init__(self, table: RuleTable, leaves: Leaves) -> None:
         self._table, self._leaves, self._orientations = table, leaves, Orientations(table)
@@ -86,41 +79,42 @@ class PhraseGrammar:
         phrases = match_phrases(self._table, arcs)
         if zones:
             phrases = self._keeping_apart(phrases, zones)
-        single = self._leaves.edges(batch, arcs["position"], arcs["start"])
+        single = self._leaves.edges(batch, arcs["position"], arcs["start"], LAYOUT)
+        LAYOUT.by_name(single.rules.features)["channel"] = 1
         paths = np.concatenate([_paths_of(arcs), phrases.paths], dtype=PATH)
         sizes = np.concatenate([single.sizes, phrases.sizes])
-        rules = Rules.join([single.rules, phrases.rules], len(RULE_FEATURES))
-        alone = len(single.rules.origins)
-        rules.features[:alone, RULE_FEATURES.index("channel")] = 1
-        features = np.column_stack([rules.features[:, _COLUMNS], np.repeat(paths["score"], sizes)])
-        templates = Ragged(
-            offsets(rules.templates.lengths + 1),
-            np.insert(rules.templates.values, rules.templates.starts[:-1], slot(0)),
-        )
+        rules = Rules.join([single.rules, phrases.rules])
+        LAYOUT.by_name(rules.features)["lattice"] = np.repeat(paths["score"], sizes)
         order = np.argsort(paths["start"], kind="stable")
         following = Edges(
-            1 + np.argsort(order),
-            Ragged(np.arange(len(paths) + 1), np.zeros(len(paths), np.int32)),
-            sizes,
-            Rules(templates, features, rules.origins),
+            heads=1 + np.argsort(order),
+            tails=Ragged(np.arange(len(paths) + 1), np.zeros(len(paths), np.int32)),
+            sizes=sizes,
+            rules=_after_a_slot(rules),
         )
-        graph = Hypergraph.assemble([len(paths) + 1], [_opening(), following], features.shape[1])
+        graph = Hypergraph.assemble([len(paths) + 1], [_opening(), following])
         paths = paths[order]
         spans = np.zeros((len(paths) + 1, 2), np.int64)
         spans[1:, 0], spans[1:, 1] = paths["start"], paths["end"]
-        chances = [
+        probabilities = [
             np.ones((1, 2, len(ORIENTATIONS))),
             np.repeat(self._of_words(arcs, phrases), single.sizes, axis=0),
             self._orientations.of_rules(phrases.rules.origins["row"]),
         ]
         first_bundle = 1 + np.searchsorted(paths["start"], np.arange(len(lattice.depths) + 1))
         options = Options(
-            graph, spans, first_bundle, np.array(lattice.depths), np.log(np.concatenate(chances))
+            forest=graph,
+            spans=spans,
+            first_bundle=first_bundle,
+            depths=np.array(lattice.depths),
+            orientations=np.log(np.concatenate(probabilities)),
         )
 
         def place(node: int) -> Place:
+            if node == 0:
+                return Place("", [], -1)
             own = paths[node - 1]
-            return Place("", own["positions"][: own["length"] * (node > 0)].tolist(), -1)
+            return Place("", own["positions"][: own["length"]].tolist(), -1)
 
         return Forest(graph, place), options
 
@@ -130,9 +124,9 @@ class PhraseGrammar:
         sides = np.full(arcs["position"].max() + 1, -1)
         sides[short["positions"][:, 0]] = find_sorted(self._table.keys, short["digest"])
         sides = sides[arcs["position"]]
-        chances = np.tile(self._orientations.usual, (len(arcs), 1, 1))
-        chances[sides >= 0] = self._orientations.of_sides(sides[sides >= 0])
-        return chances
+        probabilities = np.tile(self._orientations.usual, (len(arcs), 1, 1))
+        probabilities[sides >= 0] = self._orientations.of_sides(sides[sides >= 0])
+        return probabilities
 
     def _keeping_apart(self, phrases: Matches, zones: Zones) -> Matches:
         """Without the pairs that would themselves move a word over a zone's edge or a wall."""
@@ -154,6 +148,7 @@ class PhraseGrammar:
 
 
 def _paths_of(arcs: Records) -> Records:
+    """Each arc as a path of its own."""
     paths = np.zeros(len(arcs), PATH)
     for name in ("start", "end", "score"):
         paths[name] = arcs[name]
@@ -161,9 +156,17 @@ def _paths_of(arcs: Records) -> Records:
     return paths
 
 
+def _after_a_slot(rules: Rules) -> Rules:
+    """Each rule, written after the translation so far."""
+    firsts = rules.templates.starts[:-1]
+    symbols = np.insert(rules.templates.values, firsts, slot(0))
+    templates = Ragged(offsets(rules.templates.lengths + 1), symbols)
+    return rules._replace(templates=templates, links=np.insert(rules.links, firsts, 0))
+
+
 def _opening() -> Edges:
     """Node 0: the empty translation."""
-    rules = Rules.of(Ragged.of([[]]), np.zeros((1, 0), np.float32), "join")
+    rules = Rules.of(Ragged.of([[]]), LAYOUT.zeros(1), "join")
     return Edges(np.zeros(1, int), Ragged.of([[]]), np.ones(1, int), rules)
 
 
@@ -172,9 +175,26 @@ def side_by_side(chain: list[Step]) -> list[Step]:
     steps = []
     for step in chain[-2::-1]:
         label = next((n for n in ORIENTATIONS if f"to_previous_{n}" in step.features), "")
-        words = [word for word in step.template if isinstance(word, str)]
-        place = step.place._replace(label=label)
-        steps.append(replace(step, place=place, template=[*words], tails=[], depth=1, output=words))
+        phrase = replace(
+            step,
+            place=step.place._replace(label=label),
+            template=step.template[1:],  # The slot for the phrases before it goes.
+            links=[(position, place - 1) for position, place in step.links],
+            tails=[],
+            depth=1,
+            output=[word for word in step.template if isinstance(word, str)],
+        )
+        steps.append(phrase)
     tails = [step.place for step in steps]
     whole = Place(ROOT, sorted(position for tail in tails for position in tail.positions), -1)
-    return [Step("join", whole, [*range(len(steps))], tails, {}, -1, 0, chain[0].output), *steps]
+    join = Step(
+        kind="join",
+        place=whole,
+        template=[*range(len(steps))],
+        tails=tails,
+        features={},
+        row=-1,
+        depth=0,
+        output=chain[0].output,
+    )
+    return [join, *steps]

@@ -10,15 +10,28 @@ from tree2str.search.heap import pop, push
 from tree2str.search.hypergraph import Hypergraph
 from tree2str.search.ranking import MAX_MODELS, Scoring
 from tree2str.systems.phrase.constraints import Limits, respects_zones
-from tree2str.systems.phrase.extraction import DISCONTINUOUS, MONOTONE, ORIENTATIONS, SWAP
+from tree2str.systems.phrase.extraction import (
+    DISCONTINUOUS,
+    MONOTONE,
+    NEXT,
+    ORIENTATIONS,
+    PREVIOUS,
+    SWAP,
+)
 
-#: What the search adds to the rules' features, before the language models. `to_previous_*` is a
-#: phrase's log probability of its own orientation, and `to_next_*` of the following phrase's.
+#: What the search adds to the rules' features, or the weights of that.
+EDGE = record(
+    distortion=np.float64,  # minus the words jumped over
+    to_previous=(np.float64, len(ORIENTATIONS)),  # the phrase's log probability of its orientation
+    to_next=(np.float64, len(ORIENTATIONS)),  # the previous phrase's, of being followed so
+    models=(np.float64, MAX_MODELS),
+)
+#: The names of those values, but for the language models'.
 EDGE_FEATURES = (
     "distortion",
-    *(f"to_{side}_{name}" for side in ("previous", "next") for name in ORIENTATIONS),
+    *(f"to_previous_{name}" for name in ORIENTATIONS),
+    *(f"to_next_{name}" for name in ORIENTATIONS),
 )
-TO_PREVIOUS, TO_NEXT = 1, 1 + len(ORIENTATIONS)
 
 #: Coverage is of lattice nodes: a phrase covers those from its start up to its end.
 HYPOTHESIS = record(
@@ -67,9 +80,12 @@ class Agenda(NamedTuple):
     sizes: Array  # [row]
     best: Array  # [row] the highest estimate
     margin: float  # the threshold
+    weights: Records  # one EDGE
 
 
 class State(NamedTuple):
+    """The hypotheses kept so far, and work space for expanding one."""
+
     hypotheses: Records
     coverage: Array  # [hypothesis, node // 8] bits
     futures: Array  # [start, end] the best estimate for a gap; minus infinity if no path spans it
@@ -79,6 +95,7 @@ class State(NamedTuple):
 
 @step
 def estimate_futures(options: Options, scoring: Scoring, futures: Array) -> None:
+    """futures[start, end] = the best sum of rules' estimates along any path from start to end."""
     for start in range(len(futures) - 1, -1, -1):
         futures[start, start] = 0.0
         for bundle in range(options.first_bundle[start], options.first_bundle[start + 1]):
@@ -100,7 +117,8 @@ def _list_gaps(index: int, limits: Limits, state: State) -> int:
                 count += 1
             start = node + 1
     state.gaps[count, 0], state.gaps[count, 1] = start, last
-    count += start < last
+    if start < last:
+        count += 1
     state.gaps[count, 0], state.gaps[count, 1] = last, last
     if len(limits.zones) + len(limits.walls):
         for node in range(last):
@@ -128,7 +146,9 @@ def expand(
         is_next = low >= right and (gap == 0 or state.gaps[gap - 1, 1] <= left)
         is_last = high <= left and state.gaps[gap + 1, 0] >= right
         joins = not limits.itg or index == 0 or low == hypothesis.high or high == hypothesis.low
-        for start in range(low, high if joins else low):
+        for start in range(low, high):
+            if not joins:
+                break
             leads = start == hypothesis.first_gap
             if skipped + depths[start] - depths[low] >= limits.ibm or depths[start] > horizon:
                 break
@@ -182,12 +202,16 @@ def _offer(
 ) -> None:
     """Put a bundle's rules on a stack's agenda, best first, while they are good enough."""
     hypothesis, depths, row = state.hypotheses[index], options.depths, stack % len(agenda.sizes)
-    weights = scoring.weights[options.forest.rules.features.shape[1] :]
+    weights = agenda.weights[0]
     # It must go back to the first gap, and then over the words beyond that are covered.
     detour = abs(depths[options.spans[bundle, 1]] - depths[first_gap]) + stack - depths[first_gap]
-    cost = 0.0 if stack == depths[-1] else -max(weights[0], 0.0) * detour
-    shared = hypothesis.score + future + cost - weights[0] * jump(hypothesis, bundle, options)
-    shared += weights[TO_NEXT + orientation] * options.orientations[hypothesis.rule, 1, orientation]
+    cost = 0.0 if stack == depths[-1] else -max(weights.distortion, 0.0) * detour
+    shared = (
+        hypothesis.score + future + cost - weights.distortion * jump(hypothesis, bundle, options)
+    )
+    shared += (
+        weights.to_next[orientation] * options.orientations[hypothesis.rule, NEXT, orientation]
+    )
     table, heap, own = agenda.candidates[row], agenda.heaps[row], options.forest.bundles[bundle]
     for rank in range(own.first_rule, own.first_rule + own.size):
         rule, size = scoring.ranked[rank], agenda.sizes[row]
@@ -196,9 +220,11 @@ def _offer(
             -table[heap[0]].score if size == len(heap) else -np.inf,
         )
         estimate = shared + scoring.estimates[rule]
-        if estimate < floor and weights[TO_PREVIOUS + orientation] >= 0:
+        if estimate < floor and weights.to_previous[orientation] >= 0:
             break
-        estimate += weights[TO_PREVIOUS + orientation] * options.orientations[rule, 0, orientation]
+        estimate += (
+            weights.to_previous[orientation] * options.orientations[rule, PREVIOUS, orientation]
+        )
         if estimate < floor:
             continue
         place = size

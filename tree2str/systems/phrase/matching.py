@@ -7,17 +7,35 @@ import numpy as np
 from tree2str.runtime.arrays import Array, Records, find_sorted, record
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel
-from tree2str.search.hypergraph import Rules
-from tree2str.systems.phrase.extraction import LEFT, RIGHT, context_key
-from tree2str.systems.rules.choice import FEATURES, Choice, choose, most_chosen, write_rule
+from tree2str.search.features import Layout
+from tree2str.search.hypergraph import Room, Rules
+from tree2str.systems.phrase.extraction import context_key
+from tree2str.systems.rules.choice import (
+    RULE_FEATURES,
+    Choice,
+    choose,
+    context_gain,
+    most_chosen,
+    shape_of,
+    start_rule,
+    write_rule_features,
+    write_template,
+)
 from tree2str.systems.rules.table import (
     CONTEXT_COUNT,
+    LEFT,
     MAX_SOURCE,
     MAX_TARGET,
     NO_CONTEXT,
+    RIGHT,
     RuleTable,
 )
 
+LAYOUT = Layout(
+    *("translate", "inverse", "words", "deletions", "unlearned", "spelling", "guess"),
+    *RULE_FEATURES,
+    *("in_left", "in_right", "channel", "lattice"),
+)
 #: Paths are looked up from each node, shortest first, up to this many.
 MOST_PATHS = 200
 
@@ -51,16 +69,16 @@ def match_phrases(table: RuleTable, arcs: Records) -> Matches:
     # The word before a node is that of its first arc in, and the word after, of its first arc out.
     beside = np.full((2, nodes), -2)
     beside[0, arcs["end"][::-1]] = beside[1, arcs["start"][::-1]] = arcs["word"][::-1]
-    room = int(most_chosen(table, sides).sum())
-    rules = Rules.room(room, room * MAX_TARGET, len(FEATURES), "phrase")
+    most = int(most_chosen(table, sides).sum())
+    room = Room.of(LAYOUT, "phrase", rules=most, symbols=most * MAX_TARGET)
     sizes, keys = np.empty(len(paths), int), np.full(CONTEXT_COUNT, NO_CONTEXT)
-    _match(table, paths, sides, beside, keys, Choice.empty(), rules, sizes)
-    return Matches(paths, sizes, rules.first(int(sizes.sum())))
+    _match(table, paths, sides, beside, keys, Choice.empty(), room, sizes)
+    return Matches(paths, sizes, room.written(int(sizes.sum())))
 
 
 @kernel
 def _list_paths(arcs: Records, first_arc: Array, paths: Records) -> int:
-    """Breadth first from each node."""
+    """List the paths of known words, breadth first from each node. Returns how many."""
     count = 0
     for node in range(len(first_arc) - 2):
         first, index = count, count - 1  # The path before the first stands for the empty one.
@@ -92,14 +110,24 @@ def _match(
     beside: Array,
     keys: Array,
     choice: Choice,
-    rules: Rules,
+    room: Room,
     sizes: Array,
 ) -> None:
+    """Write each path's rules, and count them in `sizes`.
+
+    beside[before | after, node] is the word on that side of a node.
+    """
     count = 0
     for index in range(len(paths)):
         keys[LEFT] = context_key(LEFT, beside[0, paths[index].start])
         keys[RIGHT] = context_key(RIGHT, beside[1, paths[index].end])
         sizes[index] = choose(table, sides[index], keys, choice)
         for picked in range(sizes[index]):
-            write_rule(table, choice, picked, 0, rules, count)
+            rule = choice.rules[picked]
+            features = start_rule(room, count, rule)
+            write_template(table, rule, room.rules, count)
+            write_rule_features(table, rule, features)
+            features.words = shape_of(table, rule).length
+            features.in_left = context_gain(choice, picked, LEFT)
+            features.in_right = context_gain(choice, picked, RIGHT)
             count += 1

@@ -20,12 +20,12 @@ from tree2str.search.hypergraph import BUNDLE, Hypergraph
 from tree2str.search.ranking import Scoring, rank_rules
 from tree2str.syntax.zones import Zones
 from tree2str.systems.phrase.constraints import Constraints, Limits
+from tree2str.systems.phrase.extraction import NEXT, ORIENTATIONS, PREVIOUS
 from tree2str.systems.phrase.hypotheses import (
     CANDIDATE,
+    EDGE,
     EDGE_FEATURES,
     HYPOTHESIS,
-    TO_NEXT,
-    TO_PREVIOUS,
     Agenda,
     Options,
     State,
@@ -36,7 +36,6 @@ from tree2str.systems.phrase.hypotheses import (
 
 #: A stack scores this many candidates for each hypothesis that it may keep.
 TRIED = 6
-_FIRST_MODEL = len(EDGE_FEATURES)
 #: The candidates with one state: its digest, the best of them and its promise, and their list.
 _GROUP = record(score=np.float64, key=np.int64, best=np.int32, first=np.int32)
 
@@ -45,7 +44,8 @@ class _Stack(NamedTuple):
     """The current stack's candidates, scored."""
 
     trials: Records  # HYPOTHESIS
-    features: Array  # [trial, edge feature]
+    features: Records  # [trial] EDGE
+    values: Array  # [trial, edge feature] the same, as a matrix
     following: Array  # [trial] the next in its group, or -1
     groups: Records
     seen: Array  # hash table of the current stack's groups, each marked with the stack
@@ -66,36 +66,41 @@ def stack_decode(
     """
     depths, nodes, tried = options.depths, len(options.depths), beam * TRIED
     rows = int(np.diff(depths[options.spans]).max()) + 1
-    kept, edges, columns = depths[-1] * beam + 1, depths[-1] * tried + 1, _FIRST_MODEL + len(models)
+    kept, edges = depths[-1] * beam + 1, depths[-1] * tried + 1
+    columns = len(EDGE_FEATURES) + len(models)
+    edge_weights, features = np.zeros(1, EDGE), np.empty(tried, EDGE)
+    _as_matrix(edge_weights)[0, :columns] = weights[-columns:]
     state = State(
-        np.zeros(kept, HYPOTHESIS),
-        np.zeros((kept, nodes // 8 + 1), np.uint8),
-        np.full((nodes, nodes), -np.inf),
-        np.empty((nodes + 1, 2), np.int64),
-        np.zeros(nodes, np.int64),
+        hypotheses=np.zeros(kept, HYPOTHESIS),
+        coverage=np.zeros((kept, nodes // 8 + 1), np.uint8),
+        futures=np.full((nodes, nodes), -np.inf),
+        gaps=np.empty((nodes + 1, 2), np.int64),
+        free=np.zeros(nodes, np.int64),
     )
     agenda = Agenda(
-        np.empty((rows, tried), CANDIDATE),
-        np.empty((rows, tried), np.int32),
-        np.zeros(rows, np.int64),
-        np.full(rows, -np.inf),
-        constraints.threshold * float(np.abs(weights).mean() or 1),
+        candidates=np.empty((rows, tried), CANDIDATE),
+        heaps=np.empty((rows, tried), np.int32),
+        sizes=np.zeros(rows, np.int64),
+        best=np.full(rows, -np.inf),
+        margin=constraints.threshold * float(np.abs(weights).mean() or 1),
+        weights=edge_weights,
     )
     stack = _Stack(
-        np.zeros(tried, HYPOTHESIS),
-        np.empty((tried, columns)),
-        np.empty(tried, np.int32),
-        np.empty(tried, _GROUP),
-        np.full((table_size(tried), 2), -1, np.int32),
-        np.empty(tried, np.int32),
+        trials=np.zeros(tried, HYPOTHESIS),
+        features=features,
+        values=_as_matrix(features),
+        following=np.empty(tried, np.int32),
+        groups=np.empty(tried, _GROUP),
+        seen=np.full((table_size(tried), 2), -1, np.int32),
+        heap=np.empty(tried, np.int32),
     )
     chart = Hypergraph(
-        np.zeros(kept + 1, np.int64),
-        np.zeros(edges, BUNDLE),
-        np.zeros(edges, np.int32),
-        options.forest.rules,
-        np.zeros((edges, columns)),
-        np.zeros(1, np.int64),
+        node_starts=np.zeros(kept + 1, np.int64),
+        bundles=np.zeros(edges, BUNDLE),
+        tails=np.zeros(edges, np.int32),
+        rules=options.forest.rules,
+        edge_features=np.zeros((edges, columns)),
+        goals=np.zeros(1, np.int64),
     )
     scoring, limits = Scoring.of(options.forest, models, weights), Limits.of(constraints, zones)
     if not (count := _decode(options, limits, scoring, beam, state, agenda, stack, chart)):
@@ -104,14 +109,18 @@ def stack_decode(
         monotone = replace(constraints, distortion_limit=0)
         return stack_decode(options, models, weights, beam, monotone, zones)
     edges = chart.node_starts[count]
-    return Hypergraph(
-        chart.node_starts[: count + 1],
-        chart.bundles[:edges],
-        chart.tails[:edges],
-        chart.rules,
-        chart.edge_features[:edges],
-        np.array([count - 1]),
+    return chart._replace(
+        node_starts=chart.node_starts[: count + 1],
+        bundles=chart.bundles[:edges],
+        tails=chart.tails[:edges],
+        edge_features=chart.edge_features[:edges],
+        goals=np.array([count - 1]),
     )
+
+
+def _as_matrix(edges: Records) -> Array:
+    """A view of EDGE records whose columns are EDGE_FEATURES, and then the models."""
+    return edges.view(np.float64).reshape(len(edges), -1)
 
 
 @kernel
@@ -125,14 +134,14 @@ def _decode(
     stack: _Stack,
     chart: Hypergraph,
 ) -> int:
-    """Returns the number of chart nodes, or 0 if the last stack is empty."""
+    """Fill the stacks in turn. Returns the number of chart nodes, or 0 if the last is empty."""
     for bundle in range(len(options.forest.bundles)):
         rank_rules(options.forest, bundle, scoring)
     estimate_futures(options, scoring, state.futures)
     start = state.hypotheses[0]
     start.future = state.futures[0, -1]
     for number in range(len(scoring.lm_weights)):
-        start.contexts[number] = start_state(scoring.models[number])[1]
+        start.contexts[number] = start_state(scoring.models[number]).right
     chart.node_starts[1], chart.bundles[0].size = 1, 1
     first, count = 0, 1
     for size in range(1, options.depths[-1] + 1):
@@ -146,10 +155,8 @@ def _decode(
                 promise = stack.trials[index].score + candidate.future + candidate.detour
                 groups = _recombine(index, 0 if done else key, promise, size, groups, stack)
         agenda.sizes[row], agenda.best[row] = 0, -np.inf
-        first, count = (
-            count,
-            _keep(groups, count, beam, agenda.margin, options, state, stack, chart),
-        )
+        first = count
+        count = _keep(groups, count, beam, agenda.margin, options, state, stack, chart)
     return count if count > first else 0
 
 
@@ -165,38 +172,35 @@ def _try(
     stack: _Stack,
 ) -> int:
     """Make a candidate's hypothesis and edge features, and return a digest of its state."""
-    old, new, features = (
-        state.hypotheses[candidate.previous],
-        stack.trials[index],
-        stack.features[index],
-    )
+    old, new = state.hypotheses[candidate.previous], stack.trials[index]
+    features = stack.features[index]
     rule, way, templates = candidate.rule, candidate.orientation, options.forest.rules.templates
     start, end = options.spans[candidate.bundle, 0], options.spans[candidate.bundle, 1]
     new.rule, new.bundle, new.previous = rule, candidate.bundle, candidate.previous
-    new.future, new.first_gap, new.reach = (
-        candidate.future,
-        candidate.first_gap,
-        max(old.reach, end),
-    )
+    new.future, new.first_gap = candidate.future, candidate.first_gap
+    new.reach = max(old.reach, end)
     new.covered = old.covered + scramble(end + 1) - scramble(start + 1)
     if itg:
         _join_blocks(new, start, end, state.hypotheses)
-    for feature in range(_FIRST_MODEL):
-        features[feature] = 0.0
-    features[0] = -jump(old, candidate.bundle, options)
-    features[TO_PREVIOUS + way] = options.orientations[rule, 0, way]
-    features[TO_NEXT + way] = options.orientations[old.rule, 1, way]
+    for other in range(len(ORIENTATIONS)):
+        features.to_previous[other] = features.to_next[other] = 0.0
+    features.distortion = -jump(old, candidate.bundle, options)
+    features.to_previous[way] = options.orientations[rule, PREVIOUS, way]
+    features.to_next[way] = options.orientations[old.rule, NEXT, way]
     key = extend(extend(new.covered, new.blocks), rule)
     for number in range(len(scoring.lm_weights)):
         model, context, total = scoring.models[number], old.contexts[number], 0.0
         for place in range(templates.starts[rule] + 1, templates.starts[rule + 1]):
             score, ngram = match(model, context, symbol_of(model, templates.values[place]))
             context, total = state_after(model, ngram), total + score
-        features[_FIRST_MODEL + number] = total + (match(model, context, END)[0] if done else 0.0)
+        if done:
+            total += match(model, context, END)[0]
+        features.models[number] = total
         new.contexts[number], key = context, extend(key, context)
     new.score = old.score + scoring.rule_scores[rule]
-    for feature in range(len(features)):
-        new.score += scoring.weights[feature - len(features)] * features[feature]
+    weights = scoring.weights[options.forest.rules.features.shape[1] :]
+    for feature in range(len(weights)):
+        new.score += weights[feature] * stack.values[index, feature]
     return key
 
 
@@ -260,12 +264,10 @@ def _keep(
         while index >= 0:
             written = chart.bundles[edge]
             written.first_tail, written.arity, written.size = edge, 1, 1
-            written.first_rule, chart.tails[edge] = (
-                stack.trials[index].rule,
-                stack.trials[index].previous,
-            )
-            for feature in range(stack.features.shape[1]):
-                chart.edge_features[edge, feature] = stack.features[index, feature]
+            written.first_rule = stack.trials[index].rule
+            chart.tails[edge] = stack.trials[index].previous
+            for feature in range(chart.edge_features.shape[1]):
+                chart.edge_features[edge, feature] = stack.values[index, feature]
             edge, index = edge + 1, stack.following[index]
         count += 1
         chart.node_starts[count] = edge

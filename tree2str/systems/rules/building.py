@@ -65,6 +65,7 @@ def _extract(shard: Any, given: tuple[Extract, Any, int]) -> Ragged:
 
 
 def _gather(found: Sequence[Lazy[Ragged]], number: int) -> Records:
+    """All the shards' instances in one range of keys."""
     pieces = []
     for first in range(0, len(found), 100):  # A mapped file holds a descriptor open.
         pieces.append(
@@ -90,6 +91,8 @@ def _backward_costs(parts: Sequence[Lazy[Counted]]) -> Array:
 
 
 def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
+    """The ranges' books as one, with every index moved to where its part now starts."""
+
     def column(name: str) -> Array:
         return _whole(parts, f"book.{name}")[0]
 
@@ -106,14 +109,15 @@ def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
     shapes, numbers = unique_shapes(pointed_to("table.shapes", rules["shape"]))
     rules["shape"] = numbers[rules["shape"]]
     table = RuleTable(
-        column("table.keys"),
-        firsts("table.first_rule"),
-        firsts("table.first_preference"),
-        rules,
-        shapes,
-        pointed_to("table.symbols", rules["first_symbol"]),
-        column("table.preferences"),
-        column("table.orientations"),
+        keys=column("table.keys"),
+        first_rule=firsts("table.first_rule"),
+        first_preference=firsts("table.first_preference"),
+        rules=rules,
+        shapes=shapes,
+        symbols=pointed_to("table.symbols", rules["first_symbol"]),
+        links=column("table.links"),
+        preferences=column("table.preferences"),
+        orientations=column("table.orientations"),
     )
     sources = Ragged(firsts("sources.starts"), column("sources.values"))
     return Rulebook(table, notes, sources, pointed_to("labels", notes["labels"]))

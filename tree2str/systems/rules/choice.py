@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.leaves import FEATURES as CHANNEL_FEATURES
-from tree2str.runtime.arrays import Array, Ragged, Records
+from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.jit import step
-from tree2str.search.hypergraph import Rules
+from tree2str.search.hypergraph import Room, Rules
 from tree2str.systems.rules.table import (
+    BELOW,
     CONTEXT_COUNT,
     COST_UNIT,
+    LABELS,
+    LEFT,
+    PARENT,
+    RIGHT,
     SHARE_UNIT,
     SYMBOL_SHIFT,
     RuleTable,
@@ -21,27 +25,13 @@ GENERAL_TRIED = 20
 MOST_TRIED = GENERAL_TRIED + CONTEXT_COUNT * 10
 _LEAST_REST = 1e-4
 
-FEATURES = (
-    *CHANNEL_FEATURES,
-    "rules",
-    "rule",
-    "rule_inverse",
-    "lexical",
-    "lexical_inverse",
-    "seen_once",
-    "seen_twice",
-    "rule_insertions",
-    "rule_deletions",
-    "relaxed",
-    "in_labels",
-    "in_parent",
-    "in_left",
-    "in_right",
-    "in_below",
-    "order",
-    "channel",
+#: What `write_rule_features` writes.
+RULE_FEATURES = (
+    *("rules", "rule", "rule_inverse", "lexical", "lexical_inverse"),
+    *("seen_once", "seen_twice", "rule_insertions", "rule_deletions"),
 )
-_WORDS, _FIRST, _IN_CONTEXT = map(FEATURES.index, ("words", "rules", "in_labels"))
+#: What `write_tree_contexts` writes.
+TREE_CONTEXTS = ("in_labels", "in_parent", "in_left", "in_right", "in_below")
 
 
 class Choice(NamedTuple):
@@ -49,16 +39,21 @@ class Choice(NamedTuple):
 
     rules: Array  # rows of the table
     shares: Array  # [picked, context]
-    chances: Array  # [picked] p(target | source)
+    probabilities: Array  # [picked] p(target | source)
     rests: Array  # [context] the probability that the shares leave
     log_rests: Array
     least: float  # how well supported a rule must be, as a share of the best one's support
 
     @classmethod
     def empty(cls, least: float = 0.0) -> "Choice":
-        picked = np.empty(MOST_TRIED, np.int64), np.empty((MOST_TRIED, CONTEXT_COUNT))
-        rests, log_rests = np.empty((2, CONTEXT_COUNT))
-        return cls(*picked, np.empty(MOST_TRIED), rests, log_rests, least)
+        return cls(
+            rules=np.empty(MOST_TRIED, np.int64),
+            shares=np.empty((MOST_TRIED, CONTEXT_COUNT)),
+            probabilities=np.empty(MOST_TRIED),
+            rests=np.empty(CONTEXT_COUNT),
+            log_rests=np.empty(CONTEXT_COUNT),
+            least=least,
+        )
 
 
 def most_chosen(table: RuleTable, sides: Array) -> Array:
@@ -94,13 +89,19 @@ def choose(table: RuleTable, side: int, keys: Array, choice: Choice) -> int:
 
 @step
 def _keep_likely(table: RuleTable, choice: Choice, count: int) -> int:
+    """Keep the picked rules with `least` of the best one's support. Returns how many."""
     best, kept = 0.0, 0
     for picked in range(count):
-        choice.chances[picked] = math.exp(-COST_UNIT * table.rules[choice.rules[picked]].forward)
+        choice.probabilities[picked] = math.exp(
+            -COST_UNIT * table.rules[choice.rules[picked]].forward
+        )
         best = max(best, _support(choice, picked))
     for picked in range(count):
         if _support(choice, picked) >= choice.least * best:
-            choice.rules[kept], choice.chances[kept] = choice.rules[picked], choice.chances[picked]
+            choice.rules[kept], choice.probabilities[kept] = (
+                choice.rules[picked],
+                choice.probabilities[picked],
+            )
             for context in range(CONTEXT_COUNT):
                 choice.shares[kept, context] = choice.shares[picked, context]
             kept += 1
@@ -109,7 +110,8 @@ def _keep_likely(table: RuleTable, choice: Choice, count: int) -> int:
 
 @step
 def _support(choice: Choice, picked: int) -> float:
-    support = choice.chances[picked]
+    """A rule's probability, plus its share in each context."""
+    support = choice.probabilities[picked]
     for context in range(CONTEXT_COUNT):
         support += choice.shares[picked, context]
     return support
@@ -117,6 +119,7 @@ def _support(choice: Choice, picked: int) -> float:
 
 @step
 def _pick(choice: Choice, picked: int, rule: int) -> None:
+    """Put a rule in a row of the choice, with no shares yet."""
     choice.rules[picked] = rule
     for context in range(CONTEXT_COUNT):
         choice.shares[picked, context] = 0.0
@@ -124,6 +127,7 @@ def _pick(choice: Choice, picked: int, rule: int) -> None:
 
 @step
 def _first_preference(table: RuleTable, side: int, key: int) -> int:
+    """By bisection, a source side's first preference whose key is not below this one."""
     low, high = table.first_preference[side], table.first_preference[side + 1]
     while low < high:
         middle = (low + high) >> 1
@@ -136,53 +140,68 @@ def _first_preference(table: RuleTable, side: int, key: int) -> int:
 
 @step
 def shape_of(table: RuleTable, rule: int) -> Records:
+    """A rule's SHAPE record."""
     return table.shapes[table.rules[rule].shape]
 
 
 @step
-def write_features(table: RuleTable, choice: Choice, picked: int, arity: int, row: Array) -> None:
-    """Fill a row of FEATURES, from `rules` to the last context, for a rule with `arity` slots."""
-    rule, shape = table.rules[choice.rules[picked]], shape_of(table, choice.rules[picked])
-    for feature in range(len(row)):
-        row[feature] = 0.0
-    row[_WORDS] = shape.length - arity
-    row[_FIRST] = 1.0
-    row[_FIRST + 1] = -COST_UNIT * rule.forward
-    row[_FIRST + 2] = -COST_UNIT * rule.backward
-    row[_FIRST + 3] = -COST_UNIT * rule.lexical
-    row[_FIRST + 4] = -COST_UNIT * rule.inverse_lexical
-    row[_FIRST + 5] = shape.seen == 1
-    row[_FIRST + 6] = shape.seen == 2
-    row[_FIRST + 7] = shape.inserted
-    row[_FIRST + 8] = shape.deleted
-    row[_FIRST + 9] = choice.shares[picked, 0] == 0
-    for context in range(CONTEXT_COUNT):
-        row[_IN_CONTEXT + context] = choice.log_rests[context]
-        if choice.shares[picked, context] > 0:
-            odds = choice.shares[picked, context] / choice.chances[picked]
-            row[_IN_CONTEXT + context] = math.log(odds + max(choice.rests[context], _LEAST_REST))
+def start_rule(room: Room, row: int, rule: int) -> Records:
+    """Give a row of the room its origin, a rule or -1, and return its features, all zero."""
+    for feature in range(room.rules.features.shape[1]):
+        room.rules.features[row, feature] = 0.0
+    room.rules.origins[row].row = rule
+    return room.features[row]
 
 
 @step
-def write_rule(
-    table: RuleTable, choice: Choice, picked: int, arity: int, rules: Rules, row: int
-) -> None:
-    """A picked rule as the table has it."""
-    write_features(table, choice, picked, arity, rules.features[row])
-    write_template(table, choice.rules[picked], rules.templates, row)
-    rules.origins[row].row = choice.rules[picked]
+def write_rule_features(table: RuleTable, rule: int, features: Records) -> None:
+    """RULE_FEATURES, which do not depend on the context."""
+    costs, shape = table.rules[rule], shape_of(table, rule)
+    features.rules = 1.0
+    features.rule = -COST_UNIT * costs.forward
+    features.rule_inverse = -COST_UNIT * costs.backward
+    features.lexical = -COST_UNIT * costs.lexical
+    features.lexical_inverse = -COST_UNIT * costs.inverse_lexical
+    features.seen_once = shape.seen == 1
+    features.seen_twice = shape.seen == 2
+    features.rule_insertions = shape.inserted
+    features.rule_deletions = shape.deleted
 
 
 @step
-def write_template(table: RuleTable, rule: int, templates: Ragged, row: int) -> None:
-    length, at = shape_of(table, rule).length, templates.starts[row]
-    templates.starts[row + 1] = copy_symbols(table, rule, 0, length, templates.values, at)
+def context_gain(choice: Choice, picked: int, context: int) -> float:
+    """log p(target | source, context) / p(target | source), where
+
+    p(target | source, context) = the rule's share + the context's rest * p(target | source)
+    """
+    if choice.shares[picked, context] == 0:
+        return choice.log_rests[context]
+    ratio = choice.shares[picked, context] / choice.probabilities[picked]
+    return math.log(ratio + max(choice.rests[context], _LEAST_REST))
 
 
 @step
-def copy_symbols(table: RuleTable, rule: int, start: int, end: int, out: Array, at: int) -> int:
-    """Write part of a rule's template at `at`, and return where it ends."""
+def write_tree_contexts(choice: Choice, picked: int, features: Records) -> None:
+    """TREE_CONTEXTS, for a system that has all five."""
+    features.in_labels = context_gain(choice, picked, LABELS)
+    features.in_parent = context_gain(choice, picked, PARENT)
+    features.in_left = context_gain(choice, picked, LEFT)
+    features.in_right = context_gain(choice, picked, RIGHT)
+    features.in_below = context_gain(choice, picked, BELOW)
+
+
+@step
+def write_template(table: RuleTable, rule: int, rules: Rules, row: int) -> None:
+    """Make a rule's whole template, with its links, that of a row."""
+    length, starts = shape_of(table, rule).length, rules.templates.starts
+    starts[row + 1] = copy_symbols(table, rule, 0, length, rules, starts[row])
+
+
+@step
+def copy_symbols(table: RuleTable, rule: int, start: int, end: int, rules: Rules, at: int) -> int:
+    """Write part of a rule's template, with its links, at `at`. Returns where it ends."""
     first = table.rules[rule].first_symbol
     for place in range(start, end):
-        out[at + place - start] = table.symbols[first + place] - SYMBOL_SHIFT
+        rules.templates.values[at + place - start] = table.symbols[first + place] - SYMBOL_SHIFT
+        rules.links[at + place - start] = table.links[first + place]
     return at + end - start

@@ -17,6 +17,7 @@ from tree2str.runtime.arrays import (
 from tree2str.runtime.hashing import number_keys
 from tree2str.systems.rules.table import (
     CONTEXT_COUNT,
+    LABELS,
     NO_CONTEXT,
     NOTE,
     PREFERENCE,
@@ -69,6 +70,10 @@ class _Preferences(NamedTuple):
 
 
 def count_rules(instances: Records, pruning: Pruning) -> Counted:
+    """The rules of some source sides, from all their INSTANCE records.
+
+    p(target | source) = (count - DISCOUNT * min(count, 1)) / count of the source side
+    """
     keys, side_of = np.unique(instances["source_key"], return_inverse=True)
     weights = instances["weight"].astype(float)
     least = np.take(pruning.least, instances["source_length"] - 1, mode="clip")
@@ -103,7 +108,8 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
     smoothed, notes = (counts - DISCOUNT * np.minimum(counts, 1))[kept], np.zeros(len(kept), NOTE)
     notes["count"] = counts[kept]
     notes["forward"] = smoothed / np.bincount(sides, counts)[sides[kept]]
-    notes["whole"] = np.bincount(rule_of, (instances["hidden"][rows] == 0).any(axis=1))[kept] > 0
+    whole = (instances["source_hidden"] == 0) | (instances["target_hidden"] == 0)
+    notes["whole"] = np.bincount(rule_of, whole[rows])[kept] > 0
     labels, notes["labels"] = unique_rows(examples["labels"])
     rules["forward"] = as_cost(np.log(notes["forward"]))
 
@@ -114,9 +120,16 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
         examples["source"][first_rule[:-1]], examples["source_length"][first_rule[:-1]]
     )
     orientations = _count_orientations(instances["orientations"][rows], weights, rule_of, kept)
-    symbols = as_symbols(templates.values)
     table = RuleTable(
-        keys, first_rule, first_preference, rules, shapes, symbols, listed, orientations
+        keys=keys,
+        first_rule=first_rule,
+        first_preference=first_preference,
+        rules=rules,
+        shapes=shapes,
+        symbols=as_symbols(templates.values),
+        links=_filled(examples["links"], examples["target_length"]).values,
+        preferences=listed,
+        orientations=orientations,
     )
     book, target_counts = Rulebook(table, notes, sources, labels), np.bincount(targets, counts)
     return Counted(book, smoothed, target_keys[targets[kept]], target_keys, target_counts)
@@ -137,16 +150,16 @@ def _count_contexts(
     ambiguous = np.flatnonzero((np.bincount(sides) > 1)[sides][rule_of])
     tie_breaks, side_counts, parts = 1e-3 * np.log(rule_counts), np.bincount(sides, rule_counts), []
     for context in range(CONTEXT_COUNT):
-        chosen = ambiguous if context else slice(None)
+        chosen = slice(None) if context == LABELS else ambiguous
         pairs, which = number_keys(pair_keys(rule_of[chosen], contexts[chosen, context]))
         counts = np.bincount(which, weights[chosen])
-        if context == 0:
+        if context == LABELS:
             label_counts = counts[which]
         rules, keys = split_keys(pairs)
         groups = number_keys(pair_keys(sides[rules], keys))[1]
         shares = counts / np.bincount(groups, counts + TRUST * np.minimum(counts, 1))[groups]
         kept = among_best(groups, counts + tie_breaks[rules], CONTEXT_RULES) & (keys != NO_CONTEXT)
-        if context and thin:
+        if thin and context != LABELS:
             kept &= (np.bincount(groups, counts)[groups] > _ONCE) & (counts > LEAST_PREFERRED)
             kept &= side_counts[sides[rules]] > LEAST_FOR_CONTEXTS - 0.5
         parts.append((rules[kept], keys[kept], shares[kept]))
@@ -154,6 +167,7 @@ def _count_contexts(
 
 
 def _count_orientations(seen: Array, weights: Array, rule_of: Array, kept: Array) -> Array:
+    """RuleTable.orientations for the kept rules, from INSTANCE.orientations."""
     if not seen.any():
         return np.zeros((0, 2, 3), np.float32)
     size = 4 * (rule_of.max() + 1)
@@ -184,4 +198,5 @@ def _best_of(groups: Array, scores: Array) -> Array:
 
 
 def _filled(rows: Array, lengths: Array) -> Ragged:
+    """The used part of each row."""
     return Ragged(offsets(lengths), rows[np.arange(rows.shape[1]) < lengths[:, None]])

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.aligned import Aligned
-from tree2str.runtime.arrays import Array, Ragged, record
+from tree2str.runtime.arrays import Array, Ragged, Records, record
+from tree2str.runtime.jit import step
 
 #: The positions that a token is linked to run from `low` to `high`, which is -1 if there are none.
 TOKEN = record(
@@ -16,14 +17,17 @@ TOKEN = record(
     lexical=np.float32,
     place=np.float32,  # the mean of those positions
     stray=np.bool_,  # a number or other literal without a link: no rule may drop or invent it
-    solid=np.bool_,  # it is not punctuation
-    solids=np.int8,  # how many tokens of its sentence are not
+    is_word=np.bool_,  # it is not punctuation
+    sentence_words=np.int8,  # how many tokens of its sentence are not
 )
 
 
 class Evidence(NamedTuple):
+    """Some sentence pairs."""
+
     source: Ragged  # TOKEN
     target: Ragged
+    links: Ragged  # as in Aligned
 
     @classmethod
     def of(
@@ -39,15 +43,45 @@ class Evidence(NamedTuple):
             np.minimum.at(low, tokens[side], positions)
             np.maximum.at(high, tokens[side], positions)
             found["word"], found["low"], found["high"] = words.values, low, high
-            found["lexical"], found["stray"] = (
-                lexical[side],
-                literal[side][words.values] & (high < 0),
-            )
-            found["solid"] = ~punctuation[side][words.values]
-            found["solids"] = np.bincount(words.owners, found["solid"])[words.owners]
+            found["lexical"] = lexical[side]
+            found["stray"] = literal[side][words.values] & (high < 0)
+            found["is_word"] = ~punctuation[side][words.values]
+            found["sentence_words"] = np.bincount(words.owners, found["is_word"])[words.owners]
             sides.append(words._replace(values=found))
-        sides[0].values["place"] = aligned.target_places()
-        return cls(*sides)
+        source, target = sides
+        source.values["place"] = aligned.target_places()
+        return cls(source, target, aligned.links)
 
     def take(self, pairs: Array) -> "Evidence":
-        return Evidence(self.source.take(pairs), self.target.take(pairs))
+        return Evidence(self.source.take(pairs), self.target.take(pairs), self.links.take(pairs))
+
+
+class Pair(NamedTuple):
+    """The evidence of one sentence pair."""
+
+    source: Records  # TOKEN
+    target: Records
+    links: Array  # [link, source | target] positions
+
+
+@step
+def pair_of(evidence: Evidence, number: int) -> Pair:
+    """One row of each part of the evidence."""
+    source, target, links = evidence.source, evidence.target, evidence.links
+    return Pair(
+        source.values[source.starts[number] : source.starts[number + 1]],
+        target.values[target.starts[number] : target.starts[number + 1]],
+        links.values[links.starts[number] : links.starts[number + 1]],
+    )
+
+
+@step
+def is_linked(pair: Pair, source: int, target: int) -> bool:
+    """Whether the words at these two positions are linked."""
+    token = pair.target[target]
+    if not token.low < source < token.high:  # Nearly always, this spares the search.
+        return source == token.low or source == token.high
+    for link in range(len(pair.links)):
+        if pair.links[link, 0] == source and pair.links[link, 1] == target:
+            return True
+    return False

@@ -10,7 +10,10 @@ from tree2str.runtime.jit import step
 
 MAX_SOURCE = 7
 MAX_TARGET = 12
+#: What can change the odds of a source side's rules: its labels, what is above it, the word on
+#: either side, and what is below it. Each system says what those mean for its own rules.
 CONTEXT_COUNT = 5
+LABELS, PARENT, LEFT, RIGHT, BELOW = range(CONTEXT_COUNT)
 #: The digest of a context that a system does not have.
 NO_CONTEXT = -1
 
@@ -18,19 +21,21 @@ NO_CONTEXT = -1
 INSTANCE = record(
     source_key=np.int64,
     target_key=np.int64,
-    contexts=(np.int32, CONTEXT_COUNT),  # a digest of each; the first is of the labels
+    contexts=(np.int32, CONTEXT_COUNT),  # a digest of each
     weight=np.float32,
     lexical=np.float32,  # log p(target words | source words)
     inverse_lexical=np.float32,
     source=(np.int32, MAX_SOURCE),
     labels=(np.int32, MAX_SOURCE + 1),  # for people to read; their meaning is the system's
     target=(np.int32, MAX_TARGET),  # a template
+    links=(np.uint8, MAX_TARGET),  # as in RuleTable.links
     places=(np.int8, MAX_SOURCE),  # where each source symbol's translation is, or -1
     source_length=np.int8,
     target_length=np.int8,
     inserted=np.int8,  # target words without a link
     deleted=np.int8,  # source words without a link
-    hidden=(np.int8, 2),  # how many words of its source and target sentence it does not show
+    source_hidden=np.int8,  # how many words of its sentence it does not show, punctuation aside
+    target_hidden=np.int8,
     orientations=(np.int8, 2),  # a phrase's, to the previous and the next, from 1; or else 0
 )
 
@@ -75,6 +80,7 @@ class RuleTable(NamedTuple):
     rules: Records  # RULE
     shapes: Records  # SHAPE
     symbols: Array  # the rules' templates, plus SYMBOL_SHIFT
+    links: Array  # [symbol] bit k is set if it is linked to its rule's k-th source word
     preferences: Records  # PREFERENCE
     orientations: Array  # [rule, to previous | to next, orientation] counts; empty but for phrases
 
@@ -84,13 +90,25 @@ class Rulebook(NamedTuple):
 
     table: RuleTable
     notes: Records  # [rule] NOTE
-    sources: Ragged  # [source side] its symbols
+    sources: Ragged  # [source side] its symbols: words, or a negative number for a variable
     labels: Array  # values of INSTANCE.labels
 
     def template(self, rule: int) -> list[int]:
-        first, shape = self.table.rules[rule].tolist()[:2]
+        first, shape = (int(self.table.rules[rule][name]) for name in ("first_symbol", "shape"))
         symbols = self.table.symbols[first : first + int(self.table.shapes[shape]["length"])]
         return [symbol - SYMBOL_SHIFT for symbol in symbols.tolist()]
+
+    def links(self, rule: int) -> list[tuple[int, int]]:
+        """Its word links, as (place in its source side, place in its template)."""
+        first = int(self.table.rules[rule]["first_symbol"])
+        masks = self.table.links[first : first + len(self.template(rule))].tolist()
+        words = [place for place, symbol in enumerate(self.source(rule)) if symbol >= 0]
+        return [
+            (source, target)
+            for rank, source in enumerate(words)
+            for target, mask in enumerate(masks)
+            if mask >> rank & 1
+        ]
 
     def source(self, rule: int) -> list[int]:
         side = int(self.table.first_rule.searchsorted(np.int32(rule), "right")) - 1
@@ -106,17 +124,20 @@ def rank_places(instance: Records) -> None:
     places, ranks = instance.places, 0  # four bits each, since a step has no array of its own
     for one in range(instance.source_length):
         for other in range(instance.source_length):
-            ranks += (0 <= places[other] < places[one]) << 4 * one
+            if 0 <= places[other] < places[one]:
+                ranks += 1 << 4 * one
     for one in range(MAX_SOURCE):
         placed = one < instance.source_length and places[one] >= 0
         places[one] = ranks >> 4 * one & 15 if placed else -1
 
 
 def as_cost(logs: Array) -> Array:
+    """Log probabilities as whole numbers of COST_UNITs."""
     return np.round(logs / -COST_UNIT).clip(0, 65535).astype(np.uint16)
 
 
 def as_symbols(templates: Array) -> Array:
+    """Templates as RuleTable.symbols has them, in the narrowest type that fits."""
     fits = templates.max(initial=0) + SYMBOL_SHIFT < 1 << 16
     return (templates + SYMBOL_SHIFT).astype(np.uint16 if fits else np.uint32)
 

@@ -13,7 +13,7 @@ import numpy as np
 from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
-from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.evidence import Evidence, Pair, is_linked, pair_of
 from tree2str.systems.rules.table import CONTEXT_COUNT, INSTANCE, MAX_TARGET
 from tree2str.systems.treelet.projection import Projection
 from tree2str.systems.treelet.shapes import (
@@ -30,8 +30,9 @@ from tree2str.systems.treelet.shapes import (
 class _Pair(NamedTuple):
     source: Records  # TOKEN, indexed like the Arcs
     target: Records  # TOKEN, of this pair alone
-    owners: Array
-    first_word: int
+    owners: Array  # [target position] a word of the Arcs
+    first_word: int  # of this pair, in the Arcs
+    own: Pair  # the same evidence, indexed by position
 
 
 def extract_treelets(family: Family, evidence: Evidence, projection: Projection) -> Records:
@@ -45,15 +46,18 @@ def extract_treelets(family: Family, evidence: Evidence, projection: Projection)
 def _extract(
     family: Family, evidence: Evidence, projection: Projection, found: Records, instances: Records
 ) -> int:
+    """Write up to two instances of each treelet, and return how many there are in all."""
     count = 0
     for index in range(len(found)):
         treelet, starts = found[index], evidence.target.starts
         tokens = slice(starts[treelet.sentence], starts[treelet.sentence + 1])
+        own = pair_of(evidence, treelet.sentence)
         pair = _Pair(
-            evidence.source.values,
-            evidence.target.values[tokens],
-            projection.owners[tokens],
-            evidence.source.starts[treelet.sentence],
+            source=evidence.source.values,
+            target=own.target,
+            owners=projection.owners[tokens],
+            first_word=evidence.source.starts[treelet.sentence],
+            own=own,
         )
         if pair.owners[0] < 0 or not _is_closed(family, projection, treelet, pair):
             continue
@@ -67,7 +71,8 @@ def _extract(
         for way in range(ways):
             new = instances[count]
             new.weight = 1 / ways
-            new.hidden[0], new.hidden[1] = pair.source[treelet.root].solids, pair.target[0].solids
+            new.source_hidden = own.source[0].sentence_words
+            new.target_hidden = own.target[0].sentence_words
             begin, finish = (start, end) if way == 0 else (low, high)
             if treelet.size == 0:
                 written = _write_wildcard(family, treelet, pair, begin, low, high, finish, new)
@@ -76,12 +81,14 @@ def _extract(
             new.source_key = treelet.digest
             for context in range(CONTEXT_COUNT):
                 new.contexts[context] = treelet.contexts[context]
-            count += written
+            if written:
+                count += 1
     return count
 
 
 @step
 def _is_closed(family: Family, projection: Projection, treelet: Records, pair: _Pair) -> bool:
+    """Whether the treelet survives the repair, drops no literal, and has no link that leaves it."""
     for word in treelet.words[: treelet.size]:
         moved = word != treelet.root and projection.heads[word] != family.arcs.heads[word]
         if moved or pair.source[word].stray:
@@ -100,6 +107,7 @@ def _is_closed(family: Family, projection: Projection, treelet: Records, pair: _
 
 @step
 def _begin(new: Records) -> None:
+    """Empty an instance's target side, counts and labels."""
     new.target_key, new.target_length, new.inserted, new.deleted = 0, 0, 0, 0
     new.lexical, new.inverse_lexical = 0.0, 0.0
     for place in range(len(new.labels)):
@@ -107,20 +115,22 @@ def _begin(new: Records) -> None:
 
 
 @step
-def _append(new: Records, symbol: int) -> None:
-    new.target[new.target_length] = symbol
+def _append(new: Records, symbol: int, links: int) -> None:
+    """Add a symbol, with its mask of links, to an instance's target side."""
+    new.target[new.target_length], new.links[new.target_length] = symbol, links
     new.target_key = extend(new.target_key, symbol)
     new.target_length += 1
 
 
 @step
-def _append_word(new: Records, token: Records) -> bool:
+def _append_word(new: Records, token: Records, links: int) -> bool:
+    """Add a target word. False if it is stray, or if there is no room for it and a slot."""
     if token.stray or new.target_length == MAX_TARGET - 1:
         return False
-    _append(new, token.word)
+    _append(new, token.word, links)
     new.lexical += token.lexical
     new.inserted += token.high < 0
-    new.hidden[1] -= token.solid
+    new.target_hidden -= token.is_word
     return True
 
 
@@ -135,17 +145,20 @@ def _write_wildcard(
     end: int,
     new: Records,
 ) -> bool:
-    """Its labels are the relation and the tag."""
+    """The target words from `start` to `end`, with a slot for those from `low` to `high`.
+
+    Its labels are the relation and the tag. False if it cannot be a rule.
+    """
     _begin(new)
     new.source[0], new.source_length = WILDCARD, 1
     new.labels[0] = family.arcs.relations[treelet.root] * LABEL_BASE
     new.labels[1] = family.arcs.fine_tags[treelet.root] * LABEL_BASE
     written = True
     for position in range(start, low):
-        written &= _append_word(new, pair.target[position])
-    _append(new, -1)
+        written &= _append_word(new, pair.target[position], 0)
+    _append(new, -1, 0)
     for position in range(high, end):
-        written &= new.target_length < MAX_TARGET and _append_word(new, pair.target[position])
+        written &= new.target_length < MAX_TARGET and _append_word(new, pair.target[position], 0)
     return written
 
 
@@ -162,15 +175,25 @@ def _write_pair(
         new.labels[index] = family.arcs.relations[word] * LABEL_BASE + treelet.parents[index] + 1
         new.inverse_lexical += pair.source[word].lexical
         new.deleted += pair.source[word].high < 0
-        new.hidden[0] -= pair.source[word].solid
+        new.source_hidden -= pair.source[word].is_word
     for position in range(start, end):
         index = member(treelet, pair.owners[position])
         if index >= 0:
             if new.places[index] < 0:
                 new.places[index] = new.target_length
-            if not _append_word(new, pair.target[position]):
+            if not _append_word(new, pair.target[position], _link_mask(treelet, pair, position)):
                 return False
     return _is_nested(treelet, new.places)
+
+
+@step
+def _link_mask(treelet: Records, pair: _Pair, target: int) -> int:
+    """A bit for each word of the treelet, set if it is linked to this target position."""
+    mask = 0
+    for index in range(treelet.size):
+        if is_linked(pair.own, treelet.words[index] - pair.first_word, target):
+            mask |= 1 << index
+    return mask
 
 
 @step

@@ -19,7 +19,7 @@ from tree2str.systems.rules.building import build_table
 from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.rules.table import Rulebook, RuleTable
 from tree2str.systems.treelet.extraction import extract_treelets
-from tree2str.systems.treelet.matching import ALONE, FEATURES, match_treelets
+from tree2str.systems.treelet.matching import ALONE, LAYOUT, match_treelets
 from tree2str.systems.treelet.projection import leanings, project
 from tree2str.systems.treelet.shapes import Family
 
@@ -58,7 +58,9 @@ def with_stand_ins(arcs: Arcs, places: Array) -> Array:
 
 
 class TreeletGrammar:
-    features = FEATURES
+    """Turns trees into forests over their dependencies."""
+
+    features = LAYOUT.names
 
     def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
         self._table, self._order, self._channel = table, order, channel
@@ -70,14 +72,19 @@ class TreeletGrammar:
         arcs = encode_arcs(marked, batch.ids, channel.labels)
         family = Family.of(arcs)
         treelets = match_treelets(self._table, family, self._order.gains(arcs))
-        alone = self.leaves.edges(batch, tokens, 3 * tokens + ALONE)
+        alone = self.leaves.edges(batch, tokens, 3 * tokens + ALONE, LAYOUT)
+        LAYOUT.by_name(alone.rules.features)["channel"] = 1
         upwards = np.lexsort((-family.depths, batch.ids.owners))
         number = (3 * np.argsort(upwards)[:, None] + np.arange(3)).ravel()
         edges = [alone.renumbered(number), treelets.renumbered(number)]
-        graph = Hypergraph.assemble(3 * batch.ids.lengths, edges, len(FEATURES))
-        graph.rules.features[: alone.rules.templates.size, FEATURES.index("channel")] = 1
+        graph = Hypergraph.assemble(3 * batch.ids.lengths, edges)
         places = cache(lambda: [pair for tree in marked for pair in _places(tree)])
-        return Forest(graph, lambda node: places()[upwards[node // 3]][node % 3 != ALONE])
+
+        def place(node: int) -> Place:
+            word, subtree = places()[upwards[node // 3]]
+            return word if node % 3 == ALONE else subtree
+
+        return Forest(graph, place)
 
 
 def _places(tree: Tree) -> list[tuple[Place, Place]]:

@@ -15,31 +15,37 @@ from tree2str.order.arrangements import BEAM, Arrangements, arrange
 from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
-from tree2str.search.hypergraph import KINDS, Edges, Rules
-from tree2str.systems.rules.choice import FEATURES as RULE_FEATURES
+from tree2str.search.features import Layout
+from tree2str.search.hypergraph import Edges, Room, Rules
 from tree2str.systems.rules.choice import (
+    RULE_FEATURES,
+    TREE_CONTEXTS,
     Choice,
     choose,
     copy_symbols,
     most_chosen,
     shape_of,
-    write_features,
+    start_rule,
+    write_rule_features,
     write_template,
+    write_tree_contexts,
 )
-from tree2str.systems.rules.table import MAX_TARGET, RuleTable
+from tree2str.systems.rules.table import COST_UNIT, LABELS, MAX_TARGET, RuleTable
 from tree2str.systems.treelet.shapes import MAX_SIZE, Family, branch_extent, member, treelets
 
-FEATURES = (*RULE_FEATURES, "wildcard", "wildcard_words")
+LAYOUT = Layout(
+    *("translate", "inverse", "words", "deletions", "unlearned", "spelling", "guess"),
+    *RULE_FEATURES,
+    "relaxed",
+    *TREE_CONTEXTS,
+    *("order", "channel", "wildcard", "wildcard_words"),
+)
 ALONE, SUBTREE, WRAPPED = 0, 1, 2
 
 #: The most orders tried for a translation, and how far their gain may fall below the best's.
 ORDERS_TRIED = 6
 MAX_LOSS = 4.0
 
-_WORDS, _RULES, _RULE, _ORDER, _WILDCARD, _WILDCARD_WORDS = map(
-    FEATURES.index, ("words", "rules", "rule", "order", "wildcard", "wildcard_words")
-)
-_TREELET, _ATTACH = KINDS.index("treelet"), KINDS.index("attach")
 _BARE = -1  # the rule of a word that no treelet translates
 
 
@@ -52,12 +58,20 @@ class _Work(NamedTuple):
     chosen: Array  # [treelet word] the order in use
     keys: Array  # [treelet word] where the rule puts it, among its family
     slots: Array  # [word] its tail
-    stack: Array
+    stack: Array  # for `_write_template`
     digests: Array  # of the current rule's templates so far
 
 
+class _Bundles(NamedTuple):
+    """Edges but for their rules: a bundle for each treelet."""
+
+    heads: Array
+    tails: Ragged
+    sizes: Array
+
+
 def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
-    """`gains` is from OrderModel.gains."""
+    """The edges of every treelet and wildcard that matches. `gains` is from OrderModel.gains."""
     found = treelets(family)
     sides = find_sorted(table.keys, found["digest"])
     kept = (sides >= 0) | (found["size"] == 0)
@@ -70,57 +84,69 @@ def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
     widths = (family.dependents.lengths[found["words"]] * inside).sum(axis=1) + 1
     rules = np.maximum(most_chosen(table, sides), 1)
     rules = (rules + 1) * np.where(widths > 1, ORDERS_TRIED, 1)
-    out = Edges(
-        np.empty(len(found), int),
-        Ragged(np.zeros(len(found) + 1, int), np.empty(widths.sum(), int)),
-        np.empty(len(found), int),
-        Rules.room(rules.sum(), rules @ (widths + MAX_TARGET), len(FEATURES), "treelet"),
+    room = Room.of(LAYOUT, "treelet", rules=rules.sum(), symbols=rules @ (widths + MAX_TARGET))
+    out = _Bundles(
+        heads=np.empty(len(found), int),
+        tails=Ragged(np.zeros(len(found) + 1, int), np.empty(widths.sum(), int)),
+        sizes=np.empty(len(found), int),
     )
     arrangements = arrange(family.dependents, gains)
     work = _Work(
-        family,
-        gains,
-        arrangements,
-        np.empty_like(arrangements.words),
-        np.empty((MAX_SIZE, BEAM)),
-        np.empty(MAX_SIZE, int),
-        np.empty(MAX_SIZE, int),
-        np.empty(len(gains), int),
-        np.empty(len(gains) + MAX_SIZE, int),
-        np.empty(ORDERS_TRIED, int),
+        family=family,
+        gains=gains,
+        arrangements=arrangements,
+        orders=np.empty_like(arrangements.words),
+        scores=np.empty((MAX_SIZE, BEAM)),
+        chosen=np.empty(MAX_SIZE, int),
+        keys=np.empty(MAX_SIZE, int),
+        slots=np.empty(len(gains), int),
+        stack=np.empty(len(gains) + MAX_SIZE, int),
+        digests=np.empty(ORDERS_TRIED, int),
     )
-    count = _match(table, found, sides, Choice.empty(), work, out)
+    written = room.written(_match(table, found, sides, Choice.empty(), work, out, room))
+    written.origins["kind"][written.origins["row"] == _BARE] = b"attach"
     tails = Ragged(out.tails.starts, out.tails.values[: out.tails.starts[-1]])
-    return out._replace(tails=tails, rules=out.rules.first(count))
+    return Edges(out.heads, tails, out.sizes, written)
 
 
 @kernel
 def _match(
-    table: RuleTable, found: Records, sides: Array, choice: Choice, work: _Work, out: Edges
+    table: RuleTable,
+    found: Records,
+    sides: Array,
+    choice: Choice,
+    work: _Work,
+    out: _Bundles,
+    room: Room,
 ) -> int:
+    """Write each treelet's bundle and its rules. Returns how many rules there are."""
     count = 0
     for index in range(len(found)):
         treelet, side, first = found[index], sides[index], count
         chosen = choose(table, side, treelet.contexts, choice) if side >= 0 else 0
         _write_tails(treelet, side, index, work, out)
         if treelet.size == 0:
-            count = _write_wildcards(table, choice, chosen, count, out.rules)
+            count = _write_wildcards(table, choice, chosen, count, room)
         else:
             for picked in range(max(chosen, 1)):
                 rule = choice.rules[picked] if side >= 0 else _BARE
-                _start_rule(table, choice, picked if side >= 0 else -1, 0, count, out.rules)
-                count = _write_orders(table, rule, treelet, count, work, out.rules)
+                features = start_rule(room, count, rule)
+                if rule != _BARE:
+                    write_rule_features(table, rule, features)
+                    write_tree_contexts(choice, picked, features)
+                    features.words = shape_of(table, rule).length
+                    features.relaxed = choice.shares[picked, LABELS] == 0
+                count = _write_orders(table, rule, treelet, count, work, room)
         out.sizes[index] = count - first
     return count
 
 
 @step
-def _write_tails(treelet: Records, side: int, index: int, work: _Work, out: Edges) -> None:
-    dependents, tails, arity = (
-        work.family.dependents,
-        out.tails.values[out.tails.starts[index] :],
-        0,
-    )
+def _write_tails(treelet: Records, side: int, index: int, work: _Work, out: _Bundles) -> None:
+    """A treelet's head, and its tails: the word's own lower node if it builds on that, and then
+    each dependent that it leaves uncovered."""
+    dependents, arity = work.family.dependents, 0
+    tails = out.tails.values[out.tails.starts[index] :]
     out.heads[index] = 3 * treelet.root + (SUBTREE if treelet.size else WRAPPED)
     if treelet.size == 0 or side == _BARE:
         tails[0], arity = 3 * treelet.root + (ALONE if treelet.size else SUBTREE), 1
@@ -133,44 +159,37 @@ def _write_tails(treelet: Records, side: int, index: int, work: _Work, out: Edge
 
 
 @step
-def _start_rule(
-    table: RuleTable, choice: Choice, picked: int, arity: int, row: int, rules: Rules
-) -> None:
-    """The features and origin of a picked rule, or with -1 those of no rule."""
-    if picked >= 0:
-        write_features(table, choice, picked, arity, rules.features[row])
-        rules.origins[row].row, rules.origins[row].kind = choice.rules[picked], _TREELET
-    else:
-        for feature in range(rules.features.shape[1]):
-            rules.features[row, feature] = 0.0
-        rules.origins[row].row, rules.origins[row].kind = -1, _ATTACH
-
-
-@step
-def _write_wildcards(
-    table: RuleTable, choice: Choice, chosen: int, count: int, rules: Rules
-) -> int:
+def _write_wildcards(table: RuleTable, choice: Choice, chosen: int, count: int, room: Room) -> int:
+    """Write the chosen wildcards from row `count`, and a rule that adds no word unless one of them
+    is that. Returns the next free row."""
     plain = False
     for picked in range(chosen):
-        _start_rule(table, choice, picked, 1, count, rules)
-        write_template(table, choice.rules[picked], rules.templates, count)
-        row = rules.features[count]
-        row[_WILDCARD], row[_WILDCARD_WORDS] = row[_RULE], row[_WORDS]
-        for feature in range(_RULES, _RULES + 10):  # These describe rules with source words.
-            row[feature] = 0.0
-        plain |= row[_WORDS] == 0
+        rule = choice.rules[picked]
+        features = start_rule(room, count, rule)
+        write_template(table, rule, room.rules, count)
+        write_tree_contexts(choice, picked, features)
+        features.wildcard = -COST_UNIT * table.rules[rule].forward
+        features.words = features.wildcard_words = shape_of(table, rule).length - 1
+        plain |= features.words == 0
         count += 1
     if plain:
         return count
-    _start_rule(table, choice, -1, 1, count, rules)
-    rules.templates.values[rules.templates.starts[count]] = -1
-    rules.templates.starts[count + 1] = rules.templates.starts[count] + 1
+    start_rule(room, count, _BARE)
+    starts = room.rules.templates.starts
+    starts[count + 1] = _write_slot(0, room.rules, starts[count])
     return count + 1
 
 
 @step
+def _write_slot(tail: int, rules: Rules, at: int) -> int:
+    """Write a tail's slot at `at`, and return the place after it."""
+    rules.templates.values[at], rules.links[at] = -1 - tail, 0
+    return at + 1
+
+
+@step
 def _write_orders(
-    table: RuleTable, rule: int, treelet: Records, first: int, work: _Work, rules: Rules
+    table: RuleTable, rule: int, treelet: Records, first: int, work: _Work, room: Room
 ) -> int:
     """Write the rule that was started in row `first` in its best order, and then in the orders
     that differ from that in one family. Returns the next free row."""
@@ -185,14 +204,14 @@ def _write_orders(
     count, varied, variant, loss = first, 0, work.chosen[0], 0.0
     while varied >= 0 and count - first < ORDERS_TRIED:
         usual, work.chosen[varied] = work.chosen[varied], variant
-        digest = _write_template(table, rule, treelet, count, work, rules.templates)
+        digest = _write_template(table, rule, treelet, count, work, room.rules)
         work.chosen[varied], fresh = usual, True
         for earlier in range(count - first):
             fresh &= work.digests[earlier] != digest
         if fresh:
-            for feature in range(rules.features.shape[1]):
-                rules.features[count, feature] = rules.features[first, feature]
-            rules.features[count, _ORDER], rules.origins[count] = best - loss, rules.origins[first]
+            room.features[count] = room.features[first]
+            room.features[count].order = best - loss
+            room.rules.origins[count].row = rule
             work.digests[count - first] = digest
             count += 1
         if variant != usual:
@@ -219,15 +238,14 @@ def _fit_orders(table: RuleTable, rule: int, treelet: Records, index: int, work:
             )
     columns = slice(work.arrangements.starts[head], work.arrangements.starts[head + 1])
     for order in range(work.arrangements.counts[head]):
-        given, words, score = (
-            work.arrangements.words[order, columns],
-            work.orders[order, columns],
-            0.0,
-        )
+        given, words = work.arrangements.words[order, columns], work.orders[order, columns]
+        score = 0.0
         for place in range(len(words)):
             words[place] = given[place]
             key = _key(treelet, words[place], work)
-            for earlier in range(place if key >= 0 else 0):
+            if key < 0:
+                continue
+            for earlier in range(place):
                 if _key(treelet, words[earlier], work) > key:
                     words[earlier], words[place] = words[place], words[earlier]
                     key = _key(treelet, words[place], work)
@@ -239,26 +257,29 @@ def _fit_orders(table: RuleTable, rule: int, treelet: Records, index: int, work:
 
 @step
 def _key(treelet: Records, word: int, work: _Work) -> int:
+    """Where the current rule puts a word, or -1 if it leaves that to the order model."""
     index = member(treelet, word)
     return work.keys[index] if index >= 0 else -1
 
 
 @step
 def _write_template(
-    table: RuleTable, rule: int, treelet: Records, row: int, work: _Work, templates: Ragged
+    table: RuleTable, rule: int, treelet: Records, row: int, work: _Work, rules: Rules
 ) -> int:
     """Read the treelet off in the chosen orders. Returns a digest of the template."""
+    templates = rules.templates
     at, starts = templates.starts[row], work.arrangements.starts
     work.stack[0], depth = treelet.root, 1  # Words stand for subtrees, and -1 - word for itself.
     while depth > 0:
         depth -= 1
         word = work.stack[depth]
         index = member(treelet, max(word, -1 - word))
-        if index < 0 or (word < 0 and rule == _BARE):
-            templates.values[at] = -1 - (work.slots[word] if index < 0 else 0)
-            at += 1
+        if index < 0:
+            at = _write_slot(work.slots[word], rules, at)
+        elif word < 0 and rule == _BARE:
+            at = _write_slot(0, rules, at)
         elif word < 0:
-            at = _write_block(table, rule, treelet, index, templates.values, at)
+            at = _write_block(table, rule, treelet, index, rules, at)
         else:
             for column in range(starts[word + 1] - 1, starts[word] - 1, -1):
                 other = work.orders[work.chosen[index], column]
@@ -272,7 +293,7 @@ def _write_template(
 
 @step
 def _write_block(
-    table: RuleTable, rule: int, treelet: Records, index: int, out: Array, at: int
+    table: RuleTable, rule: int, treelet: Records, index: int, rules: Rules, at: int
 ) -> int:
     """A word's translation runs from its place to the next word's."""
     entry = shape_of(table, rule)
@@ -280,4 +301,4 @@ def _write_block(
     for other in range(treelet.size):
         if entry.places[other] > start:
             end = min(end, entry.places[other])
-    return copy_symbols(table, rule, start, end, out, at) if start >= 0 else at
+    return copy_symbols(table, rule, start, end, rules, at) if start >= 0 else at

@@ -42,12 +42,13 @@ def leanings(family: Family, evidence: Evidence, punctuation: Array) -> Array:
 
 
 def project(family: Family, evidence: Evidence, leaning: Array) -> Projection:
+    """The target trees of some pairs (Quirk, Menezes and Cherry 2005). See `leanings`."""
     words = len(family.depths)
     projection = Projection(
-        np.full(len(evidence.target.values), -1),
-        np.full(words, -1),
-        family.arcs.heads.copy(),
-        np.tile([np.iinfo(np.int16).max, -1], (words, 1)),
+        owners=np.full(len(evidence.target.values), -1),
+        anchors=np.full(words, -1),
+        heads=family.arcs.heads.copy(),
+        extents=np.tile([np.iinfo(np.int16).max, -1], (words, 1)),
     )
     _project(family, evidence, leaning, projection)
     return projection
@@ -55,6 +56,7 @@ def project(family: Family, evidence: Evidence, leaning: Array) -> Projection:
 
 @kernel
 def _project(family: Family, evidence: Evidence, leaning: Array, projection: Projection) -> None:
+    """For each pair: give each target word an owner, repair the tree, and note the extents."""
     for pair in range(len(evidence.source.starts) - 1):
         first, end = evidence.source.starts[pair], evidence.source.starts[pair + 1]
         tokens = slice(evidence.target.starts[pair], evidence.target.starts[pair + 1])
@@ -118,6 +120,7 @@ def _repair(first: int, end: int, projection: Projection) -> None:
 
 @step
 def _dominates(heads: Array, ancestor: int, word: int) -> bool:
+    """Whether `ancestor` is the word, or lies on its path to the root."""
     while word >= 0 and word != ancestor:
         word = heads[word]
     return word == ancestor

@@ -8,7 +8,15 @@ from tree2str.order.pairs import Arcs
 from tree2str.runtime.arrays import Array, Ragged, Records, best_in_groups, offsets, record
 from tree2str.runtime.hashing import extend, scramble
 from tree2str.runtime.jit import kernel, step
-from tree2str.systems.rules.table import CONTEXT_COUNT, MAX_TARGET
+from tree2str.systems.rules.table import (
+    BELOW,
+    CONTEXT_COUNT,
+    LABELS,
+    LEFT,
+    MAX_TARGET,
+    PARENT,
+    RIGHT,
+)
 
 MAX_SIZE = 4
 #: Only a head's nearest dependents can be in a treelet with it.
@@ -84,6 +92,7 @@ def member(treelet: Records, word: int) -> int:
 
 @step
 def is_under(treelet: Records, index: int, top: int) -> bool:
+    """Whether the treelet's word `index` is its word `top`, or lies anywhere below that."""
     while index >= 0 and index != top:
         index = treelet.parents[index]
     return index == top
@@ -132,15 +141,12 @@ def _describe(family: Family, found: Records) -> None:
 def _set_contexts(
     treelet: Records, labels: int, above: int, left: int, right: int, below: int
 ) -> None:
-    keys = (
-        extend(0, labels),
-        extend(1, above),
-        extend(2, left),
-        extend(3, right),
-        extend(4, below),
-    )
-    for context in range(CONTEXT_COUNT):
-        treelet.contexts[context] = keys[context] & 0x7FFFFFFF
+    """Give the treelet a 31-bit digest of each context."""
+    treelet.contexts[LABELS] = extend(LABELS, labels) & 0x7FFFFFFF
+    treelet.contexts[PARENT] = extend(PARENT, above) & 0x7FFFFFFF
+    treelet.contexts[LEFT] = extend(LEFT, left) & 0x7FFFFFFF
+    treelet.contexts[RIGHT] = extend(RIGHT, right) & 0x7FFFFFFF
+    treelet.contexts[BELOW] = extend(BELOW, below) & 0x7FFFFFFF
 
 
 @step
