@@ -1,11 +1,15 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
+import numpy as np
 import pytest
 
 import tree2str
 from tree2str import ModelError
+from tree2str.store import folder as store
 
 TREE = "(S (NP (NNP Amit)) (VP (VBZ sleeps) (ADVP (RB here))) (. .))"
 
@@ -114,3 +118,81 @@ def test_a_full_disk_leaves_the_old_model_whole(copy, folders, monkeypatch, succ
     with pytest.raises(ModelError, match="No space"):
         tree2str.load(folders / "fragment").save(copy)
     assert contents(copy) == before
+
+
+LOOKALIKES = ["0123456789abcdef" * 2 + ending for ending in (".npy", ".npy.part")]
+
+
+@pytest.mark.parametrize("name", [*LOOKALIKES, "manifest.json.part", "write.lock"])
+def test_a_folder_of_files_that_are_named_like_ours_is_refused(tmp_path, name):
+    with open(tmp_path / name, "wb") as file:
+        np.save(file, np.arange(3))
+    before = (tmp_path / name).read_bytes()
+    with pytest.raises(ModelError, match="left alone"):
+        store.write_folder(tmp_path, {}, {"a": np.ones(2)})
+    with pytest.raises(ModelError, match="not a tree2str model"):
+        tree2str.load(tmp_path)
+    assert os.listdir(tmp_path) == [name] and (tmp_path / name).read_bytes() == before
+
+
+def test_a_save_deletes_our_leftovers_and_not_their_lookalikes(tmp_path):
+    store.write_folder(tmp_path, {}, {"a": np.ones(2)})
+    np.save(tmp_path / f"{store.fingerprint(np.ones(5))}.npy", np.ones(5))  # of a killed save
+    (tmp_path / "manifest.json.tree2str-part").write_text("{")
+    np.save(tmp_path / LOOKALIKES[0], np.arange(3))
+    (tmp_path / LOOKALIKES[1]).write_text("mine")
+    store.write_folder(tmp_path, {"seed": np.int64(3)}, {"a": np.ones(3)})
+    new = f"{store.fingerprint(np.ones(3))}.npy"
+    assert set(contents(tmp_path)) == {"manifest.json", new, *LOOKALIKES}
+    assert store.read_folder(tmp_path)[0]["seed"] == 3
+
+
+@pytest.mark.parametrize("manifest", [None, "", '{"format": "tree'])
+def test_a_model_with_a_damaged_manifest_can_be_saved_over(tmp_path, manifest):
+    store.write_folder(tmp_path, {}, {"a": np.ones(2)})
+    (tmp_path / "manifest.json").unlink()
+    if manifest is not None:
+        (tmp_path / "manifest.json").write_text(manifest)
+    store.write_folder(tmp_path, {}, {"a": np.ones(3)})
+    assert len(store.read_folder(tmp_path)[1]["a"]) == 3 and len(contents(tmp_path)) == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+@pytest.mark.parametrize("protected", ["", "manifest.json"])
+def test_a_write_protected_model_is_left_alone(tmp_path, protected):
+    store.write_folder(tmp_path, {}, {"a": np.ones(2)})
+    before = contents(tmp_path)
+    (tmp_path / protected).chmod(0o555)
+    with pytest.raises(ModelError, match="write-protected|read-only"):
+        store.write_folder(tmp_path, {}, {"a": np.ones(3)})
+    (tmp_path / protected).chmod(0o755)
+    assert contents(tmp_path) == before
+
+
+def test_an_array_of_objects_is_never_mapped(tmp_path):
+    store.write_folder(tmp_path, {}, {"a": np.ones(2)})
+    np.save(next(tmp_path.glob("*.npy")), np.array([None, print]))
+    with pytest.raises(ModelError, match="damaged"):
+        store.read_folder(tmp_path)
+
+
+def test_twenty_models_decode_with_few_descriptors_and_having_none_is_no_damage(folders):
+    pytest.importorskip("resource")
+    program = """
+import os, resource, sys, tree2str
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+models = [tree2str.load(sys.argv[1]) for _ in range(20)]
+print(len({model.translate(sys.argv[2]).text for model in models}))
+try:
+    while True:
+        os.open(os.devnull, os.O_RDONLY)
+except OSError:
+    try:
+        tree2str.load(sys.argv[1])
+    except tree2str.ModelError as error:
+        print(error)
+"""
+    folder = folders / "fragment"
+    printed = subprocess.check_output([sys.executable, "-c", program, folder, TREE], text=True)
+    assert printed == f"1\ncannot read the model in {folder}: Too many open files\n"

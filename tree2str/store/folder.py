@@ -7,10 +7,9 @@ import hashlib
 import json
 import logging
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO
@@ -18,27 +17,31 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from tree2str.formats.lines import FilePath
+from tree2str.formats.model_files import (
+    ARRAY,
+    CHECKPOINT,
+    FORMAT,
+    LOCK,
+    MANIFEST,
+    PARTIAL,
+    parse_manifest,
+)
+from tree2str.formats.overwriting import is_protected
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
+from tree2str.runtime.mapping import map_file
 from tree2str.store.migration import upgrade
 from tree2str.systems.rules.migration import upgrade_rules
 from tree2str.systems.weights import DEFAULT_WEIGHTS
 
 log = logging.getLogger(__name__)
 
-FORMAT = "tree2str"
 VERSION = 3
-MANIFEST = "manifest.json"
 #: A folder holds a translation system, or else the CRFs that mark clauses.
 CLAUSES = "clauses"
 
-CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
-
 #: So many arrays are saved at once, since each waits for the disk.
 _WRITERS = 3
-_LOCK = "write.lock"
-_ARRAY = re.compile(r"[0-9a-f]{32}\.npy")
-_LEFTOVER = re.compile(rf"({_ARRAY.pattern}|{MANIFEST})\.part")
 
 
 def fingerprint(array: Array) -> str:
@@ -53,7 +56,8 @@ class StoredArrays(Mapping[str, Array]):
 
     def __init__(self, folder: Path, files: dict[str, str]) -> None:
         self._folder, self._files = folder, files
-        self._arrays = {name: _map(folder / file) for name, file in files.items()}
+        with _explaining(f"cannot read the model in {folder}"):
+            self._arrays = {name: _map(folder / file) for name, file in files.items()}
         self._checked: set[str] = set()
 
     def __getitem__(self, name: str) -> Array:
@@ -64,6 +68,9 @@ class StoredArrays(Mapping[str, Array]):
                 raise _damaged(self._folder, f"{self._files[name]} ({name}) fails its checksum")
             self._checked.add(name)
         return self._arrays[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._files
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._files)
@@ -78,12 +85,12 @@ def read_folder(
     """The manifest's own entries, and the arrays."""
     folder = Path(path)
     while True:
-        manifest = _read_manifest(folder)
+        last_save, manifest = _last_save(folder), _read_manifest(folder)
         _require_purpose(path, manifest, system)
         try:
             arrays = StoredArrays(folder, manifest["arrays"])
         except ModelError:
-            if _read_manifest(folder) == manifest:
+            if _last_save(folder) == last_save:
                 raise
             continue  # Another run replaced the model just now.
         outer = ("format", "version", "arrays", "checksum")
@@ -98,6 +105,14 @@ def read_folder(
         return entries, upgrade_rules(upgrade(arrays, manifest["version"]), manifest["version"])
 
 
+def _last_save(folder: Path) -> tuple[int, int] | None:
+    """What differs after any save, even one that puts back the model that was there before."""
+    with suppress(OSError):
+        status = (folder / MANIFEST).stat()
+        return status.st_ino, status.st_mtime_ns
+    return None
+
+
 def _require_purpose(path: FilePath, manifest: dict[str, Any], system: str | None) -> None:
     held, wanted = (
         "a clause model" if name == CLAUSES else "a translation model"
@@ -108,29 +123,49 @@ def _require_purpose(path: FilePath, manifest: dict[str, Any], system: str | Non
 
 
 def check_destination(path: FilePath, system: str | None = None) -> None:
-    """Refuse a place that holds anything but a model, or that cannot be written."""
-    folder = Path(path).absolute()
-    nearest = next(place for place in (folder, *folder.parents) if place.exists())
-    if not nearest.is_dir():
-        raise ModelError(f"cannot write a model to {path}: {nearest} is a file")
-    if not os.access(nearest, os.W_OK):
-        raise ModelError(f"cannot write a model to {path}: {nearest} is read-only")
-    if nearest != folder:
-        return
-    if (manifest := _parse(folder / MANIFEST)).get("format") == FORMAT:
-        return _require_purpose(path, manifest, system)
-    # What an interrupted first save, or a model with a damaged manifest, leaves.
-    names = set(os.listdir(folder))
-    ours = {
+    """Refuse a place that holds anything but a model, or that cannot or should not be written."""
+    folder, failure = Path(path).absolute(), f"cannot write a model to {path}"
+    with _explaining(failure):
+        nearest = next(place for place in (folder, *folder.parents) if place.exists())
+        if not nearest.is_dir():
+            raise ModelError(f"{failure}: {nearest} is a file")
+        if not os.access(nearest, os.W_OK):
+            raise ModelError(f"{failure}: {nearest} is read-only")
+        if nearest != folder:
+            return
+        if is_protected(folder) or is_protected(folder / MANIFEST):
+            raise ModelError(f"{failure}: it is write-protected. Name another folder")
+        manifest = parse_manifest(folder)
+        if manifest.get("format") == FORMAT:
+            _require_purpose(path, manifest, system)
+        elif not _holds_only_remains(folder):
+            raise ModelError(
+                f"{path} is not a tree2str model and is not empty, so it is left alone. "
+                "Name a new folder"
+            )
+
+
+def _holds_only_remains(folder: Path) -> bool:
+    """Whether all in it is what an interrupted run, or a model with a damaged manifest, leaves.
+
+    Other programs name files as we do, so the proof is an array that is named by its checksum.
+    """
+    names = [
         name
-        for name in names
-        if _is_disposable(name) or CHECKPOINT.fullmatch(name) or name == _LOCK
-    }
-    if names - ours - ({MANIFEST} if _LOCK in ours else set()):
-        raise ModelError(
-            f"{path} is not a tree2str model and is not empty, so it is left alone. "
-            "Name a new folder"
-        )
+        for name in os.listdir(folder)
+        if not (name.endswith(PARTIAL) or CHECKPOINT.fullmatch(name))
+    ]
+    if LOCK in names and (folder / LOCK).stat().st_size == 0:
+        names.remove(LOCK)
+    if not names:
+        return True
+    arrays = [name for name in names if ARRAY.fullmatch(name)]
+    manifest = parse_manifest(folder)
+    if set(names) - {*arrays, MANIFEST} or (manifest and "arrays" not in manifest):
+        return False
+    if any(_is_whole(folder / name) for name in arrays):
+        return True
+    return parse_manifest(folder).get("format") == FORMAT  # Another run has just saved here.
 
 
 def write_folder(path: FilePath, entries: dict[str, Any], arrays: Mapping[str, Array]) -> None:
@@ -142,18 +177,37 @@ def write_folder(path: FilePath, entries: dict[str, Any], arrays: Mapping[str, A
     files = {name: f"{digest}.npy" for name, digest in zip(arrays, digests, strict=True)}
     manifest = {"format": FORMAT, "version": VERSION, **entries, "arrays": files}
     manifest["checksum"] = _checksum(manifest)
-    try:
+    text = json.dumps(manifest, indent=1, allow_nan=False, default=_plain)
+    contents = {folder / file: arrays[name] for name, file in files.items()}
+    with _explaining(f"cannot write a model to {path}"):
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / _LOCK):
+        with FileLock(folder / LOCK):
+            replaced = _committed_arrays(folder)
+            added = set(files.values()) - set(os.listdir(folder))
             try:
-                contents = {folder / file: arrays[name] for name, file in files.items()}
                 _map_threads(_write_array, contents, contents.values())
-                text = json.dumps(manifest, indent=1, allow_nan=False)
                 _replace(folder / MANIFEST, lambda out: out.write(text.encode()))
-            finally:
-                _sweep(folder)
+            except BaseException:
+                _sweep(folder, lambda name: name in added)
+                raise
+            # A whole array that no manifest names was left by a save that was killed.
+            _sweep(folder, lambda name: name in replaced or _is_whole(folder / name))
+
+
+@contextmanager
+def _explaining(failure: str) -> Iterator[None]:
+    """Give the system's own reason, such as permissions or too many open files. It is no damage."""
+    try:
+        yield
     except OSError as error:
-        raise ModelError(f"cannot write a model to {path}: {error.strerror or error}") from None
+        raise ModelError(f"{failure}: {error.strerror or error}") from None
+
+
+def _plain(value: object) -> Any:
+    """A NumPy number among the settings, as JSON can write it."""
+    if not isinstance(value, np.generic):
+        raise TypeError(f"a manifest cannot hold {value!r}")
+    return value.item()
 
 
 def _map_threads(function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
@@ -165,45 +219,53 @@ def _map_threads(function: Callable[..., Any], *columns: Iterable[Any]) -> list[
 def _checksum(manifest: dict[str, Any]) -> str:
     """Of everything but the weights, which users may edit."""
     fixed = {key: value for key, value in manifest.items() if key not in ("weights", "checksum")}
-    return hashlib.sha256(json.dumps(fixed, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def _parse(file: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError, RecursionError):
-        if isinstance(parsed := json.loads(file.read_bytes()), dict):
-            return parsed
-    return {}
+    text = json.dumps(fixed, sort_keys=True, default=_plain)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
-    if not folder.is_dir():
-        what = "is a file, not a model folder" if folder.exists() else "does not exist"
-        raise ModelError(f"{folder} {what}. `tree2str train` makes a model")
-    manifest = _parse(folder / MANIFEST)
-    if manifest.get("format") != FORMAT:
-        if any(map(CHECKPOINT.fullmatch, os.listdir(folder))):
-            raise ModelError(f"training of {folder} has not finished; the same command resumes it")
-        if any(_ARRAY.fullmatch(name) for name in os.listdir(folder)):
-            raise _damaged(folder, f"{MANIFEST} is missing or cannot be read")
-        raise ModelError(f"{folder} is not a tree2str model: it has no {MANIFEST} of ours")
+    with _explaining(f"cannot read the model in {folder}"):
+        if not folder.is_dir():
+            what = "is a file, not a model folder" if folder.exists() else "does not exist"
+            raise ModelError(f"{folder} {what}. `tree2str train` makes a model")
+        manifest = parse_manifest(folder)
+        if manifest.get("format") != FORMAT:
+            names = os.listdir(folder)
+            if any(map(CHECKPOINT.fullmatch, names)):
+                raise ModelError(
+                    f"training of {folder} has not finished; the same command resumes it"
+                )
+            if any(ARRAY.fullmatch(name) and _is_whole(folder / name) for name in names):
+                raise _damaged(folder, f"{MANIFEST} is missing or cannot be read")
+            raise ModelError(f"{folder} is not a tree2str model: it has no {MANIFEST} of ours")
     if isinstance(version := manifest.get("version"), int) and version > VERSION:
         raise ModelError(
             f"{folder} has format version {version}, which is newer than this tree2str reads "
             f"({VERSION}). Upgrade tree2str"
         )
     files = manifest.get("arrays")
-    named = isinstance(files, dict) and all(_ARRAY.fullmatch(str(f)) for f in files.values())
+    named = isinstance(files, dict) and all(ARRAY.fullmatch(str(f)) for f in files.values())
     if not named or manifest.get("checksum") != _checksum(manifest):
         raise _damaged(folder, f"{MANIFEST} has been altered; only its weights may be edited")
     return manifest
 
 
 def _map(file: Path) -> Array:
+    """The array of a .npy file, which is paged in as it is read."""
+    npy = np.lib.format
     try:
-        # Copy-on-write, since Numba would compile each kernel again for read-only arrays.
-        return np.asarray(np.lib.format.open_memmap(file, mode="c"))
-    except (OSError, ValueError, TypeError, SyntaxError, TokenError, OverflowError):
-        raise _damaged(file.parent, f"{file.name} is missing or cut short") from None
+        with open(file, "rb") as stream:
+            major, _ = npy.read_magic(stream)
+            read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+            shape, fortran_order, dtype = read_header(stream)
+            if dtype.hasobject:
+                raise ValueError("its bytes would be taken for pointers")
+            order: Any = "F" if fortran_order else "C"
+            return np.ndarray(shape, dtype, map_file(stream), offset=stream.tell(), order=order)
+    except (FileNotFoundError, IsADirectoryError):
+        raise _damaged(file.parent, f"{file.name} is missing") from None
+    except (ValueError, TypeError, SyntaxError, TokenError, OverflowError):
+        raise _damaged(file.parent, f"{file.name} is cut short or is not an array") from None
 
 
 def _damaged(folder: Path, reason: str) -> ModelError:
@@ -221,12 +283,8 @@ def _write_array(file: Path, array: Array) -> None:
         _replace(file, lambda out: np.save(out, array))
 
 
-def _is_disposable(name: str) -> bool:
-    return bool(_ARRAY.fullmatch(name) or _LEFTOVER.fullmatch(name))
-
-
 def _replace(file: Path, write: Callable[..., object]) -> None:
-    partial = file.with_name(f"{file.name}.part")
+    partial = file.with_name(file.name + PARTIAL)
     out: BinaryIO
     with open(partial, "wb") as out:
         write(out)
@@ -235,11 +293,18 @@ def _replace(file: Path, write: Callable[..., object]) -> None:
     os.replace(partial, file)
 
 
-def _sweep(folder: Path) -> None:
-    """Delete our files that the committed manifest does not name."""
-    files = _parse(folder / MANIFEST).get("arrays")
-    used = set(map(str, files.values())) if isinstance(files, dict) else set()
-    for name in os.listdir(folder):
-        if _is_disposable(name) and name not in used:
-            with suppress(OSError):  # Windows keeps a mapped file until its reader is done.
+def _committed_arrays(folder: Path) -> set[str]:
+    files = parse_manifest(folder).get("arrays")
+    return set(map(str, files.values())) if isinstance(files, dict) else set()
+
+
+def _sweep(folder: Path, is_ours: Callable[[str], bool]) -> None:
+    """Delete half-written files, and those of our arrays that the manifest does not name."""
+    try:
+        unused = set(os.listdir(folder)) - _committed_arrays(folder)
+    except OSError:  # Then there is no knowing which are used.
+        return
+    for name in unused:
+        with suppress(OSError):  # Windows keeps a mapped file until its reader is done.
+            if name.endswith(PARTIAL) or (ARRAY.fullmatch(name) and is_ours(name)):
                 (folder / name).unlink()
