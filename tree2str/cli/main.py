@@ -6,8 +6,11 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from tree2str.cli.arguments import parser
+from tree2str.cli.files import inputs_of, outputs_of
+from tree2str.cli.signals import tidy_termination
 from tree2str.runtime.errors import Tree2StrError
 
 log = logging.getLogger("tree2str")
@@ -30,15 +33,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler.setFormatter(_Messages())
     log.addHandler(handler)
     log.setLevel(logging.WARNING if options.pop("quiet", False) else logging.INFO)
+    outputs = outputs_of(options)
     try:
-        from tree2str.cli import commands  # Late, so that --help needs no NumPy.
-        from tree2str.runtime.workers import RARE_COLLECTIONS
-
-        gc.set_threshold(*RARE_COLLECTIONS)
-        return getattr(commands, options.pop("command"))(**options)
-    except BrokenPipeError:
+        with tidy_termination():
+            return _run(options, outputs)
+    except BrokenPipeError:  # The reader has all that it wants, as with `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return 0 if len(set(outputs)) == 1 else 141  # Any other output was not finished.
     except (Tree2StrError, OSError) as error:
         log.error("%s", error)
     except MemoryError:
@@ -52,3 +53,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if arguments is None:  # A last collection would only slow the exit.
             gc.freeze()
     return 1
+
+
+def _run(options: dict[str, Any], outputs: list[str]) -> int:
+    from tree2str.cli import commands  # Late, so that --help needs no NumPy.
+    from tree2str.formats.overwriting import check_outputs
+    from tree2str.runtime.workers import RARE_COLLECTIONS
+
+    check_outputs(outputs, inputs_of(options))
+    gc.set_threshold(*RARE_COLLECTIONS)
+    return getattr(commands, options.pop("command"))(**options)

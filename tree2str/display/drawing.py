@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from tree2str.display.markup import escape, width
-from tree2str.formats.lines import FilePath
+from tree2str.formats.lines import FilePath, plain_name
+from tree2str.formats.output import write_file
+from tree2str.runtime.errors import InputError
 
 COLOURS = {
     "node": "#1f2933",
@@ -24,7 +25,13 @@ class Drawing:
     svg: str
 
     def save(self, path: FilePath) -> None:
-        Path(path).write_text(self.svg, encoding="utf-8")
+        """Write it as SVG. A name that promises another format is refused."""
+        if (ending := plain_name(path).suffix).lower() not in (".svg", ""):
+            raise InputError(
+                f"a drawing is saved as SVG, so {path} must end in .svg, not {ending}. "
+                "Inkscape or rsvg-convert turns SVG into PDF or PNG"
+            )
+        write_file(path, self.svg.encode())
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -115,8 +122,9 @@ def draw_curve(values: Sequence[float], first: int) -> Drawing:
 
 
 def _text(x: float, y: float, text: str, role: str, size: int = 14) -> str:
-    struck = ' text-decoration="line-through"' * (role == "dropped")
-    style = f'fill="{COLOURS[role]}" font-size="{size}"{struck}'
+    style = f'fill="{COLOURS[role]}" font-size="{size}"'
+    if role == "dropped":
+        style += ' text-decoration="line-through"'
     return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(text)}</text>'
 
 
