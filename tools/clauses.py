@@ -22,7 +22,7 @@ KINDS = ("finite", "non-finite", "both")
 def spans(marked: Iterable[tuple[str, str]], embedded: bool) -> set[tuple[int, int, int]]:
     found = set()
     for number, (line, _) in enumerate(marked):
-        words, zones, _ = parse_markup(line.split(" "))
+        words, zones, *_ = parse_markup(line.split(" "))
         found |= {
             (number, *span) for span in zones.spans if not embedded or span != (0, len(words))
         }

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -60,35 +61,70 @@ def models(folders, dependency_model):
     return {"constituency": tree2str.load(folders / "fragment"), "dependency": dependency_model}
 
 
-@settings(max_examples=400)
-@given(damaged(BRACKETS) | damaged(CONLL))
+def survivors(text, read, check, examples=200):
+    """Check what is read from each damaged copy. Some must be read, and some refused.
+
+    Only reading may fail, so a check that raises an error of ours fails the test too.
+    """
+    outcomes = Counter()
+
+    @settings(max_examples=examples)
+    @given(damaged(text))
+    def attempt(copy):
+        try:
+            result = read(copy)
+        except Tree2StrError:
+            outcomes["refused"] += 1
+        else:
+            outcomes["read"] += 1
+            check(result)
+
+    check(read(text))
+    attempt()
+    assert outcomes["read"] >= 5 and outcomes["refused"] >= 5
+
+
+@pytest.mark.parametrize("text", [BRACKETS, CONLL], ids=["brackets", "conll"])
 def test_trees_that_are_read_can_be_translated(scratch, models, text):
-    with suppress(Tree2StrError):
-        for sentence in read_sentences(scratch(text)):
-            assert sentence.tree.covered()[-1:] in ([], [list(range(len(sentence.tree.words)))])
-            models[sentence.tree.kind].translate(sentence.tree, beam=2)
+    def check(trees):
+        for tree in filter(None, trees):
+            assert tree.covered()[-1] == list(range(len(tree.words)))
+            assert models[tree.kind].translate(tree, beam=2).source.words == tree.words
+
+    assert sum(map(bool, tree2str.read_trees(scratch(text)))) == 2
+    survivors(text, lambda copy: tree2str.read_trees(scratch(copy)), check)
 
 
-@settings(max_examples=400)
-@given(damaged(ARPA))
-def test_a_language_model_that_is_read_scores_finitely(scratch, text):
-    with suppress(Tree2StrError):
-        assert abs(read_arpa(scratch(text))[0].score([0, 0, 1, -1, 0])) < 1e4
+@pytest.mark.parametrize("good", [f"{TREE}\n", CONLL[: len(CONLL) // 2]], ids=["brackets", "conll"])
+@given(data=st.data())
+def test_damage_to_one_sentence_spares_those_around_it(scratch, good, data):
+    middle = data.draw(damaged(good.strip())).strip()
+    text = f"{good * 9}{middle}{good[len(good.rstrip()) :]}{good * 9}"
+    trees = [sentence.tree for sentence in read_sentences(scratch(text))]
+    assert trees[:8] + trees[-9:] == [tree2str.as_tree(good)] * 17
 
 
-@settings(max_examples=200)
-@given(damaged("0-0 1-1 2-0"))
-def test_links_that_are_read_lie_inside_the_pair(scratch, text):
-    with suppress(Tree2StrError):
-        (links,) = read_bitext([TREE], ["a b"], scratch(text)).links
+def test_a_language_model_that_is_read_scores_finitely(scratch):
+    def check(model):
+        assert abs(model.score([0, 0, 1, -1, 0])) < 1e4
+
+    survivors(ARPA, lambda copy: read_arpa(scratch(copy))[0], check, examples=400)
+
+
+def test_links_that_are_read_lie_inside_the_pair(scratch):
+    def check(bitext):
+        (links,) = bitext.links
         assert all(0 <= i < 3 and 0 <= j < 2 for i, j in links)
 
+    survivors("0-0 1-1 2-0", lambda copy: read_bitext([TREE], ["a b"], scratch(copy)), check)
 
-@settings(max_examples=200)
-@given(damaged('a,b\n"c, ""d""",e\n') | damaged("a\tb\nc\td\n"), st.sampled_from(["ab", "12"]))
-def test_sheet_rows_have_the_wanted_cells(scratch, text, columns):
-    with suppress(Tree2StrError):
-        assert all(len(row.cells) == 2 for row in read_sheet(scratch(text), columns))
+
+@pytest.mark.parametrize("text", ['a,b\n"c, ""d""",e\n', "a\tb\nc\td\n"])
+def test_sheet_rows_have_the_wanted_cells(scratch, text):
+    def check(rows):
+        assert all(len(row.cells) == 2 for row in rows)
+
+    survivors(text, lambda copy: list(read_sheet(scratch(copy), "ab")), check, examples=100)
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,14 @@
 import bz2
 import gzip
 import lzma
+import os
+from types import SimpleNamespace
 
 import pytest
 
 from tree2str import InputError
 from tree2str.corpus.bitext import read_text
+from tree2str.formats.lines import is_stream
 
 CLEAN = "café b\n\nc d\n"
 
@@ -48,3 +51,12 @@ def test_a_damaged_archive(write, content):
 def test_an_endless_line_is_refused(write):
     with pytest.raises(InputError, match="a:2: .* limit"):
         read_text(write("a", "ok\n" + "x" * 3_000_000))
+
+
+def test_a_pipe_is_a_stream_even_if_it_says_that_it_can_seek(monkeypatch, write):
+    reading, writing = os.pipe()
+    with open(reading) as pipe, open(writing, "w"), open(write("a", "x")) as file:
+        for stream, expected in [(pipe, True), (file, False)]:
+            stdin = SimpleNamespace(fileno=stream.fileno, seekable=lambda: True)
+            monkeypatch.setattr("sys.stdin", stdin)
+            assert is_stream("-") is expected

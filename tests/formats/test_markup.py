@@ -29,7 +29,7 @@ odd_words = st.lists(st.sampled_from([*ODD, '"', "''", "\u00a0x", "&lt;"]), min_
 @given(st.data(), odd_words)
 def test_markup_reads_back(data, words):
     marks = data.draw(zones(len(words)))
-    found, read, _ = parse_markup(format_markup(words, marks).split(" "))
+    found, read, *_ = parse_markup(format_markup(words, marks).split(" "))
     assert (found, set(read.spans), set(read.walls)) == (words, set(marks.spans), set(marks.walls))
 
 
@@ -89,7 +89,52 @@ def test_a_bad_lattice_is_one_bad_sentence(line, cause):
 def test_no_line_breaks_the_readers(parts):
     assert read_line("((('a',1" + "".join(parts), "").place == ""
     try:
-        words, marks, clauses = parse_markup(parts)
+        words, marks, clauses, _ = parse_markup(parts)
     except InputError:
         return
     assert all(0 <= span[0] < span[1] <= len(words) for span in (*marks.spans, *clauses))
+
+
+@pytest.mark.parametrize(
+    "line, terms",
+    [
+        ('a <np translation="X Y">b c</np> d', [(1, 3, ("X", "Y"))]),
+        ("a <n english='l&apos; &lt;'> b c </n> d", [(1, 3, ("l'", "<"))]),
+        ('a b <n translation="X||Y" prob="0.2||0.8"> c </n> d', [(2, 3, ("Y",))]),
+        ('<ne translation="@num@" entity="7"> a </ne> b c d', [(0, 1, ("7",))]),
+        ('<x translation="X" span="1-2"/> a b c d', [(1, 3, ("X",))]),
+        ('<x translation="X"> a <y translation="Y"> b </y> </x> c d', [(0, 2, ("X",))]),
+        ('a <x translation=""> b </x> c d', []),
+    ],
+)
+def test_forced_translations(line, terms):
+    markup = parse_markup(line.split())
+    assert (markup.words, list(markup.terms)) == (["a", "b", "c", "d"], terms)
+    assert parse_markup(format_markup(markup.words, markup.zones, markup.terms).split()) == markup
+
+
+def test_a_wall_may_be_closed_and_other_tags_are_words():
+    assert parse_markup(["a", "<wall></wall>", "b"]) == parse_markup(["a", "<wall", "/>", "b"])
+    assert parse_markup(["a", "<wall></wall>", "b"]).zones.walls == ((0, 1, 2),)
+    assert parse_markup(words := ["<s>", "<b>a</b>", "</s>"]).words == words
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ('<x translation="X"> a', "never closed"),
+        ("<x translation=X> a </x>", "is written"),
+        ('<x translation="X" span="1"/> a', "among 1 words"),
+        ('<x translation="X||Y" prob="1"> a </x>', "a number for each"),
+    ],
+)
+def test_bad_forced_translations(line, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_markup(line.split())
+
+
+def test_a_lattice_needs_no_last_commas_and_may_weigh_zero():
+    words, lattice = parse_plf("((('a))',0.5,1),('b',0.0,1)),(('c',1,1)))")
+    assert words == ["a))", "b", "c"]
+    assert sorted(paths(lattice)) == [(-100, (1, 2)), (math.log(0.5), (0, 2))]
+    assert parse_plf("((('a',1,1)))")[0] == ["a"]

@@ -5,19 +5,24 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.parsing import forgiven
+from tree2str.formats.detection import is_parsed, refuse_other_formats, require_plain
 from tree2str.formats.lines import FilePath, display_name, is_path, is_stream, read_lines, tokens
 from tree2str.formats.links import Links, format_links, parse_links
-from tree2str.formats.sentence import Pending, parsed
-from tree2str.formats.trees import TreeSource, is_parsed, require_plain
+from tree2str.formats.sentence import Pending, Sentence, parsed
+from tree2str.formats.sources import is_text
+from tree2str.formats.trees import TreeSource, is_tree_object, read_arriving, read_pending
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.tree import KIND_NAMES, Tree
 
 #: A file, or sentences in memory, each a string or a list of words.
 TextSource: TypeAlias = FilePath | Iterable[str | Sequence[str]]
+#: Text, or trees of which the written words are taken.
+TargetSource: TypeAlias = TextSource | TreeSource
 LinkSource: TypeAlias = FilePath | Iterable[str | Links]
 
 #: Pairs with more words on either side, or more nodes, are not trained on.
@@ -57,31 +62,88 @@ def read_plain(source: TextSource, name: str) -> list[list[str]]:
     return text
 
 
+class Targets(NamedTuple):
+    """The target side, which may have come as text or as trees."""
+
+    words: list[list[str]]
+    sentences: list[Pending]  # empty unless it came parsed
+    bad: dict[int, Sentence]  # by index, the trees that could not be read
+
+    @classmethod
+    def read(cls, target: TargetSource) -> "Targets":
+        """Of a tree, the words are taken as they are written."""
+        if isinstance(target, str | os.PathLike):
+            name, lines = display_name(target), list(read_lines(target))
+            refuse_other_formats(lines, name)
+            if not is_parsed(lines):
+                return cls(read_text(lines), [], {})
+            pending = list(read_arriving(iter([lines]), name))
+        elif _are_trees(items := list(target)):
+            pending = list(read_pending(items))
+        else:
+            return cls(read_text(items), [], {})
+        targets = cls([], pending, {})
+        for index, sentence in enumerate(parsed(pending)):
+            targets.words.append(list(map(sys.intern, sentence.written_words())))
+            if sentence.problem:
+                targets.bad[index] = sentence
+        return targets
+
+
+def _are_trees(items: Sequence[Any]) -> bool:
+    """Whether targets in memory are trees, and not strings or lists of words."""
+    if all(isinstance(item, str) for item in items):
+        return not is_text(items) and is_parsed(chain.from_iterable(map(str.splitlines, items)))
+    return any(map(is_tree_object, items))
+
+
 def read_pairs(
     source: TreeSource,
-    target: TextSource,
+    target: TargetSource,
     intake: Intake,
     strict: bool = True,
     markup: bool = False,
 ) -> tuple[list[Pending], list[list[str]]]:
-    """Both sides, equal in number. Bad sentences are left for the caller."""
+    """Both sides, equal in number. Bad sentences are left for the caller.
+
+    A target tree that is bad makes its source bad. Unless `strict`, text that looks untokenised
+    is taken as it is.
+    """
+    sentences, targets = _read_sides(source, target, intake, strict, markup)
+    return sentences, targets.words
+
+
+def _read_sides(
+    source: TreeSource, target: TargetSource, intake: Intake, strict: bool, markup: bool
+) -> tuple[list[Pending], Targets]:
     if source == "-" and target == "-":
         raise InputError("only one side can come from standard input")
-    names = name_of(source, "the source"), name_of(target, "the target")
-    targets = read_plain(target, names[1])
-    if (
-        intake.parsing
-        and isinstance(source, str | os.PathLike)
-        and not is_stream(source)
-        and source != "-"
-    ):
-        lines = list(read_lines(source))
-        if not is_parsed(lines):  # Parsing is long work, so count first.
-            require_equal_counts((names[0], len(lines)), (names[1], len(targets)))
-    targets = intake.words(targets, names[1], strict)
-    sentences = list(intake.sentences(source, markup=markup))
-    require_equal_counts((names[0], len(sentences)), (names[1], len(targets)))
-    return sentences, targets
+    source_name, target_name = name_of(source, "the source"), name_of(target, "the target")
+    targets = Targets.read(target)
+    target_count = target_name, len(targets.words)
+    if intake.parsing:  # Parsing is long work, so count first.
+        if (lines := _text_lines(source)) is not None:
+            require_equal_counts((source_name, len(lines)), target_count)
+    elif targets.sentences and intake.needs_trees and _text_lines(source):
+        raise InputError(
+            f"{target_name} holds parse trees, but {source_name} is plain text. Are the two "
+            "swapped? The source comes first, and it must be parsed (`tree2str parse`)"
+        )
+    words = intake.words(targets.words, target_name, strict and not targets.sentences)
+    sentences = list(intake.sentences(source, markup=markup, as_written=not strict))
+    require_equal_counts((source_name, len(sentences)), target_count)
+    for index, bad in targets.bad.items():
+        sentences[index] = bad._replace(problem=f"in the target, {bad.problem}")
+    return sentences, targets._replace(words=words)
+
+
+def _text_lines(source: TreeSource) -> Sequence[Any] | None:
+    """The lines of a source that is plain text, if it can be read twice."""
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, Sequence) and is_text(source) else None
+    if source == "-" or is_stream(source) or is_parsed(read_lines(source)):
+        return None
+    return list(read_lines(source))
 
 
 def require_equal_counts(first: tuple[str, int], second: tuple[str, int]) -> None:
@@ -106,22 +168,32 @@ class RawBitext(NamedTuple):
     targets: list[list[str]]
     links: list[tuple[str, str]]  # each line's place and text, if the user gave any
     name: str
+    target_sentences: Sequence[Pending] = ()  # one for each target, if those came parsed
 
     @classmethod
     def read(
-        cls, source: TreeSource, target: TextSource, alignment: LinkSource | None, intake: Intake
+        cls, source: TreeSource, target: TargetSource, alignment: LinkSource | None, intake: Intake
     ) -> "RawBitext":
-        sentences, targets = read_pairs(source, target, intake)
+        sentences, targets = _read_sides(source, target, intake, strict=True, markup=False)
         intake.require_tokenized_source(sentences, name_of(source, "the source"))
         name, links = name_of(alignment, "the alignment"), []
         if alignment is not None:
             links = [(f"{name}:{n}", line) for n, line in enumerate(_link_lines(alignment), 1)]
-            require_equal_counts((name, len(links)), ("the bitext", len(targets)))
-        return cls(list(map(forgiven, sentences)), targets, links, name_of(source, "the source"))
+            require_equal_counts((name, len(links)), ("the bitext", len(sentences)))
+        return cls(
+            sentences=list(map(forgiven, sentences)),
+            targets=targets.words,
+            links=links,
+            name=name_of(source, "the source"),
+            target_sentences=targets.sentences,
+        )
 
     def between(self, first: int, end: int) -> "RawBitext":
-        return RawBitext(
-            self.sentences[first:end], self.targets[first:end], self.links[first:end], self.name
+        return self._replace(
+            sentences=self.sentences[first:end],
+            targets=self.targets[first:end],
+            links=self.links[first:end],
+            target_sentences=self.target_sentences[first:end],
         )
 
     def sort_out(self, limit_length: bool = True) -> Bitext:
@@ -165,7 +237,7 @@ class RawBitext(NamedTuple):
 
 def read_bitext(
     source: TreeSource,
-    target: TextSource,
+    target: TargetSource,
     alignment: LinkSource | None = None,
     skip_bad: bool = False,
     limit_length: bool = True,

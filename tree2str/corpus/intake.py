@@ -1,7 +1,7 @@
 """What stands between a user's files and a model: perhaps a parser, and perhaps tokenisers."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 
 from tree2str.corpus.parsing import parse_batches
 from tree2str.formats.conll import or_tagged
@@ -10,6 +10,7 @@ from tree2str.formats.sentence import Pending, Unparsed
 from tree2str.formats.sources import marked_up, plain, read_line, trees_or_text
 from tree2str.formats.trees import TreeSource, read_pending
 from tree2str.syntax.parsers import Parser, ParserSettings
+from tree2str.text.glued import Ungluer
 from tree2str.text.tokenizers import NONE, Tokenizer, require_tokenized
 
 
@@ -20,14 +21,21 @@ class Intake:
         language: str | None = None,
         unparsed: bool = False,
         source_language: str | None = None,
+        source_words: Callable[[], Container[str]] | None = None,
     ) -> None:
         """With no language, text must come tokenised. With NONE, it is taken on trust.
 
         If `unparsed`, a source may also be plain text, tagged words, or lattices.
+        `source_words` gives a trained model's words, by which untokenised source text is divided.
         """
         self.parsing, self.language, self.source_language = parsing, language, source_language
         self.tokenizer, self._unparsed = Tokenizer(NONE if language is None else language), unparsed
         self._source_tokenizer = Tokenizer(NONE if source_language is None else source_language)
+        self._source_words = source_words
+
+    @property
+    def needs_trees(self) -> bool:
+        return self.parsing is None and not self._unparsed
 
     @cached_property
     def _parser(self) -> Parser:
@@ -35,17 +43,28 @@ class Intake:
         return Parser(self.parsing)
 
     def sentences(
-        self, source: TreeSource, eager: bool = False, markup: bool = False
+        self,
+        source: TreeSource,
+        eager: bool = False,
+        markup: bool = False,
+        as_written: bool = False,
     ) -> Iterator[Pending]:
-        if self.parsing is None and not self._unparsed:
+        """If `as_written`, only the model's own parser or tokeniser may divide words further."""
+        if self.needs_trees:
             return read_pending(source, eager)
-        found = trees_or_text(source, marked_up(self._read_text) if markup else self._read_text)
+        split = self._source_tokenizer.split
+        if self._source_words and self.source_language is None and not as_written:
+            split = Ungluer(self._source_words).split
+        read_text = partial(self._read_text, split=split)
+        found = trees_or_text(source, marked_up(read_text) if markup else read_text)
         return map(or_tagged, found) if self._unparsed else found
 
-    def _read_text(self, batches: Iterable[list[str]], prefix: str) -> Iterable[Pending]:
+    def _read_text(
+        self, batches: Iterable[list[str]], prefix: str, split: Callable[[Sequence[str]], list[str]]
+    ) -> Iterable[Pending]:
         if self.parsing:
             return parse_batches(batches, prefix, self._parser)
-        return plain(batches, prefix, self._source_tokenizer.split)
+        return plain(batches, prefix, split)
 
     def require_tokenized_source(self, sentences: Sequence[Pending], name: str) -> None:
         lines = (s.text for s in sentences if isinstance(s, Unparsed) and s.reader is read_line)

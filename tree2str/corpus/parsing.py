@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from tree2str.formats.detection import require_plain
 from tree2str.formats.lines import FilePath, clean, display_name, read_batches, tokens
 from tree2str.formats.sentence import Pending, Sentence
-from tree2str.formats.trees import require_plain
 from tree2str.syntax.parsers import FAILED, Parser, ParserSettings
 from tree2str.syntax.tree import Tree
 

@@ -1,10 +1,13 @@
 """Lines of UTF-8 text from files, compressed files and pipes."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import os
 import re
+import stat
 import sys
 import unicodedata
 import zlib
@@ -20,6 +23,10 @@ FilePath: TypeAlias = str | os.PathLike[str]
 MAX_LINE_BYTES = 1 << 20
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TOKEN = re.compile(r"[^ \t\n]+")
+
+
+class BinaryFileError(InputError):
+    """A file that is not text in any encoding that marks itself."""
 
 
 def is_path(source: object) -> bool:
@@ -38,7 +45,13 @@ def plain_name(path: FilePath) -> Path:
 
 def is_stream(path: FilePath) -> bool:
     """Whether later lines may not have been written yet."""
-    return not (sys.stdin.seekable() if path == "-" else os.path.isfile(path))
+    if path != "-":
+        return not os.path.isfile(path)
+    try:
+        # On Windows a pipe calls itself seekable, so only the kind of file tells.
+        return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except io.UnsupportedOperation:  # Standard input has been replaced by text in memory.
+        return False
 
 
 def open_binary(path: FilePath, mode: str) -> Any:
@@ -93,10 +106,12 @@ def read_blocks(path: FilePath) -> Iterator[bytes]:
 def _decode(line: bytes, name: str, number: int) -> str:
     if len(line) > MAX_LINE_BYTES:
         raise InputError(f"{name}:{number}: the line is longer than the limit of 1 MiB")
-    try:
-        # NUL is legal UTF-8, but in a line of text it means UTF-16 or a binary file.
-        if b"\0" not in line:
+    # NUL is legal UTF-8, but in a line of text it means UTF-16 or a binary file.
+    if b"\0" not in line:
+        try:
             return clean(line.decode("utf-8"))
-    except UnicodeDecodeError:
-        pass
-    raise InputError(f"{name}:{number}: this is not UTF-8 text. Save the file as UTF-8")
+        except UnicodeDecodeError:
+            pass
+    binary = b"\0" in line and not line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    kind = BinaryFileError if binary else InputError
+    raise kind(f"{name}:{number}: this is not UTF-8 text. Save the file as UTF-8")

@@ -9,7 +9,8 @@ from tree2str.runtime.errors import InputError
 
 Links: TypeAlias = list[tuple[int, int]]
 
-_LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+#: Gold alignments mark a link as only possible with 0?1, 0p1 or 0-1-P. It is a link all the same.
+_LINK = re.compile(r"([0-9]{1,9})[-?psPS]([0-9]{1,9})(?:[-/]?[psPS])?")
 
 
 def parse_links(line: str, source_length: int, target_length: int) -> Links:

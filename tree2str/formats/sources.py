@@ -1,29 +1,22 @@
 """Sources that need not be trees: plain text, perhaps with markup, and lattices."""
 
 import os
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, filterfalse, islice
+from itertools import accumulate, chain, islice
 
-from tree2str.formats.conll import looks_conll
+from tree2str.formats.detection import holds_trees, is_undecided, refuse_other_formats
 from tree2str.formats.lines import clean, display_name, is_stream, read_batches, tokens
 from tree2str.formats.markup import parse_markup
 from tree2str.formats.plf import EPSILON, looks_plf, parse_plf
 from tree2str.formats.sentence import Pending, Sentence, Unparsed
-from tree2str.formats.trees import TreeSource, is_parsed, read_arriving, read_pending
+from tree2str.formats.trees import TreeSource, read_arriving, read_pending
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.building import flat_tree, from_words, unescape
 from tree2str.syntax.tree import Tree
 
 #: Sentences in memory are judged to be trees or text this many at a time.
 CHUNK = 2000
-_COMMENT = re.compile(r"#\s*([\w.]+\s*=|newdoc|newpar)")
-#: Opening brackets alone; a line that ends in a (TAG word) inside another; a parser's failure.
-_BRACKETED = re.compile(
-    r"\s*(\(\s*)?(\([^\s()]+\s*)+|\s*\(.*\([^\s()]+\s+[^\s()]+\)[\s)]*|\s*\(\(\)\)\s*",
-    re.ASCII,
-)
 
 #: Gives a sentence for each line of some batches, named by a prefix and its number.
 TextReader = Callable[[Iterable[list[str]], str], Iterable[Pending]]
@@ -34,7 +27,7 @@ def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending
     if not isinstance(source, str | os.PathLike):
         items = iter(source)
         while chunk := list(islice(items, CHUNK)):
-            if all(isinstance(item, str) for item in chunk) and not _holds_trees(chunk):
+            if is_text(chunk):
                 yield from read_text([list(map(clean, chunk))], "sentence ")
             else:
                 yield from read_pending(chunk)
@@ -43,13 +36,13 @@ def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending
     first: list[str] = []
     for batch in batches:
         first += batch
-        if any(tokens(line) and not _COMMENT.match(line) for line in first):
+        if not any(map(tokens, first)):
+            yield from (Sentence(Tree(), name) for _ in first)  # Blank lines are answered at once.
+            first = []
+        elif not is_undecided(first):
             break
-        if any(map(tokens, first)):
-            continue  # CoNLL-U's comments may arrive before its rows.
-        yield from (Sentence(Tree(), name) for _ in first)  # Blank lines are answered at once.
-        first = []
-    if not _holds_trees(first):
+    refuse_other_formats(first, name)
+    if not holds_trees(first):
         yield from read_text(chain([first], batches), f"{name}:")
     elif is_stream(source):
         yield from read_arriving(chain([first], batches), name)
@@ -57,19 +50,11 @@ def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending
         yield from read_arriving(iter([[*first, *chain.from_iterable(batches)]]), name)
 
 
-def _holds_trees(texts: list[str]) -> bool:
-    """Text too may open with a number or a bracket, so some line must be beyond doubt."""
-    every = (line for text in texts for line in text.split("\n") if tokens(line))
-    if not (lines := list(islice(filterfalse(_COMMENT.match, every), 200))):
-        return True
-    certain = any(map(_is_tree_line, lines)) and not any(map(looks_plf, lines))
-    return certain and (is_parsed(lines) or all(map(_BRACKETED.fullmatch, lines)))
-
-
-def _is_tree_line(line: str) -> bool:
-    cells = tokens(line)
-    row = looks_conll(line) and len(cells) >= 8 and ("_" in cells or line.count("\t") == 9)
-    return row or bool(_BRACKETED.fullmatch(line))
+def is_text(items: Sequence[object]) -> bool:
+    """Whether sentences in memory are strings, and not the strings of trees."""
+    texts = [item for item in items if isinstance(item, str)]
+    lines = [line for text in texts[:CHUNK] for line in text.split("\n")]
+    return len(texts) == len(items) and not holds_trees(lines)
 
 
 def plain(
@@ -111,29 +96,39 @@ def marked_up(read_text: TextReader) -> TextReader:
 
 
 def _marks_of(line: str) -> Sentence:
+    """A sentence with no tree yet: the line's bare text, and its marks."""
     try:
-        words, zones, clauses = parse_markup(tokens(line))
+        words, zones, clauses, terms = parse_markup(tokens(line))
     except InputError as error:
         return Sentence(Tree(), "", str(error))
-    return Sentence(Tree(), "", text=" ".join(words), zones=zones, clauses=clauses)
+    return Sentence(Tree(), "", text=" ".join(words), zones=zones, clauses=clauses, terms=terms)
 
 
-def _or_problem(sentence: Sentence, own: Sentence) -> Sentence:
-    return sentence._replace(problem=sentence.problem or own.problem)
+def _or_problem(sentence: Sentence, marks: Sentence) -> Sentence:
+    return sentence._replace(problem=sentence.problem or marks.problem)
 
 
-def _with_marks(sentence: Sentence, own: Sentence) -> Sentence:
+def _with_marks(sentence: Sentence, marks: Sentence) -> Sentence:
     """A tokeniser may have divided the words further, so boundaries are found by their letters."""
-    before, after = (
-        [0, *accumulate(len("".join(word.split())) or 1 for word in words)]
-        for words in (map(unescape, tokens(own.text)), sentence.tree.words)
-    )
+    before = _letters_before(map(unescape, tokens(marks.text)))
+    after = _letters_before(sentence.tree.words)
 
     def place(boundary: int) -> int:
         last = len(after) - 1
-        return (
-            last if boundary == len(before) - 1 else min(bisect_left(after, before[boundary]), last)
-        )
+        if boundary == len(before) - 1:
+            return last
+        return min(bisect_left(after, before[boundary]), last)
 
-    clauses = tuple(c._replace(start=place(c.start), end=place(c.end)) for c in own.clauses or ())
-    return sentence._replace(zones=own.zones.moved(place), clauses=clauses)
+    clauses = [c._replace(start=place(c.start), end=place(c.end)) for c in marks.clauses or ()]
+    terms = [term._replace(start=place(term.start), end=place(term.end)) for term in marks.terms]
+    return sentence._replace(
+        zones=marks.zones.moved(place),
+        clauses=tuple(clauses),
+        terms=tuple(term for term in terms if term.start < term.end),
+    )
+
+
+def _letters_before(words: Iterable[str]) -> list[int]:
+    """For each boundary between words, and both ends. Penn's quotation marks stand for one."""
+    lengths = (1 if word in ("``", "''") else len("".join(word.split())) or 1 for word in words)
+    return [0, *accumulate(lengths)]

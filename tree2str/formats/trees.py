@@ -1,13 +1,14 @@
 """Parsed sentences from wherever the user has them, in whichever format."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
-from tree2str.formats.brackets import PLAIN_TEXT, hold_brackets, looks_bracketed, read_brackets
+from tree2str.formats.brackets import hold_brackets, read_brackets, without_notes
 from tree2str.formats.conll import looks_conll, read_conll
+from tree2str.formats.detection import is_conll, refuse_other_formats, require_trees
+from tree2str.formats.detection import is_parsed as is_parsed
 from tree2str.formats.foreign import from_networkx
 from tree2str.formats.lines import FilePath, clean, display_name, is_stream, read_batches
 from tree2str.formats.sentence import Pending, Sentence, Unparsed, parsed
@@ -19,10 +20,6 @@ from tree2str.syntax.tree import Tree
 TreeLike: TypeAlias = Any
 #: A file, `-` for standard input, or trees in memory.
 TreeSource: TypeAlias = FilePath | Iterable[TreeLike]
-
-#: A bracket that opens on another, or a tagged word and nothing but closing brackets.
-_NESTED = re.compile(r"\s*(\(\s*[^\s()]*\s*(\(|$)|(\([^\s()]+\s+[^\s()]+\)[\s)]*)+($|\()|[\s)]+$)")
-_BRANCHING = re.compile(r"\([^\s()]*\s*(\(|$)")
 
 
 def read_trees(source: TreeSource) -> list[Tree]:
@@ -50,10 +47,7 @@ def read_pending(source: TreeSource, eager: bool = False) -> Iterator[Pending]:
         yield from read_arriving(batches, name, eager)
         return
     lines = [line for batch in batches for line in batch]
-    written = [number for number, line in enumerate(lines) if _has_content(line)]
-    trees = sum(looks_bracketed(lines[n]) or looks_conll(lines[n]) for n in written[:1000])
-    if written and trees <= len(written[:1000]) // 20 and lines[written[0]][:1] != "(":
-        raise InputError(f"{name}:{written[0] + 1}: {PLAIN_TEXT}")
+    require_trees(lines, name)
     yield from read_arriving(iter([lines]), name)
 
 
@@ -64,26 +58,6 @@ def is_live(source: TreeSource) -> bool:
     return not isinstance(source, Sequence)
 
 
-def is_parsed(lines: Sequence[str]) -> bool:
-    """Whether some lines of a file look like trees in either format, and not like text."""
-    written = [line for line in lines[:200] if _has_content(line)]
-    trees = sum(looks_conll(line) or bool(_NESTED.match(line)) for line in written)
-    branching = any(looks_conll(line) or _BRANCHING.search(line) for line in written)
-    return branching and trees > len(written) / 2
-
-
-def require_plain(lines: Sequence[str], name: str) -> None:
-    if is_parsed(lines):
-        raise InputError(
-            f"{name} holds parse trees where plain text is expected. Are two files swapped? "
-            "The source comes first, and only it is parsed (`tree2str parse`)"
-        )
-
-
-def _has_content(line: str) -> bool:
-    return line.lstrip(" \t")[:1] not in ("", "#")
-
-
 def read_arriving(
     batches: Iterator[list[str]], name: str, eager: bool = False
 ) -> Iterator[Pending]:
@@ -91,16 +65,20 @@ def read_arriving(
     first: list[str] = []
     for batch in batches:
         first += batch
-        if first and not first[-1].startswith("#") and (eager or any(map(str.strip, first))):
+        only_blank = not any(map(str.strip, first))
+        if (first and eager and only_blank) or any(without_notes(first)):
             break
-    written = [line for line in first[:1000] if _has_content(line)]
-    commented = any(line.startswith("#") for line in first[:1000])
+    refuse_other_formats(first, name)
     batches = chain([first], batches)
-    if sum(map(looks_conll, written)) > sum(map(looks_bracketed, written)) or (
-        commented and not written
-    ):
+    if is_conll(first):
         return read_conll(chain.from_iterable(batches), name)
     return read_brackets(batches, name)
+
+
+def is_tree_object(item: object) -> bool:
+    """Whether something is a tree of ours, of nltk or of networkx."""
+    ours = isinstance(item, Tree | Sentence | Unparsed)
+    return ours or hasattr(item, "label") or hasattr(item, "is_directed")
 
 
 def _convert(item: TreeLike, place: str) -> Pending:
@@ -110,13 +88,7 @@ def _convert(item: TreeLike, place: str) -> Pending:
         if isinstance(item, Tree):
             return Sentence(item, place)
         if isinstance(item, str):
-            lines = [clean(line) for line in item.split("\n")]
-            if not any(map(looks_conll, lines)):
-                return hold_brackets("\n".join(lines), place)
-            first, *others = read_conll(lines, place)
-            if others:
-                raise InputError(f"expected one tree, found {1 + len(others)}")
-            return first
+            return _from_text(item, place)
         if hasattr(item, "label"):
             return Sentence(from_nltk(item), place)
         if hasattr(item, "is_directed"):
@@ -124,6 +96,17 @@ def _convert(item: TreeLike, place: str) -> Pending:
         raise InputError(f"a {type(item).__name__} is not a tree")
     except InputError as error:
         return Sentence(Tree(), place, str(error))
+
+
+def _from_text(text: str, place: str) -> Pending:
+    lines = [clean(line) for line in text.split("\n")]
+    if not any(map(looks_conll, lines)):
+        # A string that is all notes is no tree, and the reader says so.
+        return hold_brackets("\n".join(list(without_notes(lines)) or lines), place)
+    sentences = list(read_conll(lines, place))
+    if len(sentences) != 1:
+        raise InputError(f"expected one tree, found {len(sentences)}")
+    return sentences[0]
 
 
 def _good(sentence: Sentence) -> Tree:

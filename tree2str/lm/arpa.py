@@ -3,22 +3,33 @@
 A corpus word spelt <s>, </s> or <unk> is an ordinary word, and is written after a backslash.
 """
 
+import logging
 import math
 import re
 from array import array
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary
-from tree2str.formats.lines import FilePath, display_name, read_lines, tokens
+from tree2str.formats.lines import BinaryFileError, FilePath, display_name, read_lines, tokens
 from tree2str.lm.ngrams import END, FIRST_WORD, MAX_ORDER, START, UNKNOWN, LanguageModel, Level
 from tree2str.runtime.arrays import Array, unique_rows
 from tree2str.runtime.errors import InputError
 
+log = logging.getLogger(__name__)
+
 MARKERS = {"<unk>": UNKNOWN, "<s>": START, "</s>": END}
 #: The base-10 score of <unk> in a file that has none, and the lowest that is read.
 LOWEST = -100.0
+#: A language model must know this share of the running words of the corpus's targets.
+LEAST_COVERAGE = 0.5
+#: Below this share there is a warning.
+GOOD_COVERAGE = 0.85
+#: If it would know this much more but for their case, it is refused too.
+MOST_LOST_TO_CASE = 0.2
 
 _LN10 = math.log(10)
 _LIKE_MARKER = re.compile(r"\\*(<unk>|</?s>)")
@@ -59,17 +70,68 @@ def read_arpa(path: FilePath) -> tuple[LanguageModel, Vocabulary]:
     return LanguageModel.build(_close(sections, len(symbols)), mapping), words
 
 
+def require_coverage(known: Vocabulary, targets: Sequence[Sequence[str]], name: str) -> None:
+    """Refuse a language model of another language, case or tokenisation than the targets.
+
+    Punctuation and numbers are not counted, since most models know them.
+    """
+    counts = Counter(chain.from_iterable(targets))
+    counts = Counter({word: n for word, n in counts.items() if any(map(str.isalpha, word))})
+    if not (total := counts.total()):
+        return
+    missing = Counter({word: n for word, n in counts.items() if word not in known.ids})
+    coverage = 1 - missing.total() / total
+    folded = {word.lower() for word in known.words}
+    lost_to_case = sum(n for word, n in missing.items() if word.lower() in folded) / total
+    examples = ", ".join(repr(word) for word, _ in missing.most_common(3))
+    finding = f"{name} covers only {coverage:.0%} of the target's words; it lacks {examples}"
+    if lost_to_case > MOST_LOST_TO_CASE:
+        raise InputError(
+            f"{finding}. It would cover {coverage + lost_to_case:.0%} but for upper and lower "
+            "case. Give both the same case, or leave out --lm"
+        )
+    if coverage < LEAST_COVERAGE:
+        raise InputError(
+            f"{finding}. Is it of another language or tokenisation? "
+            "Leave out --lm, or give its text with --lm-text"
+        )
+    if coverage < GOOD_COVERAGE:
+        log.warning("%s. Translations will avoid the words that it lacks", finding)
+
+
+def _data_lines(path: FilePath) -> Iterator[tuple[int, list[str]]]:
+    """The number and fields of each line after the notes, up to the end mark."""
+    name, started = display_name(path), False
+    try:
+        for number, fields in enumerate(map(tokens, read_lines(path)), 1):
+            if not started:
+                if fields[:1] in (["iARPA"], ["qARPA"]):
+                    raise InputError(
+                        f"{name} is in IRSTLM's {fields[0]} format, whose numbers are not ARPA's. "
+                        "Convert it with `compile-lm --text=yes`"
+                    )
+                started = fields == ["\\data\\"]
+            elif fields == ["\\end\\"]:
+                return
+            elif fields:
+                yield number, fields
+    except BinaryFileError:
+        raise InputError(
+            f"{name} is a binary file, such as KenLM's `build_binary` makes. "
+            "Give the ARPA file that it was built from, as UTF-8 text"
+        ) from None
+    if not started:
+        raise InputError(f"{name} has no \\data\\ line, so it is not an ARPA file")
+    raise InputError(f"{name} has no \\end\\ line: it is cut short")
+
+
 def _read_sections(path: FilePath) -> tuple[dict[str, int], list[_Section]]:
     name, symbols = display_name(path), dict(MARKERS)
     promised: dict[int, int] = {}
     grams: list[array[int]] = []
     numbers: list[array[float]] = []
-    for number, line in enumerate(read_lines(path), 1):
-        if not (fields := tokens(line)):
-            continue
+    for number, fields in _data_lines(path):
         length = len(grams)
-        if fields == ["\\end\\"]:
-            break
         if heading := _SECTION.fullmatch(fields[0]):
             if int(heading[1]) != length + 1 or length == MAX_ORDER:
                 raise InputError(
@@ -93,16 +155,19 @@ def _read_sections(path: FilePath) -> tuple[dict[str, int], list[_Section]]:
                 ) from None
             grams[-1].extend([symbols.setdefault(w, len(symbols)) for w in fields[1 : length + 1]])
             numbers[-1].extend((max(score, LOWEST), max(backoff, LOWEST)))
-    else:
-        raise InputError(f"{name} has no \\end\\ line: it is cut short, or not an ARPA file")
     if not grams or not grams[0]:
         raise InputError(f"{name} has no 1-grams")
     for length, wanted in promised.items():
         found = len(numbers[length - 1]) // 2 if 1 <= length <= len(numbers) else 0
         if found < wanted:
             raise InputError(f"{name} promises {wanted} {length}-grams but holds {found}")
+    # CMU's models may spell a marker in capitals. Beside the marker, that is a word.
+    meant = np.arange(len(symbols), dtype=np.int32)
+    for marker, symbol in MARKERS.items():
+        if marker.upper() in symbols and symbol not in grams[0]:
+            meant[symbols[marker.upper()]] = symbol
     return symbols, [
-        (np.array(gram, np.int32).reshape(-1, length), np.array(pair).reshape(-1, 2) * _LN10)
+        (meant[np.array(gram, np.int32)].reshape(-1, length), np.array(pair).reshape(-1, 2) * _LN10)
         for length, (gram, pair) in enumerate(zip(grams, numbers, strict=True), 1)
     ]
 

@@ -52,7 +52,8 @@ class RulePreorderer:
                 moved = (spelt[child] for child in way.order)
                 yield f"{node.label}  [{'] ['.join(spelt)}] -> [{'] ['.join(moved)}]"
                 for stage, rule in way.fired:
-                    yield f"  {self.rules.name}:{rule.line}{stage and f' [{stage}]'}  {rule.text}"
+                    heading = f" [{stage}]" if stage else ""
+                    yield f"  {self.rules.name}:{rule.line}{heading}  {rule.text}"
 
     def _ways(self, tree: Tree, count: int) -> tuple[tuple[Node, ...], list[list[Way]]]:
         if self.rules.units:
@@ -106,7 +107,7 @@ def _step(
 
     def after(gain: float, order: Sequence[int], rules: Sequence[Rule]) -> Way:
         moved = tuple(way.order[rank] for rank in order)
-        fired = tuple((stage.name, rule) for rule in rules) * (moved != way.order)
+        fired = tuple((stage.name, rule) for rule in rules) if moved != way.order else ()
         return Way(score + gain, moved, way.fired + fired)
 
     if found := stage.whole.first(parent, current):

@@ -1,10 +1,11 @@
 """The ways to pre-order, behind one interface, and what a model stores of each."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from tree2str.formats.lines import FilePath, display_name, plain_name, read_lines
+from tree2str.formats.sentence import Pending, parsed
 from tree2str.preorder.applying import RulePreorderer
 from tree2str.preorder.brackets import Bracketing, BracketPreorderer, learn_bracketing
 from tree2str.preorder.rules import CHUNKS, TAGS, RuleFile
@@ -14,6 +15,7 @@ from tree2str.preorder.units import chunks_of, tags_of
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.resources import shipped
+from tree2str.syntax.label_sets import LabelCheck
 from tree2str.syntax.patterns import require_rules
 from tree2str.syntax.tree import CONSTITUENCY, PARSED, TAGGED, TEXT, Tree
 
@@ -55,6 +57,21 @@ class Preordering(NamedTuple):
             return BracketPreorderer(self.bracketing), LEARNED["classes"]
         rules = RuleFile.parse(self.rules, self.name)
         return RulePreorderer(rules), LEARNED[rules.units.lower() or "trees"]
+
+    def label_check(self, strict: bool = False) -> LabelCheck:
+        """A bracketing grammar names no label, so any sentence passes."""
+        return RuleFile.parse(self.rules, self.name).label_check(strict)
+
+    def require_fit(self, sentences: Iterable[Pending]) -> None:
+        """Refuse rules that match no label of a corpus. Mostly its first tree settles that."""
+        check, kinds = self.label_check(strict=True), self.open()[1]
+        for sentence in parsed(sentences):
+            if sentence.tree and sentence.tree.kind not in kinds:
+                return  # That has a message of its own.
+            check.see(sentence.tree, sentence.place)
+            if check.settled:
+                return
+        check.finish()
 
 
 def learn_preordering(

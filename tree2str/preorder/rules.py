@@ -4,14 +4,16 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from tree2str.runtime.errors import InputError
+from tree2str.syntax.label_sets import LabelCheck
 from tree2str.syntax.patterns import Item, Pattern, at_line, parse_rule, rule_lines
 
 #: Rules with these for a parent match a stretch of the sentence, and need no tree.
 TAGS, CHUNKS = "TAGS", "CHUNKS"
-DEFAULT_CHANCE = 0.9
+DEFAULT_PROBABILITY = 0.9
 
 _Key = tuple[tuple[str | None, ...], int, str | None]
 
@@ -21,15 +23,18 @@ class Rule(NamedTuple):
     text: str
     pattern: Pattern
     order: tuple[tuple[int, bool], ...]  # the tests in their new order, and which are reversed
-    chance: float  # that it is right
+    probability: float  # that it is right
 
     def arrange(self, taken: Sequence[range]) -> tuple[int, ...]:
         """The children in their new order, from those that each test took."""
-        return tuple(c for test, back in self.order for c in taken[test][:: -1 if back else 1])
+        order: list[int] = []
+        for test, backwards in self.order:
+            order += reversed(taken[test]) if backwards else taken[test]
+        return tuple(order)
 
     @property
     def log_odds(self) -> float:
-        return math.log(self.chance / max(1 - self.chance, 1e-12))
+        return math.log(self.probability / max(1 - self.probability, 1e-12))
 
 
 class RuleList:
@@ -37,12 +42,14 @@ class RuleList:
 
     def __init__(self) -> None:
         self.lengths: set[int] = set()
+        self.patterns: list[Pattern] = []
         self._general: list[Rule] = []
         self._exact: dict[_Key, list[Rule]] = defaultdict(list)
 
     def add(self, rule: Rule) -> None:
         tests = rule.pattern.children
         self.lengths.add(len(tests))
+        self.patterns.append(rule.pattern)
         labels = tuple(None if test.run or test.negated else test.labels.only for test in tests)
         worded = [(rank, test.words.only) for rank, test in enumerate(tests) if test.words.only]
         if None in labels:
@@ -95,16 +102,20 @@ class RuleFile(NamedTuple):
                 (stages[-1].pairs if paired else stages[-1].whole).add(rule)
         return cls(name, stages, max(units, default=""))
 
+    def label_check(self, strict: bool = False) -> LabelCheck:
+        lists = (rules for stage in self.stages for rules in (stage.whole, stage.pairs))
+        return LabelCheck(chain.from_iterable(own.patterns for own in lists), self.name, strict)
+
 
 def _rule(number: int, parts: list[str]) -> tuple[Rule, bool]:
     """A line's rule, and whether it is about a pair."""
     pattern, result = parse_rule(parts)
-    chance = DEFAULT_CHANCE
+    probability = DEFAULT_PROBABILITY
     if result[-1].startswith("@"):
         written = result.pop()[1:]
         if (
             not re.fullmatch(r"[01]?\.?[0-9]+", written)
-            or not 0.5 < (chance := float(written)) <= 1
+            or not 0.5 < (probability := float(written)) <= 1
         ):
             raise InputError(f"@{written} must be a probability above 0.5")
     if paired := result in (["swap"], ["keep"]):
@@ -117,7 +128,7 @@ def _rule(number: int, parts: list[str]) -> tuple[Rule, bool]:
             f"the result must list each of the {len(pattern.children)} children once, "
             "so that no word is lost or doubled"
         )
-    return Rule(number, " ".join(parts), pattern, order, chance), paired
+    return Rule(number, " ".join(parts), pattern, order, probability), paired
 
 
 def _places(pattern: Pattern, result: list[str]) -> Iterator[tuple[int, bool]]:

@@ -3,11 +3,12 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tree2str.runtime.errors import InputError
+from tree2str.syntax.dialects import MARKUP, one_word_a_leaf, tag_empty_elements
+from tree2str.syntax.labels import category
 from tree2str.syntax.tree import (
     BRACKET_NAMES,
     DEPENDENCY,
@@ -21,15 +22,29 @@ from tree2str.syntax.tree import (
     Tree,
 )
 
-_ROOT_LABELS = {"", ROOT, "TOP", "S1"}
-_MARKUP = {"-NONE-", "CODE", "SU"}
+_ROOT_LABELS = {"", ROOT, "TOP", "S1", "VROOT"}
+#: Transcripts of speech end each unit with (SU /) or the like. Elsewhere SU is a subject.
+_UNIT_ENDS = {"/", "-/", "/-", "//"}
 _BRACKETS = {name: bracket for bracket, name in BRACKET_NAMES.items()}
 _BRACKET_NAME = re.compile("|".join(_BRACKETS), re.IGNORECASE)
-_BARE_LABEL = re.compile(r"-[^-]+-|.[^-=]*|", re.DOTALL)
+#: Round brackets as the German and Spanish treebanks write them.
+_OTHER_BRACKETS = {"*LRB*": "(", "*RRB*": ")", "=LRB=": "(", "=RRB=": ")"}
 
 
-def from_brackets(tokens: Iterable[str]) -> Tree:
+class _CrowdedLeafError(InputError):
+    """A word shares its bracket with another word, or with a phrase."""
+
+
+def from_brackets(tokens: list[str]) -> Tree:
     """The tree that "(", ")", labels and words spell, without function tags, traces or markup."""
+    tokens = tag_empty_elements(tokens)
+    try:
+        return _build(tokens)
+    except _CrowdedLeafError:
+        return _build(one_word_a_leaf(tokens))
+
+
+def _build(tokens: list[str]) -> Tree:
     nodes: list[Node] = []
     words: list[str] = []
     # Each open bracket: its label, its children, and how many nodes and words came before it.
@@ -47,12 +62,12 @@ def from_brackets(tokens: Iterable[str]) -> Tree:
         elif token == ")":
             label, children, node_count, word_count = stack.pop()
             sisters = stack[-1][1] if stack else top
-            if label in _MARKUP:
+            if label in MARKUP or (label == "SU" and word in _UNIT_ENDS):
                 del nodes[node_count:], words[word_count:]
             elif word is not None:
                 sisters.append(len(nodes))
                 nodes.append(Node(label, (), len(words)))
-                words.append(unescape(word))
+                words.append(_leaf_word(word))
             elif label in _ROOT_LABELS and (not label or len(stack) < 2):
                 sisters += children
             elif children:
@@ -62,13 +77,13 @@ def from_brackets(tokens: Iterable[str]) -> Tree:
                 raise InputError(f"({previous}) needs both a tag and a word")
             word, closed = None, not stack
         elif previous == "(":
-            stack[-1] = (_bare(token), *stack[-1][1:])
+            stack[-1] = (category(token), [], len(nodes), len(words))
         elif word is None and previous != ")":
             word = token
         else:
-            raise InputError(
-                f"{word or token!r} is not in a bracket of its own, as in (TAG word); "
-                "write brackets in words as -LRB- and -RRB-"
+            raise _CrowdedLeafError(
+                f"{word or token!r} is not in a bracket of its own, as in (TAG word). "
+                "Every word needs a tag, and a bracket in a word is written -LRB- or -RRB-"
             )
         previous = token
     if stack:
@@ -77,6 +92,12 @@ def from_brackets(tokens: Iterable[str]) -> Tree:
         return Tree()
     _check_size(len(words), len(nodes))
     return Tree((*nodes, Node(ROOT, tuple(top))), tuple(words))
+
+
+def _leaf_word(token: str) -> str:
+    if token.isalnum():
+        return sys.intern(token)
+    return _OTHER_BRACKETS.get(token) or unescape(without_backslashes(token))
 
 
 def from_nltk(tree: Any) -> Tree:
@@ -97,7 +118,7 @@ def from_nltk(tree: Any) -> Tree:
             else:
                 raise InputError(f"the leaves of an nltk.Tree must be strings, not {item!r}")
 
-    return from_brackets(spell()) if len(tree) else Tree()
+    return from_brackets(list(spell())) if len(tree) else Tree()
 
 
 def from_heads(
@@ -159,12 +180,6 @@ def _check_size(words: int, nodes: int) -> None:
         raise InputError(f"the sentence has {words} words; the limit is {MAX_WORDS}. Split it")
     if nodes > MAX_NODES:
         raise InputError(f"the tree has {nodes} nodes; the limit is {MAX_NODES}")
-
-
-@lru_cache(maxsize=4096)
-def _bare(label: str) -> str:
-    """NP for NP-SBJ-1 or NP=2."""
-    return sys.intern(_BARE_LABEL.findall(label)[0])
 
 
 def unescape(word: str) -> str:

@@ -5,6 +5,7 @@ from functools import cache
 
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.resources import shipped
+from tree2str.syntax.label_sets import LabelCheck
 from tree2str.syntax.patterns import Pattern, at_line, items_of, parse_rule, rule_lines
 from tree2str.syntax.tree import Tree
 from tree2str.syntax.zones import Clause
@@ -16,6 +17,7 @@ SAME = "same"
 
 class ClauseRules:
     def __init__(self, text: str, name: str = "clause rules") -> None:
+        self.name = name
         self._rules: list[tuple[Pattern, str]] = []
         for number, parts in rule_lines(text):
             with at_line(name, number):
@@ -23,6 +25,9 @@ class ClauseRules:
                 if result not in (["finite"], ["non-finite"], ["none"]):
                     raise InputError("a clause rule ends in finite, non-finite or none")
                 self._rules.append((pattern, result[0]))
+
+    def label_check(self) -> LabelCheck:
+        return LabelCheck((pattern for pattern, _ in self._rules), self.name)
 
     def find(self, tree: Tree) -> list[Clause]:
         """In a tree whose heads are marked, outermost first. One with a gap is left out."""
@@ -45,9 +50,14 @@ class ClauseRules:
 
 @cache
 def default_clause_rules() -> ClauseRules:
-    return ClauseRules(shipped("grammars", "clauses.txt").read_text(encoding="utf-8"))
+    text = shipped("grammars", "clauses.txt").read_text(encoding="utf-8")
+    return ClauseRules(text, "clauses.txt")
 
 
 def spans_of(clauses: Iterable[Clause], kind: str) -> list[tuple[int, int]]:
     """The clauses of one of KINDS."""
-    return [(start, end) for start, end, finite in clauses if kind != KINDS[finite]]
+    return [
+        (clause.start, clause.end)
+        for clause in clauses
+        if kind == "both" or clause.finite == (kind == "finite")
+    ]

@@ -33,7 +33,11 @@ class Names(NamedTuple):
     prefixes: tuple[str, ...]
 
     def admit(self, name: str) -> bool:
-        return name in self.whole or name.startswith(self.prefixes) or not any(self)
+        return name in self.whole or name.startswith(self.prefixes) or self.is_anything
+
+    @property
+    def is_anything(self) -> bool:
+        return not self.whole and not self.prefixes
 
     @property
     def only(self) -> str | None:
@@ -59,6 +63,12 @@ class Test(NamedTuple):
             and self.words.admit(item.word)
         )
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether it asks nothing of a node."""
+        asked = self.labels, self.tags, self.words
+        return not self.head and all(names.is_anything for names in asked)
+
 
 class Pattern(NamedTuple):
     parent: Test
@@ -72,10 +82,9 @@ class Pattern(NamedTuple):
         feasible = [{len(children)}]
         for test in reversed(self.children):
             starts = set(feasible[0]) if test.run else set()
+            following = starts if test.run else feasible[0]
             for child in reversed(range(len(children))):
-                if child + 1 in (starts if test.run else feasible[0]) and test.passes(
-                    children[child]
-                ):
+                if child + 1 in following and test.passes(children[child]):
                     starts.add(child)
             if not starts:
                 return None
@@ -84,13 +93,15 @@ class Pattern(NamedTuple):
             return None
         taken, start = [], 0
         for test, allowed in zip(self.children, feasible[1:], strict=True):
-            limit = start
-            while limit < len(children) and test.passes(children[limit]) and test.run:
-                limit += 1
-            ends = [end for end in range(start, limit + 1) if end in allowed]
-            bare = not test.head and not any(map(any, test[3:6]))
-            taken.append(range(start, ends[0 if bare else -1] if test.run else start + 1))
-            start = taken[-1].stop
+            end = start + 1
+            if test.run:
+                limit = start
+                while limit < len(children) and test.passes(children[limit]):
+                    limit += 1
+                ends = allowed.intersection(range(start, limit + 1))
+                end = min(ends) if test.is_bare else max(ends)
+            taken.append(range(start, end))
+            start = end
         return taken
 
 
@@ -121,8 +132,9 @@ def rule_lines(text: str) -> Iterator[tuple[int, list[str]]]:
 def require_rules(text: str, name: str) -> str:
     """A user's file, unless it would do nothing."""
     if not any(rule_lines(text)):
-        cause = "; its lines end in a lone CR, so save it with LF" * ("\r" in text)
-        raise InputError(f"{name} has no rules{cause}")
+        if "\r" in text:
+            raise InputError(f"{name} has no rules; its lines end in a lone CR, so save it with LF")
+        raise InputError(f"{name} has no rules")
     return text
 
 
@@ -152,8 +164,15 @@ def _test(token: str) -> Test:
             f"cannot read {token!r}; a test is written name=!^LABEL/TAG(word), or any part of that"
         )
     name, negated, head, labels, tags, words, run = found.groups("")
-    names = map(_names, (labels, tags, words.lower()))
-    return Test(name, bool(negated), bool(head), next(names), next(names), next(names), bool(run))
+    return Test(
+        name=name,
+        negated=bool(negated),
+        head=bool(head),
+        labels=_names(labels),
+        tags=_names(tags),
+        words=_names(words.lower()),
+        run=bool(run),
+    )
 
 
 def _names(text: str) -> Names:
