@@ -11,7 +11,7 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("sentencepiece")
 
 from tree2str.neural import learning, network  # noqa: E402
-from tree2str.neural.scorers import NAMES  # noqa: E402
+from tree2str.neural.scorers import NAMES, Splitter, learn_subwords  # noqa: E402
 
 BOOK = "the king buys the book ."
 
@@ -82,3 +82,19 @@ def test_training_stops_when_dev_stops_gaining_and_keeps_the_best(monkeypatch):
     model = network.Network(5, 5).eval()
     network.fill(list(model.parameters()), learned.weights)
     assert np.exp(-model.score(*contrary)[0] / 2) == pytest.approx(learned.perplexities.min())
+
+
+def test_subwords_are_learned_from_lines_of_any_length():
+    sources, targets = [["abcd"] * 2000], [["नमस्ते" * 20_000]]
+    splitter = Splitter(learn_subwords(sources, targets))
+    (source,), (target,) = splitter.split("neural", [["abcd"]], [["नमस्ते" * 4]])
+    assert len(source) == 1 and len(target) <= 4
+
+
+@pytest.mark.parametrize("cuda, kind", [(True, "cuda"), (False, "mps")])
+def test_a_gpu_is_found_and_stays_in_float32(monkeypatch, cuda, kind):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert network.device().type == kind
+    with network.quick_arithmetic():
+        assert not torch.is_autocast_enabled(kind) and not torch.is_autocast_enabled("cpu")

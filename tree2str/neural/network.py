@@ -15,16 +15,19 @@ EDGE, PADDING = 1, -1
 
 
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def quick_arithmetic() -> torch.autocast:
-    """bfloat16 nearly halves the time where the hardware has it. Elsewhere it is far slower."""
-    if device().type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
-    return torch.autocast(device().type, torch.bfloat16, enabled=native)
+    """bfloat16 nearly halves the time on a CPU that has it, and is far slower on others.
+
+    A GPU stays in float32. Under autocast, cuDNN runs an LSTM in float16 whatever type is asked
+    for, and small gradients would then be rounded to zero.
+    """
+    native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+    return torch.autocast("cpu", torch.bfloat16, enabled=native and device().type == "cpu")
 
 
 def flat(tensors: Sequence[Tensor]) -> Array:

@@ -16,6 +16,9 @@ NAMES = ("neural", "neural_leftward", "neural_inverse")
 PIECES = 3000
 #: Subwords are learned from at most this many sentences.
 SAMPLE = 200_000
+#: SentencePiece learns nothing from a line of over 4,192 bytes, so lines are cut at this many
+#: characters, each of four bytes at most.
+_LONGEST_LINE = 1000
 
 Words = Sequence[str]
 Pieces = list[list[int]]
@@ -36,8 +39,13 @@ def require_libraries() -> Any:
 def learn_subwords(sources: Sequence[Words], targets: Sequence[Words]) -> Subwords:
     def learn(lines: list[str]) -> Array:
         written = io.BytesIO()
+        cut = (
+            line[start : start + _LONGEST_LINE]
+            for line in lines
+            for start in range(0, len(line), _LONGEST_LINE)
+        )
         require_libraries().SentencePieceTrainer.train(
-            sentence_iterator=iter(lines),
+            sentence_iterator=cut,
             model_writer=written,
             model_type="bpe",
             vocab_size=PIECES + len(set("".join(lines))),
@@ -83,9 +91,8 @@ class Scorers:
         from tree2str.neural.network import Network, device, fill, quick_arithmetic
 
         self._arithmetic = quick_arithmetic
-        self._lock = (
-            threading.Lock()
-        )  # One call at a time, since each takes all of torch's threads.
+        # One call at a time, since each takes all of torch's threads.
+        self._lock = threading.Lock()
         self.networks = {name: Network(*self._splitter.sizes(name)) for name in weights}
         for name, network in self.networks.items():
             fill(list(network.to(device()).eval().parameters()), weights[name])

@@ -1,11 +1,15 @@
 """Libraries that only some users need, imported when they are first used."""
 
 import json
+import platform
+import sys
 from importlib import import_module, metadata
 from typing import Any
 
 from tree2str.runtime.errors import Tree2StrError
 from tree2str.runtime.resources import PACKAGE
+
+_WITH_TORCH = ("benepar", "neural")
 
 
 def require_extra(module: str, extra: str) -> Any:
@@ -13,6 +17,11 @@ def require_extra(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
+        if extra in _WITH_TORCH and (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+            raise Tree2StrError(
+                f"this needs the {extra} extra, and its PyTorch has no wheels for Intel Macs. "
+                "On Apple silicon, use an arm64 Python"
+            ) from None
         raise Tree2StrError(
             f"this needs the {extra} extra ({error}). Install it: {install_command(extra)}"
         ) from None
