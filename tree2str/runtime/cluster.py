@@ -11,6 +11,7 @@ from typing import Any
 
 from tree2str.runtime.errors import Tree2StrError
 from tree2str.runtime.extras import require_extra
+from tree2str.runtime.version import code_digest
 from tree2str.runtime.workers import Result, Workers, loaded, ordered_map, worker_count
 
 #: Seconds to wait for the scheduler, and for a first worker.
@@ -35,7 +36,38 @@ def open_workers(jobs: int | None, cluster: str | None) -> Iterator[Workers]:
             client.wait_for_workers(1, timeout=TIMEOUT)
         except TimeoutError:
             raise Tree2StrError(f"the Dask scheduler at {cluster} has no workers") from None
+        _require_same_code(client)
         yield _Cluster(worker_count(jobs), client)
+
+
+def _require_same_code(client: Any) -> None:
+    """Workers with other code would give other results. The scheduler need only unpack tasks."""
+
+    def installed() -> tuple[str, str]:
+        """Its version and digest. A nested function is sent whole, so it runs without tree2str."""
+        version = ""
+        try:
+            import tree2str
+
+            version = tree2str.__version__
+            import tree2str.runtime.version
+
+            return version, tree2str.runtime.version.code_digest()
+        except (ImportError, AttributeError):
+            return version, ""
+
+    own_version, own_digest = installed()
+    remedy = f"Install this machine's tree2str ({own_version}) there, and restart it"
+    # Dask's own errors stand for workers that have just died, whose tasks go to the others.
+    answers = client.run(installed, on_error="ignore")
+    for address, (version, digest) in sorted(answers.items()):
+        if not version:
+            raise Tree2StrError(f"the Dask worker at {address} has no tree2str. {remedy}")
+        if digest != own_digest:
+            other = "another build of tree2str" if version == own_version else "tree2str"
+            raise Tree2StrError(f"the Dask worker at {address} has {other} {version}. {remedy}")
+    if not client.run_on_scheduler(installed)[0]:
+        raise Tree2StrError(f"the Dask scheduler has no tree2str. {remedy}")
 
 
 class _Sealed:
@@ -52,7 +84,9 @@ class _Sealed:
         return {"_bytes": self._bytes}
 
 
-def _call(task: _Sealed, shared: _Sealed) -> _Sealed:
+def _call(task: _Sealed, shared: _Sealed, digest: str) -> _Sealed:
+    if digest != code_digest():  # This worker joined after the others were checked.
+        raise Tree2StrError("a Dask worker has another tree2str than this machine")
     function, item = task.value
     return _Sealed(function(item, shared.value))
 
@@ -78,11 +112,16 @@ class _Cluster(Workers):
         def run(item: Any) -> Result:
             task, lost = _Sealed((function, loaded(item))), None
             for _ in range(ATTEMPTS):
-                sent = self._send(shared, lost)
+                sent = None
                 try:
-                    return self._client.submit(_call, task, sent, pure=False).result().value
+                    sent = self._send(shared, lost)
+                    future = self._client.submit(_call, task, sent, code_digest(), pure=False)
+                    return future.result().value
                 except CancelledError:  # Every worker that held the shared value has died.
                     lost = sent
+                except Exception:
+                    _require_same_code(self._client)  # The cause may be a worker that joined late.
+                    raise
             raise Tree2StrError("the Dask cluster keeps losing its workers or its scheduler")
 
         return ordered_map(run, items, 2 * max(sum(self._client.nthreads().values()), 1))
