@@ -45,12 +45,12 @@ def test_tmx(write, tmp_path, encoding):
 @pytest.mark.parametrize(
     "name, text, columns, message",
     [
-        ("a.csv", "en,hi\na,b\n", None, "--columns"),
+        ("a.csv", "en,hi,ja\na,b,c\n", None, "--columns"),
         ("a.csv", "en,ja\na,b\n", ["en", "hi"], "no row that names"),
         ("a.csv", "en,hi,hi\na,b,c\n", ["en", "hi"], "two columns"),
         ("a.csv", 'en,hi\na,b\n"c,d\ne,f\n', ["en", "hi"], "a.csv:3: the quotes"),
         ("a.tmx", "<tmx><body>", None, "well-formed"),
-        ("a.tmx", TMX.format("utf-8"), ["en", "ja"], "holds hi, en-gb, en"),
+        ("a.tmx", TMX.format("utf-8"), ["en", "ja"], "holds en-gb, hi, en"),
     ],
     ids=range(6),
 )
@@ -120,3 +120,34 @@ def test_rows_that_could_be_misread(write, tmp_path, text, columns, sources):
 def test_an_ambiguous_sheet_is_refused(write, tmp_path, text):
     with pytest.raises(InputError, match="cannot tell|quotes"):
         prepare([write("a", text)], tmp_path / "o", columns=[1, 2])
+
+
+def test_a_parsed_target_keeps_its_contractions(write, tmp_path):
+    rows = [
+        "1-2\tdu" + "\t_" * 8,
+        "1\tde\t_\tX\t_\t_\t0\troot\t_\t_",
+        "2\tle\t_\tX\t_\t_\t1\tdet\t_\t_",
+    ]
+    files = write("a.ptb", "(S (IN of) (DT the))\n"), write("a.fr.conllu", "\n".join(rows))
+    assert written(prepare(files, tmp_path / "o"))["train.fr"] == "du\n"
+
+
+def test_a_failed_run_leaves_nothing_in_the_way(write, tmp_path):
+    resource = pytest.importorskip("resource")
+    files = write("a.en", "a\n"), write("a.hi", "क" * 5000 + "\n")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(InputError, match="cannot write"):
+            prepare(files, tmp_path / "o")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list((tmp_path / "o").iterdir())
+    assert written(prepare(files, tmp_path / "o"))["train.en"] == "a\n"
+
+
+def test_an_input_is_never_overwritten(write, tmp_path):
+    files = write("train.en", "a\n\n"), write("train.hi", "x\ny\n")
+    with pytest.raises(InputError, match="train.en is an input"):
+        prepare(files, tmp_path)
+    assert files[0].read_text() == "a\n\n"

@@ -1,13 +1,20 @@
 """The commands and their options. An option that is not given is left to the API's default."""
 
 import argparse
-from typing import Any
+from typing import Any, NoReturn
 
 from tree2str import __version__
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if "required: TARGET" in message:
+            message += ". If one file holds both sides, divide it with `tree2str prepare`"
+        super().error(message)
+
+
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
+    top = _Parser(
         prog="tree2str",
         description="Syntax-based machine translation that a person can read.",
         epilog="Files may be .gz, .bz2 or .xz, and - is standard input. Try `tree2str demo`.",
@@ -224,12 +231,14 @@ def _corpus(add: Any) -> None:
 
 
 def _prepare(add: Any) -> None:
-    """split parallel files, a spreadsheet or a TMX file into train, dev and test"""
-    add("files", nargs="+", metavar="FILE", help="one CSV, TSV or TMX file, or SOURCE TARGET")
+    """split parallel files, or one file of pairs, into train, dev and test"""
+    formats = "CSV, TSV, .xlsx, TMX, XLIFF, PO, JSON Lines or a ||| b"
+    add("files", nargs="+", metavar="FILE", help=f"SOURCE TARGET, or one file of {formats}")
     add("-o", "--output", dest="folder", metavar="FOLDER", required=True)
-    add("--columns", type=_listed, metavar="SOURCE,TARGET", help="names, numbers or TMX languages")
+    add("--columns", type=_listed, metavar="SOURCE,TARGET", help="names, numbers or languages")
     for part in ("--dev", "--test"):
         add(part, type=int, metavar="N", help="pairs (default: a twentieth, at most 1000)")
+    add("--skip-bad", action="store_true", help="drop stretches whose sides have slipped")
     _shared(add, "seed")
 
 

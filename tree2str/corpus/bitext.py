@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.parsing import forgiven
+from tree2str.corpus.slips import Texts, slipped_pairs
 from tree2str.formats.detection import is_parsed, refuse_other_formats, require_plain
+from tree2str.formats.kinds import require_sentences
 from tree2str.formats.lines import FilePath, display_name, is_path, is_stream, read_lines, tokens
 from tree2str.formats.links import Links, format_links, parse_links
 from tree2str.formats.sentence import Pending, Sentence, parsed
@@ -57,6 +59,7 @@ def read_text(source: TextSource) -> list[list[str]]:
 
 def read_plain(source: TextSource, name: str) -> list[list[str]]:
     """`read_text`, refusing trees."""
+    require_sentences(source)
     text = read_text(source)
     require_plain([" ".join(words) for words in text[:200]], name)
     return text
@@ -72,6 +75,7 @@ class Targets(NamedTuple):
     @classmethod
     def read(cls, target: TargetSource) -> "Targets":
         """Of a tree, the words are taken as they are written."""
+        require_sentences(target)
         if isinstance(target, str | os.PathLike):
             name, lines = display_name(target), list(read_lines(target))
             refuse_other_formats(lines, name)
@@ -109,12 +113,17 @@ def read_pairs(
     A target tree that is bad makes its source bad. Unless `strict`, text that looks untokenised
     is taken as it is.
     """
-    sentences, targets = _read_sides(source, target, intake, strict, markup)
+    sentences, targets = _read_sides(source, target, intake, strict, markup, linked=not strict)
     return sentences, targets.words
 
 
 def _read_sides(
-    source: TreeSource, target: TargetSource, intake: Intake, strict: bool, markup: bool
+    source: TreeSource,
+    target: TargetSource,
+    intake: Intake,
+    strict: bool,
+    markup: bool,
+    linked: bool,
 ) -> tuple[list[Pending], Targets]:
     if source == "-" and target == "-":
         raise InputError("only one side can come from standard input")
@@ -129,8 +138,8 @@ def _read_sides(
             f"{target_name} holds parse trees, but {source_name} is plain text. Are the two "
             "swapped? The source comes first, and it must be parsed (`tree2str parse`)"
         )
-    words = intake.words(targets.words, target_name, strict and not targets.sentences)
-    sentences = list(intake.sentences(source, markup=markup, as_written=not strict))
+    words = intake.words(targets.words, target_name, strict and not targets.sentences, linked)
+    sentences = list(intake.sentences(source, markup=markup, as_written=not strict, linked=linked))
     require_equal_counts((source_name, len(sentences)), target_count)
     for index, bad in targets.bad.items():
         sentences[index] = bad._replace(problem=f"in the target, {bad.problem}")
@@ -169,12 +178,15 @@ class RawBitext(NamedTuple):
     links: list[tuple[str, str]]  # each line's place and text, if the user gave any
     name: str
     target_sentences: Sequence[Pending] = ()  # one for each target, if those came parsed
+    slipped: Sequence[bool] = ()  # one for each pair, if any has slipped
 
     @classmethod
     def read(
         cls, source: TreeSource, target: TargetSource, alignment: LinkSource | None, intake: Intake
     ) -> "RawBitext":
-        sentences, targets = _read_sides(source, target, intake, strict=True, markup=False)
+        sentences, targets = _read_sides(
+            source, target, intake, strict=True, markup=False, linked=alignment is not None
+        )
         intake.require_tokenized_source(sentences, name_of(source, "the source"))
         name, links = name_of(alignment, "the alignment"), []
         if alignment is not None:
@@ -194,7 +206,15 @@ class RawBitext(NamedTuple):
             targets=self.targets[first:end],
             links=self.links[first:end],
             target_sentences=self.target_sentences[first:end],
+            slipped=self.slipped[first:end],
         )
+
+    def checked_for_slips(self, skip_bad: bool) -> "RawBitext":
+        """With the pairs marked whose sides have slipped. Many stop it, unless `skip_bad`."""
+        source, target = Texts.of_pending(self.sentences), Texts.of(self.targets)
+        if slipped := slipped_pairs(source, target, f"{self.name} and its translation", skip_bad):
+            return self._replace(slipped=[index in slipped for index in range(len(self.targets))])
+        return self
 
     def sort_out(self, limit_length: bool = True) -> Bitext:
         """The usable pairs, and what is wrong with the others."""
@@ -206,6 +226,8 @@ class RawBitext(NamedTuple):
                 bitext.problems.append(sentence.message)
             elif sentence.lattice:
                 bitext.problems.append(f"{sentence.place}: a lattice cannot be trained on")
+            elif self.slipped and self.slipped[index]:
+                bitext.set_aside["slipped"] += 1
             elif not sentence.tree or not words:
                 bitext.set_aside["empty"] += 1
             elif limit_length and too_long(sentence.tree, words):
