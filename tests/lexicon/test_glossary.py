@@ -1,9 +1,11 @@
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.strategies import bracketed, dependency_trees
 from tree2str import InputError
+from tree2str.formats.trees import as_tree
 from tree2str.lexicon.glossary import Glossary
 from tree2str.syntax.heads import default_head_rules
 
@@ -36,3 +38,28 @@ def test_merging_keeps_a_whole_tree(tree, term):
     assert [n for n, word in enumerate(merged.words) if word == term] == list(forced)
     assert merged.covered()[-1] == list(range(len(merged.words)))
     assert set(default_head_rules().mark(merged).head_words()) == set(range(len(merged.words)))
+
+
+def terms_of(path):
+    return Glossary(path, list).apply(default_head_rules().mark(as_tree(TREE)))[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Glossary, by me\n# more\n# and more\nking\tK\nbook\tB\ta note, with a comma\n",
+        "\ufefftarget\tsource\nK\tking\nB\tbook\n",
+        "My terms\nNote;Translation;Term\nx;K;king\n;B;book\n",
+        "id,English,Hindi\n1,king,K\n2,book,B\n",
+    ],
+)
+def test_glossaries_as_people_keep_them(write, text):
+    assert terms_of(write("g.txt", text)) == {1: ["K"], 5: ["B"]}
+
+
+def test_a_glossary_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["king", "K", "a note"], ["book", "B"]):
+        book.active.append(row)
+    book.save(tmp_path / "g.xlsx")
+    assert terms_of(tmp_path / "g.xlsx") == {1: ["K"], 5: ["B"]}

@@ -1,44 +1,76 @@
 """The user's own translations of terms, which decoding must use."""
 
+import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from tree2str.corpus.vocabulary import fold
-from tree2str.formats.lines import FilePath, clean, tokens
-from tree2str.formats.sheets import read_sheet, restore
+from tree2str.formats.kinds import refuse_unread
+from tree2str.formats.lines import FilePath, clean, display_name, tokens
+from tree2str.formats.pairs import obvious_columns, role_columns
+from tree2str.formats.sentence import Sentence
+from tree2str.formats.sheets import Sheet, is_error, restore
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.dependencies import arcs
 from tree2str.syntax.transforms import merge_words
 from tree2str.syntax.tree import Tree
 
+log = logging.getLogger(__name__)
+
 Terms: TypeAlias = FilePath | Mapping[str, str]
 
 #: Terms are compared piece by piece, so that COVID-19 is found however a parser divides it.
 _PIECE = re.compile(r"[!-/:-@\[-`{-~]|[^!-/:-@\[-`{-~\s]+")
-_HEADERS = {(a, b) for a in ("source", "term") for b in ("target", "translation")}
 
 
 def _pieces(text: str) -> tuple[str, ...]:
     return tuple(_PIECE.findall(fold(text)))
 
 
+class _Entry(NamedTuple):
+    place: str
+    term: str
+    translation: str
+
+
+def _read(path: FilePath) -> Iterator[_Entry]:
+    """Columns go by their header if it names them, and are otherwise the first two."""
+    refuse_unread(path)
+    sheet = Sheet(path)
+    columns = sheet.header(role_columns) or sheet.header(_beside_a_key, first=True)
+    for place, (term, translation), overfull in sheet.rows(columns or ("1", "2")):
+        if term.startswith("#") and not translation:
+            continue  # a comment, such as OmegaT's first line
+        # After a tab comes a note, but after a comma perhaps the rest of the translation.
+        if overfull and sheet.delimiter != "\t":
+            raise InputError(f"{place}: this row has too many cells; put tabs between them")
+        if is_error(term) or is_error(translation):
+            raise InputError(f"{place}: a spreadsheet has put an error in place of the text")
+        yield _Entry(place, restore(term), restore(translation))
+
+
+def _beside_a_key(header: list[str]) -> list[str]:
+    """The two languages of a header such as `id, English, Hindi`."""
+    return obvious_columns(header) if header[0].strip().casefold() in ("", "#", "id") else []
+
+
 class Glossary:
     def __init__(self, terms: Terms, split: Callable[[Sequence[str]], list[str]]) -> None:
         """From a file of two columns, or a mapping. `split` tokenises the translations."""
+        entries: Iterable[_Entry]
         if isinstance(terms, Mapping):
-            rows = [("the glossary", [clean(k), clean(v)], False) for k, v in terms.items()]
+            self.name = "the glossary"
+            entries = (_Entry(self.name, clean(term), clean(text)) for term, text in terms.items())
         else:
-            rows = list(read_sheet(terms, ("1", "2")))
-            if rows and tuple(map(fold, rows[0][1])) in _HEADERS:
-                del rows[0]
+            self.name, entries = display_name(terms), _read(terms)
         self._terms: dict[tuple[str, ...], list[str]] = {}
-        for place, (source, target), overfull in rows:
-            key, words = _pieces(restore(source)), split(tokens(restore(target)))
-            if overfull or not key or not words:
+        for place, term, translation in entries:
+            key, words = _pieces(term), split(tokens(translation))
+            if not key or not words:
                 raise InputError(f"{place}: expected a term, a tab, and its translation")
             if self._terms.setdefault(key, words) != words:
-                raise InputError(f"{place}: {source!r} already has another translation")
+                raise InputError(f"{place}: {term!r} already has another translation")
         self._longest = max(map(len, self._terms), default=0)
 
     def apply(self, tree: Tree) -> tuple[Tree, dict[int, list[str]], list[int]]:
@@ -62,6 +94,21 @@ class Glossary:
 
         merged = merge_words(tree, {min(span, key=depth): span for span in found})
         return merged, {starts.index(span.start): words for span, words in found.items()}, starts
+
+    def watching(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        """The sentences, and after the last a warning if none of them held a term."""
+        used, any_words = False, False
+        for sentence in sentences:
+            any_words = any_words or bool(sentence.tree.words)
+            used = used or bool(self._find(sentence.tree.words))
+            yield sentence
+        if any_words and not used:
+            first = " ".join(next(iter(self._terms), ()))
+            log.warning(
+                "no term of %s occurs in the input. %s",
+                self.name,
+                f"Its first is {first!r}; are its columns swapped?" if first else "It is empty",
+            )
 
     def _find(self, words: Sequence[str]) -> dict[range, list[str]]:
         """From the left, the longest term at each place."""
