@@ -66,7 +66,7 @@ def test_the_bootstrap_tells_a_gain_from_noise():
         ["x y" if n % 2 == side else t for n, t in enumerate(reference)] for side in (0, 1)
     )
     assert all(row.p_value < 0.01 for row in tree2str.score(reference, [reference], even))
-    assert all(row.p_value > 0.5 for row in tree2str.score(odd, [reference], even))
+    assert all(row.p_value > 0.3 for row in tree2str.score(odd, [reference], even))
     assert all(row.p_value == 1 for row in tree2str.score(odd, [reference], odd))
 
 

@@ -1,5 +1,6 @@
 """Dividing target text into words, joining it again, and noticing when that was not done."""
 
+import os
 import re
 import threading
 import unicodedata
@@ -91,8 +92,10 @@ class Tokenizer:
     @cached_property
     def _divide(self) -> Callable[[str], list[str]]:
         if self.language == "ja":
-            require_extra("unidic_lite", "ja")
-            tagger = require_extra("fugashi", "ja").Tagger()
+            # Left to itself, fugashi prefers a full UniDic, which divides words differently.
+            folder = require_extra("unidic_lite", "ja").DICDIR
+            options = f'-r "{os.path.join(folder, "mecabrc")}" -d "{folder}"'
+            tagger = require_extra("fugashi", "ja").GenericTagger(options)
             return lambda line: [word.surface for word in tagger(line) if word.surface.strip()]
         if self.language == "zh":
             from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.tuning.candidates import Texts
 from tree2str.tuning.ngrams import matches, totals
@@ -31,6 +32,7 @@ def _encoded(texts: Texts, references: References) -> Ragged:
 
 
 def _bleu_statistics(texts: Texts, references: References) -> Array:
+    """Matches of each order, n-grams of each order, and the closest reference's length."""
     encoded, lengths = _encoded(texts, references), texts.words.lengths
     options = np.sort(encoded.lengths)
     closest = options[np.abs(lengths[:, None] - options).argmin(axis=1)]
@@ -39,6 +41,7 @@ def _bleu_statistics(texts: Texts, references: References) -> Array:
 
 
 def _bleu(statistics: Array) -> Array:
+    """100 * min(1, exp(1 - reference length / length)) * the geometric mean of the precisions."""
     found, made = statistics[..., :BLEU_ORDER], statistics[..., BLEU_ORDER:-1]
     # Each order without a match counts half as many as the last such order.
     found = np.where(found > 0, found, 0.5 ** np.cumsum(found <= 0, axis=-1))
@@ -52,19 +55,21 @@ def _letters(words: Sequence[str]) -> list[int]:
 
 
 def _chrf_statistics(texts: Texts, references: References) -> Array:
+    """For each order of letter n-grams: matches, the candidate's, and the best reference's."""
     spelt = Ragged.of(_letters([word]) for word in texts.spellings).take(texts.words.values)
     letters = Ragged(spelt.starts[texts.words.starts], spelt.values)
     options = []
     for reference in references:
         encoded = Ragged.of([_letters(reference)])
         wanted = np.repeat(totals(encoded.lengths, CHRF_ORDER), letters.size, axis=0)
-        made = totals(letters.lengths, CHRF_ORDER) * (wanted > 0)
+        made = np.where(wanted > 0, totals(letters.lengths, CHRF_ORDER), 0)
         options.append(np.column_stack([matches(letters, encoded, CHRF_ORDER), made, wanted]))
     stacked = np.array(options)
     return stacked[_chrf(stacked).argmax(axis=0), np.arange(letters.size)]
 
 
 def _chrf(statistics: Array) -> Array:
+    """100 * (1 + beta^2) P R / (beta^2 P + R), with P and R averaged over the orders."""
     found, made, wanted = np.split(statistics, 3, axis=-1)
     orders = np.maximum(((made > 0) & (wanted > 0)).sum(axis=-1), 1)
     precision, recall = ((found / np.maximum(n, 1)).sum(axis=-1) / orders for n in (made, wanted))
@@ -73,8 +78,15 @@ def _chrf(statistics: Array) -> Array:
 
 
 def _ribes_statistics(texts: Texts, references: References) -> Array:
-    encoded = _encoded(texts, references)
-    best = np.max([ribes(texts.words, encoded.row(row)) for row in range(encoded.size)], axis=0)
+    """As the official script has it: in lower case, and against the best reference with words."""
+    written = [[word.lower() for word in reference] for reference in references if reference]
+    if not written:
+        return np.zeros((texts.words.size, 2))
+    lowered = [word.lower() for word in texts.spellings]
+    vocabulary = Vocabulary(lowered)
+    words = texts.words._replace(values=vocabulary.encode([lowered]).values[texts.words.values])
+    encoded = vocabulary.encode(written)
+    best = np.max([ribes(words, encoded.row(row)) for row in range(encoded.size)], axis=0)
     return np.column_stack([best, np.ones(len(best))])
 
 

@@ -49,6 +49,11 @@ def _epoch(
     weights: Array,
     summed: Array,
 ) -> None:
+    """For each sentence in `order`, take hope = argmax(w.f + gain) and fear = argmax(w.f - gain).
+
+    With d = f(hope) - f(fear) and loss = gain(hope) - gain(fear) - w.d, the weights move by
+    min(max_step, loss / |d|^2) * d. `rows` is [candidate, feature]; `summed` adds up each w.
+    """
     for sentence in order:
         hope = fear = starts[sentence]
         hope_value = fear_value = -np.inf

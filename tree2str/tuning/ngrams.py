@@ -40,6 +40,7 @@ def totals(lengths: Array, order: int) -> Array:
 def _match(
     candidates: Ragged, references: Ragged, shares: Array, tally: _Tally, found: Array
 ) -> None:
+    """Note how often each reference n-gram may match, then add each candidate's to `found`."""
     order = found.shape[1]
     for reference in range(len(references.starts) - 1):
         end = references.starts[reference + 1]

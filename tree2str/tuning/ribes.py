@@ -19,6 +19,8 @@ def ribes(candidates: Ragged, reference: Array) -> Array:
 
 @kernel
 def _ribes(candidates: Ragged, reference: Array, places: Array, scores: Array) -> None:
+    """score = NKT * precision^ALPHA * brevity^BETA, where NKT is the share of rising pairs among
+    the reference places of the words that can be identified. `places` is work space."""
     for index in range(len(scores)):
         words = candidates.values[candidates.starts[index] : candidates.starts[index + 1]]
         count = rising = 0
@@ -55,6 +57,7 @@ def _identify(words: Array, position: int, reference: Array, way: int) -> tuple[
 
 @step
 def _shared(one: Array, start: int, other: Array, other_start: int, way: int) -> int:
+    """How many words agree from the two starts, going right if `way` is 1 and left if -1."""
     length = 0
     while 0 <= start < len(one) and 0 <= other_start < len(other):
         if one[start] != other[other_start]:
