@@ -270,8 +270,6 @@ def _load(folder: str, features: list[str]) -> api.Model:
 
 @contextmanager
 def _outputs(output: str | None, trace: str | None) -> Iterator[tuple[Writer, Writer | None]]:
-    if trace and output and trace != "-" and os.path.realpath(trace) == os.path.realpath(output):
-        raise InputError("--trace and -o name the same file")
     with open_output(output) as write, open_output(trace) if trace else nullcontext() as explain:
         yield write, explain
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tree2str.formats.lines import FilePath
+from tree2str.formats.output import write_file
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.resources import shipped
 
@@ -36,9 +37,7 @@ def download(name: str, folder: FilePath) -> list[Path]:
             if hashlib.sha256(content).hexdigest() != file["sha256"]:
                 raise InputError(f"{file_name} arrived with the wrong checksum and was not kept")
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_name(f".{os.getpid()}.{file_name}")
-            partial.write_bytes(content)
-            os.replace(partial, path)
+            write_file(path, content)
         elif hashlib.sha256(path.read_bytes()).hexdigest() != file["sha256"]:
             raise InputError(
                 f"{path} exists and is another file. Remove it, or name another folder"
