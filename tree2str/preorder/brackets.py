@@ -4,6 +4,7 @@ Logistic regression gives the odds that any two words swap. Of the orders that j
 straight or inverted can reach, the best has the highest summed odds (Tromble and Eisner 2009).
 """
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
@@ -68,7 +69,8 @@ class BracketPreorderer:
     def orders(self, tree: Tree, count: int) -> list[tuple[float, list[int]]]:
         """Up to `count` orders of the words, best first."""
         best: list[tuple[float, list[int]]] = [(0.0, [])]
-        for piece in np.array_split(np.arange(len(tree.words)), -(-len(tree.words) // MAX_PIECE)):
+        pieces = math.ceil(len(tree.words) / MAX_PIECE)
+        for piece in np.array_split(np.arange(len(tree.words)), pieces):
             found = best_bracketings(self._gains([tree.words[p] for p in piece]), count)
             joined = (
                 (total + score, order + piece[own].tolist())
@@ -178,15 +180,22 @@ def _describe(
     if random is not None:
         later *= random.random(len(later)) < most / max(later.sum(), 1)
     earlier, second = np.repeat(every, later), ranges(every + 1, later)
-    # The commonest word between two has the least id. Offsets restart the running minimum.
-    keys = (
-        ((np.where(words < 0, len(model.words), words)[second - 1] + 1).astype(int) << 8)
-        + second
-        - 1
-        - earlier
-    )
-    keys[second - 1 == earlier] = (len(model.words) + 2) << 8
-    least = np.minimum.accumulate(keys - (earlier << 40)) + (earlier << 40)
+    ranks = np.where(words < 0, len(model.words), words)
+    between = _commonest_between(ranks, len(model.words), earlier, second)
     marks = offsets([not any(map(str.isalnum, word)) for own in folded for word in own])
     stops = np.minimum(marks[second] - marks[earlier + 1], 3)
-    return table, np.stack([earlier, second, earlier + (least & 255)], axis=1), stops[:, None]
+    return table, np.stack([earlier, second, between], axis=1), stops[:, None]
+
+
+def _commonest_between(ranks: Array, last_rank: int, earlier: Array, second: Array) -> Array:
+    """For each pair, the word of least rank between them. Neighbours get their own first word.
+
+    Pairs come sorted by `earlier` and then by `second`, so this is a running minimum. A key holds a
+    rank above 8 bits of distance, and taking `earlier` from its high bits restarts the minimum.
+    """
+    distances = second - 1 - earlier
+    keys = ((ranks[second - 1] + 1).astype(int) << 8) + distances
+    keys[distances == 0] = (last_rank + 2) << 8
+    restarts = earlier << 40
+    least = np.minimum.accumulate(keys - restarts) + restarts
+    return earlier + (least & 255)

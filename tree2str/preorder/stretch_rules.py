@@ -62,8 +62,8 @@ def learn_stretch_rules(
             if sum(moved) > LEAST_GAIN:
                 stretch = " ".join(spelt[n] for n in labels[examples[group] :][:length])
                 result = " ".join(str(unit + 1) for unit in order)
-                chance = min(max((1 + np.mean(moved)) / 2, 0.51), 0.95)
-                line = f"{name} : {stretch} -> {result} @{chance:.2f}  # seen {counts[group]} times"
-                rules.append((-sum(moved), line))
+                probability = min(max((1 + np.mean(moved)) / 2, 0.51), 0.95)
+                rule = f"{name} : {stretch} -> {result} @{probability:.2f}"
+                rules.append((-sum(moved), f"{rule}  # seen {counts[group]} times"))
     yield "# Learned pre-ordering rules. Where two would overlap, the earlier wins."
     yield from (line for _, line in sorted(rules))

@@ -4,9 +4,11 @@ The channel model's reorder table is the last resort. Each more specific kind of
 only where it does better than what is known so far, and is written above it.
 """
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +37,14 @@ LEAST_GAIN = 1.5
 LEAST_MENDED = 3.0
 MAX_WIDTH = 12
 
+#: What a rule knows of a node, at each level of detail.
+_DETAILS: dict[str, Callable[[Item], object]] = {
+    "_": lambda item: None,
+    "label": attrgetter("label"),
+    "tag": attrgetter("label", "fine_tag"),
+    "word": attrgetter("label", "word"),
+}
+
 
 class _Family(NamedTuple):
     parent: Item
@@ -52,18 +62,19 @@ def learn_tree_rules(
     """
     families, swapped, weights = _observe(trees, places)
     rows = [(f.parent, f.children[a], f.children[b]) for f in families for a, b in f.pairs]
-    chances = np.array([table.get((one.label, other.label), 0.5) for _, one, other in rows])
+    probabilities = np.array([table.get((one.label, other.label), 0.5) for _, one, other in rows])
     written = ((f"_ : {escape(one)} {escape(other)}", p) for (one, other), p in table.items())
     sections = [("The channel model's reorder table", [_pair_line(*rule) for rule in written])]
     for level in LEVELS:
         about = "Pairs of sisters, by the parent's {}, the first's {} and the second's {}"
-        lines = _refine(level, rows, swapped, weights, chances)
+        lines = _refine(level, rows, swapped, weights, probabilities)
         sections.append((about.format(*level).replace("the parent's _, ", ""), lines))
-    wholes = _whole_rules(families, swapped, weights, chances)
+    wholes = _whole_rules(families, swapped, weights, probabilities)
     sections += zip(("Whole nodes", "Whole nodes, by their head word"), wholes, strict=True)
     yield "# Learned pre-ordering rules. The most specific come first, and the first match wins."
     for about, lines in reversed(sections):
-        yield from ("", f"# {about}", *lines) if lines else ()
+        if lines:
+            yield from ("", f"# {about}", *lines)
 
 
 def _observe(trees: Sequence[Tree], places: Sequence[Array]) -> tuple[list[_Family], Array, Array]:
@@ -71,7 +82,7 @@ def _observe(trees: Sequence[Tree], places: Sequence[Array]) -> tuple[list[_Fami
     families, swapped, weights = [], [], []
     for tree, own in zip(trees, places, strict=True):
         items, where = items_of(tree), own.tolist()
-        linked = [[where[p] for p in words if where[p] == where[p]] for words in tree.covered()]
+        linked = [[where[p] for p in words if not math.isnan(where[p])] for words in tree.covered()]
         for node, parent in zip(tree.nodes, items, strict=True):
             if not 1 < len(node.children) <= MAX_WIDTH:
                 continue
@@ -94,14 +105,15 @@ def _test(item: Item, detail: str) -> str:
         return "_"
     if detail == "word":
         return f"{escape(item.label)}({escape(item.word)})"
-    tagged = detail == "tag" and item.fine_tag != item.label
-    return escape(item.label) + f"/{escape(item.fine_tag)}" * tagged
+    if detail == "tag" and item.fine_tag != item.label:
+        return f"{escape(item.label)}/{escape(item.fine_tag)}"
+    return escape(item.label)
 
 
-def _pair_line(pattern: str, chance: float, count: float | None = None) -> str:
-    sure = min(max(chance, 1 - chance, 0.51), 0.99)
+def _pair_line(pattern: str, probability: float, count: float | None = None) -> str:
+    sure = min(max(probability, 1 - probability, 0.51), 0.99)
     seen = "" if count is None else f"  # seen {count:.0f} times"
-    return f"{pattern} -> {'swap' if chance > 0.5 else 'keep'} @{sure:.2f}{seen}"
+    return f"{pattern} -> {'swap' if probability > 0.5 else 'keep'} @{sure:.2f}{seen}"
 
 
 def _refine(
@@ -109,30 +121,33 @@ def _refine(
     rows: Sequence[tuple[Item, Item, Item]],
     swapped: Array,
     weights: Array,
-    chances: Array,
+    probabilities: Array,
 ) -> list[str]:
-    """One level's rules, commonest first. `chances` is brought up to date."""
-    fields = [{"_": 0, "label": 0, "tag": 2, "word": 3}[detail] for detail in level]
-    anywhere = level[0] == "_"
-    keys = [
-        (anywhere or (p[0], p[fields[0]]), a[0], a[fields[1]], b[0], b[fields[2]])
-        for p, a, b in rows
-    ]
+    """One level's rules, commonest first. `probabilities` is brought up to date.
+
+    A rule's probability is its rows' weighted share of swaps, smoothed toward what the more general
+    rules give them. Each row is a parent and two of its children.
+    """
+    of_parent, of_first, of_second = (_DETAILS[detail] for detail in level)
+    keys = [(of_parent(parent), of_first(one), of_second(other)) for parent, one, other in rows]
     first: dict[object, int] = {}
     groups = np.array([first.setdefault(key, row) for row, key in enumerate(keys)], int)
 
     def total(values: Array | None) -> Array:
         return np.bincount(groups, values, len(rows))
 
-    def fit(chance: Array) -> Array:
-        chance = chance.clip(0.01, 0.99)
-        return total(weights * (swapped * np.log(chance) + (1 - swapped) * np.log(1 - chance)))
+    def log_likelihood(probability: Array) -> Array:
+        probability = probability.clip(0.01, 0.99)
+        return total(
+            weights * (swapped * np.log(probability) + (1 - swapped) * np.log(1 - probability))
+        )
 
     counts, mass = total(None), total(weights)
-    prior = total(weights * chances) / np.maximum(mass, 1e-9)
+    prior = total(weights * probabilities) / np.maximum(mass, 1e-9)
     own = (total(weights * swapped) + PRIOR_WEIGHT * prior) / (mass + PRIOR_WEIGHT)
-    kept = (fit(own[groups]) - fit(chances) > LEAST_GAIN) & (counts > 2)
-    chances[kept[groups]] = own[groups][kept[groups]]
+    gains = log_likelihood(own[groups]) - log_likelihood(probabilities)
+    kept = (gains > LEAST_GAIN) & (counts > 2)
+    probabilities[kept[groups]] = own[groups][kept[groups]]
     return [
         _pair_line("{} : {} {}".format(*map(_test, rows[row], level)), own[row], counts[row])
         for row in sorted(np.flatnonzero(kept).tolist(), key=lambda row: -counts[row])
@@ -140,10 +155,10 @@ def _refine(
 
 
 def _whole_rules(
-    families: Sequence[_Family], swapped: Array, weights: Array, chances: Array
+    families: Sequence[_Family], swapped: Array, weights: Array, probabilities: Array
 ) -> Iterator[list[str]]:
     """Rules for all of three children or more, where the vote on their pairs goes wrong."""
-    odds = np.log(chances.clip(0.01, 0.99) / (1 - chances.clip(0.01, 0.99))).tolist()
+    odds = np.log(probabilities.clip(0.01, 0.99) / (1 - probabilities.clip(0.01, 0.99))).tolist()
     worth = (weights * (2 * swapped - 1)).tolist()
     firsts = np.cumsum([0] + [len(family.pairs) for family in families]).tolist()
 
@@ -170,6 +185,8 @@ def _whole_rules(
             if values and sum(values) - sum(current[n] for n in numbers) > LEAST_MENDED:
                 current |= zip(numbers, values, strict=True)
                 result = " ".join(str(child + 1) for child in order)
-                chance = min(max(count / len(numbers), 0.6), 0.99)
-                lines.append(f"{pattern} -> {result} @{chance:.2f}  # seen {len(numbers)} times")
+                probability = min(max(count / len(numbers), 0.6), 0.99)
+                lines.append(
+                    f"{pattern} -> {result} @{probability:.2f}  # seen {len(numbers)} times"
+                )
         yield lines

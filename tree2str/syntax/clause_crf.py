@@ -17,7 +17,7 @@ import numpy as np
 
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.extras import require_extra
-from tree2str.syntax.clauses import KINDS, spans_of
+from tree2str.syntax.clauses import spans_of
 from tree2str.syntax.tree import TEXT, Tree
 from tree2str.syntax.zones import Clause
 
@@ -43,7 +43,7 @@ def learn_crfs(trees: Sequence[Tree], clauses: Sequence[Sequence[Clause]]) -> Cr
     tags = [tree.finest_tags() for tree in trees]
     words = (_word_features(tree.words) for tree in trees)
     models = [_fit(words, tags, "pa", {"max_iterations": 8})]
-    for kind in KINDS[:2]:
+    for kind in ("finite", "non-finite"):
         log.info("Training the CRF for %s clauses", kind)
         features = map(_clause_features, (tree.words for tree in trees), tags)
         labels = [
@@ -143,15 +143,11 @@ def _word_features(words: Sequence[str]) -> Features:
 
 
 def _shape(letter: str) -> str:
-    return (
-        "A"
-        if letter.isupper()
-        else "a"
-        if letter.isalpha()
-        else "0"
-        if letter.isdigit()
-        else letter
-    )
+    if letter.isupper():
+        return "A"
+    if letter.isalpha():
+        return "a"
+    return "0" if letter.isdigit() else letter
 
 
 def _skeleton(words: Sequence[str], tags: Sequence[str]) -> Iterator[tuple[int, str]]:
@@ -182,9 +178,11 @@ def _clause_features(words: Sequence[str], tags: Sequence[str]) -> Features:
     marks, verbs = _window([mark for _, mark in skeleton]), [p for p, m in skeleton if m == "V"]
     passed = 0
     for position in range(len(words)):
-        at, own = position + 3, passed < len(skeleton) and skeleton[passed][0] == position
-        before, after = marks[passed : passed + 3][::-1], marks[passed + 3 + own : passed + 6 + own]
-        passed += own
+        at = position + 3
+        before = marks[passed : passed + 3][::-1]  # the nearest marks of the skeleton, outwards
+        if passed < len(skeleton) and skeleton[passed][0] == position:
+            passed += 1
+        after = marks[passed + 3 : passed + 6]
         earlier = sum(verb <= position for verb in verbs)
         ahead = min(verbs[earlier] - position, 6) if earlier < len(verbs) else 0
         counts = f"{min(earlier, 4)} {min(len(verbs) - earlier, 3)}"

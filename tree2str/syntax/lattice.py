@@ -60,14 +60,15 @@ class Lattice(NamedTuple):
                 break
             covered, mass = 0, math.exp(max(score - orders[0][0], -30))
             for word in order:
-                count += word not in masses[covered]
+                if word not in masses[covered]:
+                    count += 1
                 masses[covered][word] = masses[covered].get(word, 0.0) + mass
                 covered |= 1 << word
         nodes = {bits: rank for rank, bits in enumerate(sorted(masses, key=int.bit_count))}
-        arcs = (
-            Arc(nodes[bits], nodes.get(bits | 1 << word, len(nodes)), word, math.log(mass / total))
-            for bits, following in masses.items()
-            for total in [sum(following.values())]
-            for word, mass in following.items()
-        )
+        arcs = []
+        for bits, following in masses.items():
+            total = sum(following.values())
+            for word, mass in following.items():
+                end = nodes.get(bits | 1 << word, len(nodes))
+                arcs.append(Arc(nodes[bits], end, word, math.log(mass / total)))
         return cls.of(arcs, len(nodes))

@@ -48,20 +48,20 @@ class Zones(NamedTuple):
         )
 
     def mend(self, order: Sequence[int]) -> list[int]:
-        """The nearest thing to an order of the words that respects the zones and walls."""
+        """The nearest thing to an order of the words that respects the zones and walls.
+
+        From the smallest zone outwards, the words and inner zones of each become one block.
+        """
         ranks = {word: rank for rank, word in enumerate(order)}
         blocks = {word: [word] for word in order}  # by their first source position
         for start, end in sorted({*self.spans, (0, len(order))}, key=lambda s: s[1] - s[0]):
             walls = [wall.position for wall in self.walls if (wall.start, wall.end) == (start, end)]
-            keyed = [
-                (
-                    sum(at <= first for at in walls),
-                    sum(map(ranks.__getitem__, block)) / len(block),
-                    block,
-                )
-                for first in range(start, end)
-                if (block := blocks.pop(first, None))
-            ]
+            keyed = []
+            for first in range(start, end):
+                if block := blocks.pop(first, None):
+                    walls_before = sum(position <= first for position in walls)
+                    mean_rank = sum(ranks[word] for word in block) / len(block)
+                    keyed.append((walls_before, mean_rank, block))
             blocks[start] = [word for *_, block in sorted(keyed) for word in block]
         return blocks[0]
 
