@@ -10,10 +10,11 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+from tree2str.decoding.batches import candidates
+from tree2str.systems.searchers import Request
 
 import tree2str
 from tree2str.corpus.bitext import Bitext, read_bitext
-from tree2str.decoding.batches import candidates
 from tree2str.decoding.decoder import Translator
 from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.guesser import Guesser
@@ -21,7 +22,6 @@ from tree2str.lexicon.transliteration import Transliterator
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.workers import Workers
 from tree2str.systems.fragment import spans
-from tree2str.systems.searchers import Request
 from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.tuner import TuningSettings, tune
 

@@ -11,17 +11,17 @@ import sys
 from collections.abc import Iterator
 
 import numpy as np
+from tree2str.decoding.batches import candidates
+from tree2str.store.parts import Parts
+from tree2str.systems.weights import DEFAULT_WEIGHTS, default_weights
 
 from tree2str.corpus.bitext import read_text
-from tree2str.decoding.batches import candidates
 from tree2str.decoding.decoder import Translator
 from tree2str.decoding.options import request_of
 from tree2str.formats.sentence import parsed
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.workers import Workers
 from tree2str.store.folder import read_folder
-from tree2str.store.parts import Parts
-from tree2str.systems.weights import DEFAULT_WEIGHTS, default_weights
 from tree2str.tuning.metrics import METRICS, Metric
 from tree2str.tuning.mira import mira
 from tree2str.tuning.pool import Pool, merge

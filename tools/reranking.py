@@ -11,16 +11,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from tree2str.api.checks import read_dev
+from tree2str.decoding.batches import candidates
+from tree2str.systems.weights import RERANKING_WEIGHTS
 
 import tree2str
 from tools import order_tests
-from tree2str.api.checks import read_dev
-from tree2str.decoding.batches import candidates
 from tree2str.decoding.reranking import MODEL1
 from tree2str.neural.scorers import NAMES as NEURAL
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.workers import Workers
-from tree2str.systems.weights import RERANKING_WEIGHTS
 from tree2str.tuning.candidates import Candidates
 from tree2str.tuning.metrics import METRICS
 from tree2str.tuning.tuner import TuningSettings, tune_reranker

@@ -20,6 +20,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from tree2str.systems.settings import DEFAULT_BEAMS
 
 import tree2str
 from tools.benchmark import warm_up
@@ -28,7 +29,6 @@ from tree2str.corpus.bitext import read_text
 from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.lm.arpa import write_arpa
 from tree2str.lm.kneser_ney import estimate
-from tree2str.systems.settings import DEFAULT_BEAMS
 
 POP_LIMITS = (10, 50, 200)
 BEAMS = (1, 30, DEFAULT_BEAMS["fragment"], 300)

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tree2str.runtime.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from tree2str.api.clauses import mark_clauses, train_clauses
     from tree2str.api.model import Model, load
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
     from tree2str.api.training import train
     from tree2str.corpus.parsing import parse
     from tree2str.corpus.preparation import prepare
+    from tree2str.decoding.decoder import Decoder
     from tree2str.decoding.translation import Translation
     from tree2str.display.table import Table
     from tree2str.formats.foreign import to_networkx, to_nltk
@@ -19,8 +22,8 @@ if TYPE_CHECKING:
     from tree2str.syntax.tree import Tree
     from tree2str.tuning.scoring import score
 
-__version__ = "0.1.0"
 __all__ = [
+    "Decoder",
     "InputError",
     "Model",
     "ModelError",
@@ -49,6 +52,7 @@ _HOMES = (
     "formats.foreign",
     "formats.trees",
     "api.model",
+    "decoding.decoder",
     "api.training",
     "tuning.scoring",
     "corpus.parsing",

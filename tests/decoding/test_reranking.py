@@ -9,6 +9,7 @@ from tree2str import InputError, ModelError
 from tree2str.cli.main import main
 from tree2str.decoding.reranking import FLOOR
 from tree2str.runtime.arrays import pair_keys
+from tree2str.systems.common import word_model
 
 BOOK = "(S (NP (DT the) (NN king)) (VP (VBZ buys) (NP (DT the) (NN book))) (. .))"
 
@@ -80,7 +81,7 @@ def test_a_feature_needs_a_name_of_its_own(channel, name):
 
 
 def test_model1_sums_over_every_alignment(reranked):
-    (source, target, _), words = reranked._parts.vocabularies, reranked._parts.word_model("ibm1")
+    (source, target, _), words = reranked.stored.vocabularies, word_model(reranked.stored, "ibm1")
     rows = {key: row for row, key in enumerate(words.keys.tolist())}
 
     def chance(table, given, made):

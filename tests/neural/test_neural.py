@@ -62,7 +62,7 @@ def test_training_learns_resumes_and_stores_only_arrays(demo, tmp_path, monkeypa
     sources, targets = tree2str.read_trees(demo / "test.ptb"), read_text(demo / "test.hi")
     for name in NAMES:
         scores = [
-            loaded._translator.reranker._scorers.score(name, tree.words, [right, wrong])
+            loaded._engine.reranker._scorers.score(name, tree.words, [right, wrong])
             for tree, right, wrong in zip(sources, targets, targets[1:], strict=False)
         ]
         assert np.mean([right > wrong for right, wrong in scores]) > 0.7

@@ -1,6 +1,7 @@
 """Word alignments for any pairs, from a trained model."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from tree2str.channel.viterbi import best_derivation
 from tree2str.corpus.bitext import too_long
 from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.formats.links import Links
+from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array, ranges
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.workers import ordered_map, worker_count
-from tree2str.store.parts import Parts
-from tree2str.syntax.tree import Tree
+from tree2str.store.stored import StoredModel
+from tree2str.syntax.tree import MAX_WORDS, Tree
+from tree2str.systems.common import channel_tables, has_channel_model, transforms_of, word_model
 
 METHODS = ("combined", "channel", "viterbi", "hmm", "ibm2", "ibm1")
 #: t for two words that training never linked: if they are spelt alike, and if not.
@@ -26,16 +29,41 @@ TWIN, STRANGER = 0.1, 1e-7
 
 
 class Aligner:
-    def __init__(self, parts: Parts, method: str, symmetrization: str) -> None:
+    def __init__(self, stored: StoredModel, method: str, symmetrization: str) -> None:
         require_choice("method", method, METHODS)
         require_choice("symmetrization", symmetrization, SYMMETRIZATIONS)
-        if not parts.has_channel:
+        if not has_channel_model(stored):
             if method in ("channel", "viterbi"):
-                raise InputError("this phrase model has no channel model; use hmm, ibm2 or ibm1")
+                raise InputError(
+                    "this model was trained without a channel model; use hmm, ibm2 or ibm1"
+                )
             method = "hmm" if method == "combined" else method
-        self._parts, self._method, self._symmetrization = parts, method, symmetrization
+        self._stored, self._method, self._symmetrization = stored, method, symmetrization
         self._markov = not method.startswith("ibm")
-        self._words = parts.word_model("hmm" if self._markov else method)
+        self._words = word_model(stored, "hmm" if self._markov else method)
+
+    def align_all(
+        self,
+        sentences: Sequence[Sentence],
+        targets: Sequence[Sequence[str]],
+        target_name: str,
+        jobs: int | None,
+    ) -> Iterator[tuple[Links, str]]:
+        """For each pair, good or bad, its links and what is wrong with it."""
+        trees = [sentence.tree for sentence in sentences]
+        usable = [
+            bool(tree) and 0 < len(words) <= MAX_WORDS
+            for tree, words in zip(trees, targets, strict=True)
+        ]
+        found = self.align(list(compress(trees, usable)), list(compress(targets, usable)), jobs)
+        for index, sentence in enumerate(sentences):
+            if sentence.lattice:
+                raise InputError(f"{sentence.place}: a lattice cannot be aligned")
+            problem = sentence.message if sentence.problem else ""
+            if len(targets[index]) > MAX_WORDS:
+                place = f"{target_name}:{index + 1}"
+                problem = f"{place}: the sentence is over the limit of {MAX_WORDS} words"
+            yield next(found) if usable[index] else [], problem
 
     def align(
         self, trees: Sequence[Tree], targets: Sequence[Sequence[str]], jobs: int | None
@@ -43,7 +71,7 @@ class Aligner:
         """The links of pairs that have words on both sides."""
         if not trees:
             return
-        vocabularies = self._parts.vocabularies
+        vocabularies = self._stored.vocabularies
         source = vocabularies.source_ids(tree.words for tree in trees)
 
         def align_shard(shard: tuple[Array, Grid]) -> list[list[list[int]]]:
@@ -83,9 +111,10 @@ class Aligner:
         return symmetrize(grid, [channel], None, self._symmetrization)
 
     def _by_channel(self, grid: Grid, trees: list[Tree], floors: Array, backward: Array) -> Array:
-        prepared = [prepare(tree, self._parts.transforms) for tree in trees]
-        encoded = encode_trees(prepared, self._parts.vocabularies.labels)
-        probabilities = encoded.probabilities(self._parts.channel, grid, floors)
+        transforms = transforms_of(self._stored)
+        prepared = [prepare(tree, transforms) for tree in trees]
+        encoded = encode_trees(prepared, self._stored.vocabularies.labels)
+        probabilities = encoded.probabilities(channel_tables(self._stored), grid, floors)
         probabilities.translate[:] *= trust_in(grid, backward)
         if self._method != "viterbi":
             return inside_outside(grid, encoded.trees, probabilities)[1].translate

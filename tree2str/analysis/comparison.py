@@ -5,8 +5,7 @@ from collections import defaultdict
 from tree2str.display.table import Row, Table, as_text
 from tree2str.runtime.errors import InputError
 
-#: The columns that name what is given; any others, but for `typical`, name the outcome.
-_GIVEN = ("children", "head", "relation", "parent", "label", "source")
+#: These columns name neither a distribution nor its outcome.
 _VALUES = ("typical", "probability", "count")
 
 
@@ -15,8 +14,7 @@ def compare(one: Table, other: Table, top: int | None, min_count: float) -> Tabl
     if one.columns != other.columns:
         raise InputError("the two models' tables are of different kinds, and cannot be compared")
     names = [column for column in one.columns if column not in _VALUES]
-    fixed = (*_GIVEN, "target", "neighbour") if "neighbour" in names else _GIVEN
-    groups = [_grouped(table, names, fixed) for table in (one, other)]
+    groups = [_grouped(table, names) for table in (one, other)]
     rows = []
     for given, own in groups[0].items():
         theirs = groups[1].get(given, {})
@@ -39,11 +37,9 @@ def compare(one: Table, other: Table, top: int | None, min_count: float) -> Tabl
     return Table(one.name, (*names, *numbers), rows[:top])
 
 
-def _grouped(
-    table: Table, names: list[str], fixed: tuple[str, ...]
-) -> dict[tuple[str, ...], dict[tuple[str, ...], Row]]:
+def _grouped(table: Table, names: list[str]) -> dict[tuple[str, ...], dict[tuple[str, ...], Row]]:
     groups: dict[tuple[str, ...], dict[tuple[str, ...], Row]] = defaultdict(dict)
     for row in table:
-        given = tuple(as_text(row[name]) for name in names if name in fixed)
+        given = tuple(as_text(row[name]) for name in table.given)
         groups[given][tuple(as_text(row[name]) for name in names)] = row
     return groups

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from tree2str.analysis.tables import SIDES
 from tree2str.channel.orders import ORDERS
 from tree2str.channel.tables import NO_CHILD, InsertedWords, TranslateTable
 from tree2str.corpus.vocabulary import Vocabulary, fold
@@ -15,8 +14,11 @@ from tree2str.formats.lines import FilePath, display_name, tokens
 from tree2str.formats.sheets import read_sheet, restore
 from tree2str.runtime.arrays import Array, find_sorted, pair_keys, split_keys
 from tree2str.runtime.errors import InputError, require_choice
-from tree2str.runtime.packing import pack
-from tree2str.store.parts import Parts
+from tree2str.store.stored import StoredModel
+from tree2str.systems.channel_listings import SIDES
+from tree2str.systems.common import channel_tables, inserted_words
+from tree2str.systems.registry import TABLES_ALONE
+from tree2str.systems.system import System
 
 log = logging.getLogger(__name__)
 
@@ -55,28 +57,28 @@ class _Changes:
         return np.where(changed, np.maximum(new / np.maximum(totals, NEVER), NEVER), old), changed
 
 
-def edit(parts: Parts, table: str, path: FilePath) -> Parts:
+def edit(system: type[System], stored: StoredModel, table: str, path: FilePath) -> StoredModel:
     editors = {"reorder": _reorder, "insert": _insert, "translate": _translate}
     require_choice("table", table, tuple(editors))
-    if parts.system in ("treelet", "phrase") and table != "translate":
+    if table not in system.editable:
         raise InputError(
-            f"a {parts.system} model does not decode with its {table} table, so an edit would "
-            "change nothing. Edit translate, use --glossary, or train with --system channel"
+            f"a {system.name} model does not decode with its {table} table, so an edit would "
+            f"change nothing. Edit {' or '.join(system.editable)}, use --glossary, "
+            f"or train with --system {TABLES_ALONE}"
         )
-    tables, changed = editors[table](parts, path)
+    tables, changed = editors[table](stored, path)
     log.info("%d distribution(s) changed and renormalised", len(changed))
-    if changed and parts.system != "channel":
+    if changed and system.rule_name:
         log.warning(
-            "%ss override the %s table wherever one matches, so the change to %s will show only "
-            "where none does. A model trained with --system channel always follows the tables, "
+            "%s override the %s table wherever one matches, so the change to %s will show only "
+            "where none does. A model trained with --system %s always follows the tables, "
             "and --glossary forces a term in any model",
-            parts.system,
+            system.rule_name,
             table,
             ", ".join(map(repr, changed[:5])),
+            TABLES_ALONE,
         )
-    arrays = {**parts.arrays, **{n: a for item in tables.items() for n, a in pack(*item)}}
-    edited = sorted({*parts.manifest.get("edited", []), table})
-    return Parts(parts.manifest | {"edited": edited}, arrays)
+    return stored.with_tables(tables).with_manifest(edited=sorted({*stored.manifest.edited, table}))
 
 
 def _probability(text: str) -> float:
@@ -89,8 +91,8 @@ def _probability(text: str) -> float:
     return value
 
 
-def _reorder(parts: Parts, path: FilePath) -> tuple[dict[str, Any], list[str]]:
-    table, labels = parts.channel.reorder, parts.vocabularies.labels
+def _reorder(stored: StoredModel, path: FilePath) -> tuple[dict[str, Any], list[str]]:
+    table, labels = channel_tables(stored).reorder, stored.vocabularies.labels
     names = [" ".join(labels[n] for n in row if n != NO_CHILD) for row in table.sequences.tolist()]
     rows = {name: row for row, name in enumerate(names)}
 
@@ -112,8 +114,8 @@ def _reorder(parts: Parts, path: FilePath) -> tuple[dict[str, Any], list[str]]:
     return edited, [names[row] for row in np.unique(groups[changed])]
 
 
-def _insert(parts: Parts, path: FilePath) -> tuple[dict[str, Any], list[str]]:
-    table, (_, words, labels) = parts.channel.insert, parts.vocabularies
+def _insert(stored: StoredModel, path: FilePath) -> tuple[dict[str, Any], list[str]]:
+    table, (_, words, labels) = channel_tables(stored).insert, stored.vocabularies
     sides = table.probabilities.size  # The rows of w follow those of n, as one more group.
 
     def locate(parent: str, label: str, side: str, word: str) -> int:
@@ -132,7 +134,7 @@ def _insert(parts: Parts, path: FilePath) -> tuple[dict[str, Any], list[str]]:
     groups = np.minimum(np.arange(len(old)), sides) // 3
     new, changed = changes.apply(old, groups, changes.given)
     # Where each word was inserted follows the change in w.
-    ratios, (keys, counts) = (new / old)[sides:], parts.inserted
+    ratios, (keys, counts) = (new / old)[sides:], inserted_words(stored)
     edited = {
         "channel.insert": table._replace(
             probabilities=new[:sides].reshape(-1, 3), word_probabilities=new[sides:]
@@ -140,14 +142,12 @@ def _insert(parts: Parts, path: FilePath) -> tuple[dict[str, Any], list[str]]:
         "inserted": InsertedWords(keys, counts * ratios[split_keys(keys)[1]]),
     }
     contexts = zip(*split_keys(table.contexts), strict=True)
-    names = [
-        f"{labels[parent]} {label_name}" for parent, n in contexts for label_name in [labels[n]]
-    ]
+    names = [f"{labels[parent]} {labels[label]}" for parent, label in contexts]
     return edited, [[*names, "inserted words"][row] for row in np.unique(groups[changed])]
 
 
-def _translate(parts: Parts, path: FilePath) -> tuple[dict[str, Any], list[str]]:
-    table, (source, target, _) = parts.channel.translate, parts.vocabularies
+def _translate(stored: StoredModel, path: FilePath) -> tuple[dict[str, Any], list[str]]:
+    table, (source, target, _) = channel_tables(stored).translate, stored.vocabularies
 
     def locate(word: str, translation: str) -> tuple[int, str]:
         if source.find(fold(word)) < 0:

@@ -4,23 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from tree2str.api.checks import require_kind
+from tree2str.api.model import Model, load
 from tree2str.corpus.intake import Intake
+from tree2str.decoding.admission import require_kind
 from tree2str.formats.conll import conll_lines
 from tree2str.formats.lines import FilePath
 from tree2str.formats.plf import format_plf
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeSource
-from tree2str.preorder.methods import Preordering
+from tree2str.preorder.methods import DEFAULT_ORDERS, MAX_ORDERS, Preordering
 from tree2str.runtime.errors import InputError, require_range
-from tree2str.store.folder import read_folder
-from tree2str.store.parts import Parts
 from tree2str.syntax.building import flat_tree
 from tree2str.syntax.heads import default_head_rules
 from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.transforms import permute
 from tree2str.syntax.tree import DEPENDENCY, TAGGED, Tree
-from tree2str.systems.settings import DEFAULT_ORDERS, MAX_ORDERS
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def reorder(
     source: TreeSource,
     *,
     rules: FilePath | None = None,
-    model: FilePath | None = None,
+    model: Model | FilePath | None = None,
     orders: int = DEFAULT_ORDERS,
 ) -> Iterator[Preordered]:
     """One result for each sentence, as they arrive. A lattice holds the best `orders`."""
@@ -80,11 +78,12 @@ def reorder(
         stored, intake, heads = Preordering.read(rules), Intake(unparsed=True), default_head_rules()
         preorderer, kinds = stored.open()
     elif model is not None and rules is None:
-        parts = Parts(*read_folder(model))
-        if parts.preordering is None:
+        loaded = model if isinstance(model, Model) else load(model)
+        preordering = loaded.stored.table("preordering", Preordering | None)
+        if preordering is None:
             raise InputError(f"{model} has no pre-orderer; `train --preorder METHOD` makes one")
-        preorderer, kinds = parts.preordering.open()[0], parts.kinds
-        intake, heads = parts.intake, parts.transforms.heads
+        preorderer, kinds = preordering.open()[0], tuple(loaded.stored.manifest.reads)
+        intake, heads = loaded.intake, loaded.stored.heads
     else:
         raise InputError("give either --rules or --model")
 

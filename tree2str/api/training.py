@@ -1,41 +1,38 @@
-"""`train`: read and check all input, learn, and tune."""
+"""`train`: check and read all input, then learn, tune and save."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing
-from itertools import chain
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import fields
+from typing import Any
 
-from tree2str.api.checks import read_dev, refuse_kind, require_kind, warn_of_overlap
 from tree2str.api.model import Model
-from tree2str.corpus.bitext import (
-    LinkSource,
-    RawBitext,
-    TextSource,
-    name_of,
-    read_plain,
-)
+from tree2str.corpus.bitext import LinkSource, RawBitext, TextSource, name_of, read_plain
+from tree2str.corpus.dev import read_dev
 from tree2str.corpus.intake import Intake
-from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.decoding.admission import TreeCheck, refuse_kind
+from tree2str.decoding.decoder import Decoder
+from tree2str.decoding.engine import Engine
+from tree2str.decoding.reranking import reranking_features
 from tree2str.formats.lines import FilePath, display_name, read_lines
-from tree2str.formats.sentence import Unparsed
 from tree2str.formats.trees import TreeSource
 from tree2str.lm.arpa import read_arpa
-from tree2str.lm.ngrams import UNKNOWN, LanguageModel
-from tree2str.preorder.methods import LEARNED, Preordering
-from tree2str.runtime.arrays import Ragged, pick
+from tree2str.lm.ngrams import MAX_ORDER
 from tree2str.runtime.cluster import open_workers
-from tree2str.runtime.errors import InputError
-from tree2str.runtime.workers import worker_count
-from tree2str.store.folder import check_destination, fingerprint
+from tree2str.runtime.errors import InputError, require_range
+from tree2str.runtime.workers import Workers, worker_count
+from tree2str.store.folder import check_destination
+from tree2str.store.stored import StoredModel
 from tree2str.syntax.heads import HeadRules, default_head_rules
 from tree2str.syntax.parsers import ParserSettings
-from tree2str.syntax.tree import PARSED, TAGGED
-from tree2str.systems.settings import Settings
+from tree2str.syntax.tree import CONSTITUENCY, PARSED, TEXT
+from tree2str.systems import registry
+from tree2str.systems.system import System
 from tree2str.text.tokenizers import NONE
 from tree2str.training.checkpoint import checkpoint
-from tree2str.training.encoding import Corpus, encode_corpus, encoders
-from tree2str.training.networks import reranking_features, reranking_inputs, with_reranker
-from tree2str.training.pipeline import learn
+from tree2str.training.encoding import encode_corpus, encoders
+from tree2str.training.language import DEFAULT_ORDER, LanguageInput
+from tree2str.training.pipeline import Plan, learn
+from tree2str.training.tuning import tune_weights
 from tree2str.tuning.tuner import TuningSettings
 
 log = logging.getLogger(__name__)
@@ -47,20 +44,16 @@ def train(
     *,
     system: str | None = None,
     dev: tuple[TreeSource, TextSource] | None = None,
-    transforms: str = Settings.transforms,
     alignment: LinkSource | None = None,
-    iterations: int = Settings.iterations,
     lm: FilePath | None = None,
     lm_text: TextSource | None = None,
-    lm_order: int = Settings.lm_order,
+    lm_order: int = DEFAULT_ORDER,
     head_rules: FilePath | None = None,
     parser: str | None = None,
     parser_model: str | None = None,
     tokenized: bool = False,
     tokenize: str | None = None,
     tokenize_source: str | None = None,
-    preorder: FilePath | None = None,
-    distortion_limit: int | None = None,
     rerank: bool = False,
     neural: bool = False,
     seed: int = 0,
@@ -68,116 +61,151 @@ def train(
     output: FilePath | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
+    **options: Any,
 ) -> Model:
     """Learn from source sentences and their translations, each a file or a list.
+
+    `options` are the system's own: `transforms` and `iterations`, and for the phrase system
+    `preorder` and `distortion_limit`.
 
     All input is checked before the long work starts. With `dev`, the weights are tuned at the end.
     With `output`, the model is saved there, shards are kept there and not in memory, and a run that
     is cut short resumes.
     """
-    method = None if preorder is None else str(preorder) if preorder in LEARNED else "rules"
-    system = system or (method and "phrase")
-    settings = Settings(system, transforms, iterations, lm_order, seed, method, distortion_limit)
-    rules = Preordering.read(preorder) if preorder is not None and method == "rules" else None
-    reranking = reranking_features(rerank, neural)
+    options = {name: value for name, value in options.items() if value is not None}
+    require_range("seed", seed, 0)
+    require_range("the LM order", lm_order, 1, MAX_ORDER)
     worker_count(jobs)
+    named = registry.implied_by(options) if system is None else system
+    # Until the source has been read, the system for bracketed trees stands for any tree system.
+    chosen = _configured(named or registry.best_for(CONSTITUENCY), options, int(seed))
+    _warn_of_ignored(chosen, options)
+    reranking = reranking_features(rerank, neural)
     if output is not None:
         check_destination(output)
+    heads = _head_rules(head_rules)
+    intake = _intake(chosen, parser, parser_model, tokenized, tokenize, tokenize_source)
+    if alignment is not None:
+        _require_tokenized_sides(intake)
     if lm is not None and lm_text is not None:
         raise InputError("give either a finished language model or text to train one on, not both")
-    heads = default_head_rules()
-    if head_rules is not None:
-        heads = HeadRules("\n".join(read_lines(head_rules)), display_name(head_rules))
-    if parser is None and (parser_model or tokenized):
-        raise InputError("--parser-model and --tokenized go with --parser")
-    if alignment is not None and (
-        {tokenize, tokenize_source} - {None, NONE} or (parser and not tokenized)
-    ):
-        raise InputError("an alignment counts words, so both sides must come already tokenised")
-    if tokenize_source is not None and (parser or system != "phrase"):
-        raise InputError("--tokenize-source is for --system phrase without a parser")
-    parsing = ParserSettings.of(parser, parser_model, tokenized) if parser else None
-    intake = Intake(parsing, tokenize, system == "phrase", tokenize_source)
     lm_name = name_of(lm_text, "the LM text")
     extra = [] if lm_text is None else intake.words(read_plain(lm_text, lm_name), lm_name)
-    dev_set = read_dev(dev[0], dev[1:], skip_bad, intake) if dev is not None else None
+    dev_set = None if dev is None else read_dev(dev[0], dev[1:], skip_bad, intake)
 
     with ExitStack() as held:
         workers = held.enter_context(open_workers(jobs, cluster))
-        first = held.enter_context(closing(workers if parsing else encoders(source, workers)))
+        first = held.enter_context(closing(workers if parser else encoders(source, workers)))
         raw = RawBitext.read(source, target, alignment, intake)
-        given = read_arpa(lm) if lm is not None else None
-        inputs = _inputs(raw, extra, given, (settings, heads.text, rules))
-        inputs = chain(inputs, reranking_inputs(reranking, dev_set))
-        stash = held.enter_context(checkpoint(output, inputs))
-        corpus = encode_corpus(raw, settings, heads, skip_bad, stash, first)
-        del raw
-        log.info("Read %d pairs%s", corpus.target.size, _aside(corpus.set_aside))
-        kinds = _kinds_read(settings, rules, corpus.kind, name_of(source, "the source"))
-        if dev_set:
-            require_kind(dev_set[0][0], kinds)
-            warn_of_overlap(dev_set[0], corpus.sources())
-        corpus, text, own_lm = _with_language(corpus, extra, given)
-        parts = learn(corpus, settings, heads, rules, text, own_lm, stash, workers)
-        parts = with_reranker(parts, reranking, corpus, dev_set, seed, stash)
-        del corpus
-        parts.manifest |= {
-            "parser": intake.parsing and intake.parsing._asdict(),
-            "tokenizer": tokenize,
-            "source_tokenizer": tokenize_source,
-            "reads": list(kinds),
-        }
-        model = Model(parts)
-        log.info(
-            "Trained a %s model%s", model.system, _aside(model.summary["training"]["set_aside"])
+        kind = _first_kind(raw)
+        if named is None and kind:
+            chosen = _configured(registry.best_for(kind), options, int(seed))
+        if kind:
+            _require_readable(chosen, kind, raw.name)
+        plan = Plan(
+            system=chosen,
+            heads=heads,
+            intake=intake,
+            language=LanguageInput(int(lm_order), extra, None if lm is None else read_arpa(lm)),
+            reranking=reranking,
+            dev=dev_set,
+            seed=int(seed),
         )
+        stash = held.enter_context(checkpoint(output, plan.inputs(raw)))
+        corpus = encode_corpus(raw, chosen, heads, skip_bad, stash, first)
+        del raw
+        stored = learn(plan, corpus, stash, workers)
+        del corpus
         if dev_set:
-            model.fit_weights(*dev_set, TuningSettings(seed=seed), {}, workers)
+            stored = _tuned(stored, plan, workers)
         elif rerank and not neural:
             log.warning("--rerank changes nothing until `tree2str tune` has found its weights")
+        model = Model(stored, intake)
         if output is not None:
             model.save(output)
     return model
 
 
-def _kinds_read(
-    settings: Settings, rules: Preordering | None, kind: str, name: str
-) -> tuple[str, ...]:
-    """The kinds of sentence that a model of this corpus will take."""
-    kinds: tuple[str, ...] = PARSED
-    if settings.system == "phrase":
-        kinds = rules.open()[1] if rules else LEARNED[settings.preorder or "classes"]
-    if kind not in kinds:
-        refuse_kind(name, kind, kinds)
-    return kinds if TAGGED in kinds else (kind,)
+def _configured(name: str, options: dict[str, Any], seed: int) -> System:
+    system = registry.find(name)
+    if misplaced := sorted(set(options) - _options_of(system)):
+        takers = [n for n in registry.names() if misplaced[0] in _options_of(registry.find(n))]
+        if not takers:
+            raise TypeError(f"unknown option {misplaced[0]!r}")
+        raise InputError(f"{_flag(misplaced[0])} goes with --system {' or '.join(takers)}")
+    if "seed" in _options_of(system):
+        options = options | {"seed": seed}
+    return system(**options)
 
 
-_Given = tuple[LanguageModel, Vocabulary] | None
+def _options_of(system: type[System]) -> set[str]:
+    return {field.name for field in fields(system)}
 
 
-def _inputs(raw: RawBitext, extra: list[list[str]], lm: _Given, settings: object) -> Iterator[str]:
-    """Everything that the stages before tuning depend on."""
-    yield repr(settings)
-    yield from (s.text if isinstance(s, Unparsed) else repr(s) for s in raw.sentences)
-    yield from map(" ".join, chain(raw.targets, extra))
-    yield from (line for _, line in raw.links)
-    if lm:
-        yield from (fingerprint(lm[0].table), *lm[1].words)
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
 
 
-def _with_language(
-    corpus: Corpus, extra: list[list[str]], lm: _Given
-) -> tuple[Corpus, Ragged, LanguageModel | None]:
-    """Add the words of the user's text or language model, and number both as the corpus does."""
-    words = Vocabulary.of([corpus.vocabularies.target.words, *extra, lm[1].words if lm else []])
-    corpus = corpus._replace(vocabularies=corpus.vocabularies._replace(target=words))
-    text = words.encode(filter(None, extra))
-    if lm is None:
-        return corpus, text, None
-    symbols = pick(lm[0].symbols, lm[1].encode([words.words]).values, UNKNOWN)
-    return corpus, text, lm[0]._replace(symbols=symbols)
+def _warn_of_ignored(system: System, options: dict[str, Any]) -> None:
+    for option in sorted(set(options) - set(system.settings())):
+        log.warning("%s has no effect on this %s model", _flag(option), system.name)
 
 
-def _aside(counts: Mapping[str, int]) -> str:
-    reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
-    return reasons and f"; set aside: {reasons}"
+def _head_rules(path: FilePath | None) -> HeadRules:
+    if path is None:
+        return default_head_rules()
+    return HeadRules("\n".join(read_lines(path)), display_name(path))
+
+
+def _intake(
+    system: System,
+    parser: str | None,
+    parser_model: str | None,
+    tokenized: bool,
+    tokenize: str | None,
+    tokenize_source: str | None,
+) -> Intake:
+    if parser is None and (parser_model or tokenized):
+        raise InputError("--parser-model and --tokenized go with --parser")
+    takes_text = TEXT in system.reads
+    if tokenize_source is not None and (parser or not takes_text):
+        raise InputError(
+            f"--tokenize-source is for --system {registry.best_for(TEXT)} without a parser"
+        )
+    parsing = ParserSettings.of(parser, parser_model, tokenized) if parser else None
+    return Intake(parsing, tokenize, takes_text, tokenize_source)
+
+
+def _require_tokenized_sides(intake: Intake) -> None:
+    tokenizes = {intake.language, intake.source_language} - {None, NONE}
+    if tokenizes or (intake.parsing and not intake.parsing.tokenized):
+        raise InputError("an alignment counts words, so both sides must come already tokenised")
+
+
+def _first_kind(raw: RawBitext) -> str | None:
+    """The kind of the first source sentence that has words. Encoding refuses a mixture."""
+    sentences = (pending.parsed() for pending in raw.sentences)
+    return next((s.tree.kind for s in sentences if s.tree and not s.lattice), None)
+
+
+def _require_readable(system: System, kind: str, name: str) -> None:
+    if kind in system.kinds:
+        return
+    advice = ""
+    if kind in PARSED and kind not in system.reads:
+        advice = f"For these, use --system {registry.best_for(kind)}"
+    refuse_kind(name, kind, system.kinds, advice)
+
+
+def _tuned(stored: StoredModel, plan: Plan, workers: Workers) -> StoredModel:
+    assert plan.dev
+    decoder = Decoder(
+        engine=Engine(type(plan.system), stored, functions={}),
+        stored=stored,
+        intake=plan.intake,
+        check=TreeCheck(stored),
+        options={},
+        open_workers=lambda: nullcontext(workers),
+    )
+    settings = TuningSettings(seed=plan.seed)
+    return tune_weights(stored, decoder, plan.dev, settings, cautious=False)[0]

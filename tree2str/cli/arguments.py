@@ -4,6 +4,7 @@ import argparse
 from typing import Any, NoReturn
 
 from tree2str import __version__
+from tree2str.systems import registry
 
 
 class _Parser(argparse.ArgumentParser):
@@ -137,7 +138,7 @@ def _train(add: Any) -> None:
     """learn a model from source sentences and their translations"""
     _shared(add, "source", "target")
     add("-o", "--output", metavar="MODEL", required=True, help="the model folder to write")
-    add("--system", help="channel, fragment (for brackets), treelet (for CoNLL-U) or phrase")
+    add("--system", help=registry.described())
     add("--dev", nargs=2, metavar=("SOURCE", "TARGET"), help="tune on these pairs at the end")
     add(
         "--transforms", metavar="NAME,...", help="none, paper, or any of collapse, flatten, relabel"

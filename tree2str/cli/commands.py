@@ -9,10 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from tree2str.analysis.tables import TABLES
 from tree2str.api import model as api
-from tree2str.api import preordering
-from tree2str.api import training as pipeline
+from tree2str.api import preordering, training
 from tree2str.api.clauses import mark_clauses, train_clauses
 from tree2str.corpus import catalogue, preparation
 from tree2str.corpus.parsing import parse_lines
@@ -32,6 +30,7 @@ from tree2str.runtime.resources import shipped
 from tree2str.store.folder import check_destination
 from tree2str.syntax.parsers import Parser, ParserSettings
 from tree2str.syntax.tree import DEPENDENCY
+from tree2str.systems.registry import TABLES_ALONE
 from tree2str.tuning import scoring
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,7 @@ def demo(output: str | None) -> int:
     if output:
         check_destination(output)
     folder = shipped("corpora", "demo")
-    model = pipeline.train(folder / "train.ptb", folder / "train.hi", system="channel")
+    model = training.train(folder / "train.ptb", folder / "train.hi", system=TABLES_ALONE)
     if output:
         model.save(output)
     with open_output(None) as write:
@@ -61,7 +60,7 @@ def demo(output: str | None) -> int:
 
 
 def train(output: str, **options: Any) -> int:
-    pipeline.train(output=output, **options)
+    training.train(output=output, **options)
     log.info("Wrote %s", output)
     return 0
 
@@ -76,7 +75,7 @@ def inspect(
 ) -> int:
     loaded = api.load(model)
     if table is None and options:
-        raise InputError("name a table: reorder, insert, translate or rules")
+        raise InputError(f"name a table: {', '.join(loaded.tables)}")
     with open_output(output) as write:
         if table is None and format == "json":
             write([json.dumps(loaded.summary, indent=1, ensure_ascii=False)])
@@ -91,7 +90,7 @@ def inspect(
                 )
             write(loaded.arpa() if table == "lm" else loaded.preorder_rules())
         else:
-            require_choice("table", table, (*TABLES, "lm", "preorder"))
+            require_choice("table", table, (*loaded.tables, "lm", "preorder"))
             if "against" in options:
                 least = {"min_count": COMPARED_COUNT} if format == "table" and not query else {}
                 options = least | options | {"against": api.load(options["against"])}

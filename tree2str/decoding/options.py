@@ -1,26 +1,24 @@
-"""The options of a search, checked and made into a request."""
+"""The options of decoding, checked and made into a request."""
 
-from collections.abc import Callable
-from typing import Any, TypedDict
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypedDict
 
-from tree2str.api.clauses import ClauseMarker
+import numpy as np
+
 from tree2str.formats.lines import FilePath
-from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.glossary import Glossary, Terms
+from tree2str.neural.scorers import NAMES as NEURAL
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError, require_range
-from tree2str.store.parts import Parts
-from tree2str.systems.phrase.constraints import Constraints
-from tree2str.systems.searchers import Request
-from tree2str.systems.settings import (
-    DEFAULT_BEAMS,
-    DEFAULT_DISTORTION_LIMITS,
-    DEFAULT_ORDERS,
-    LEAST_NEURAL_BEAM,
-    MAX_BEAM,
-    MAX_NBEST,
-    MAX_ORDERS,
-)
+from tree2str.store.stored import StoredModel
+from tree2str.systems import registry
+from tree2str.systems.searcher import SearchSettings
+from tree2str.systems.system import System
+
+#: The networks gain from better lists, and beside them a wider search costs little.
+LEAST_NEURAL_BEAM = 300
+MAX_BEAM = 100_000
+MAX_NBEST = 100_000
 
 
 class _EverySystem(TypedDict, total=False):
@@ -30,7 +28,7 @@ class _EverySystem(TypedDict, total=False):
 
 
 class SearchOptions(_EverySystem, total=False):
-    """These further ones are the phrase system's. None is the default of each."""
+    """A system takes those of these further ones that it declares. None is the default of each."""
 
     distortion_limit: int | None  # -1 for none
     ibm: int | None
@@ -43,42 +41,54 @@ class SearchOptions(_EverySystem, total=False):
     clause_rules: FilePath | None
 
 
-def request_of(parts: Parts, weights: Array, nbest: int, options: SearchOptions) -> Request:
-    given = {name for name, value in options.items() if value is not None and value is not False}
-    if unknown := sorted(set(options) - SearchOptions.__optional_keys__):
+class Request(NamedTuple):
+    """All that the engine needs besides the sentences. It travels to a cluster with them."""
+
+    search: SearchSettings
+    nbest: int = 1
+    glossary: Glossary | None = None
+    reranking: Array | None = None  # the reranker's weights, if it is to run
+    mbr: bool = False
+
+    def listing(self, nbest: int) -> "Request":
+        require_range("nbest", nbest, 1, MAX_NBEST)
+        return self._replace(nbest=int(nbest))
+
+    def weighted(self, weights: Array) -> "Request":
+        """With other weights for the search."""
+        return self._replace(search=self.search._replace(weights=weights))
+
+
+def given_options(system: type[System], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not left at their default. One that the system does not take is refused."""
+    taken = {*_EverySystem.__optional_keys__, *system.search_options}
+    if unknown := sorted(set(options) - taken - SearchOptions.__optional_keys__):
         raise TypeError(f"unknown option {unknown[0]!r}")
-    if parts.system != "phrase" and (misplaced := sorted(given - _EverySystem.__optional_keys__)):
+    given = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
+    if misplaced := sorted(set(given) - taken):
+        takers = [n for n in registry.names() if misplaced[0] in registry.find(n).search_options]
         raise InputError(
-            f"--{misplaced[0].replace('_', '-')} is for the phrase system. "
-            f"A {parts.system} model orders words by their tree"
+            f"--{misplaced[0].replace('_', '-')} is for the {' or '.join(takers)} system, "
+            f"and this is a {system.name} model"
         )
-    if "orders" in given and parts.preordering is None:
-        raise InputError("--orders is for a model that was trained with --preorder")
-    if given & {"clause_model", "clause_rules"} and "clauses" not in given:
-        raise InputError("--clause-model and --clause-rules go with --clauses")
-    settings = parts.manifest["settings"]
-    usual = DEFAULT_DISTORTION_LIMITS[bool(settings["preorder"])]
-    least = LEAST_NEURAL_BEAM * ("neural" in parts.manifest["reranking"])
-    beam = _either(options.get("beam"), max(DEFAULT_BEAMS[parts.system], least))
-    limit = _either(options.get("distortion_limit"), _either(settings["distortion_limit"], usual))
-    threshold = _either(options.get("threshold"), Constraints.threshold)
-    orders = _either(options.get("orders"), DEFAULT_ORDERS)
+    return given
+
+
+def search_settings(
+    system: type[System], stored: StoredModel, features: tuple[str, ...], given: Mapping[str, Any]
+) -> SearchSettings:
+    """`features` are the searcher's."""
+    beam = system.beam
+    if set(NEURAL) & set(stored.manifest.reranking):
+        beam = max(beam, LEAST_NEURAL_BEAM)
+    beam = given.get("beam", beam)
     require_range("beam", beam, 1, MAX_BEAM)
-    require_range("nbest", nbest, 1, MAX_NBEST)
-    require_range("orders", orders, 1, MAX_ORDERS)
-    terms = options.get("glossary")
-    glossary = None if terms is None else Glossary(terms, parts.intake.tokenizer.split)
-    constraints = Constraints(limit, options.get("ibm"), "itg" in given, threshold)
-    return Request(weights, beam, nbest, "mbr" in given, glossary, constraints, orders)
+    return SearchSettings(
+        weights_of(stored, features), int(beam), system.constraints(stored, given)
+    )
 
 
-def _either(given: Any, default: Any) -> Any:
-    return default if given is None else given
-
-
-def marker_of(parts: Parts, options: SearchOptions) -> Callable[[Sentence], Sentence]:
-    """What adds a sentence's clauses to its zones, if that is asked for."""
-    if (kind := options.get("clauses")) is None:
-        return lambda sentence: sentence
-    sources = options.get("clause_model"), options.get("clause_rules")
-    return ClauseMarker(kind, *sources, parts.transforms.heads)
+def weights_of(stored: StoredModel, features: tuple[str, ...]) -> Array:
+    return np.array([stored.manifest.weights[name] for name in features])

@@ -10,14 +10,23 @@ import numpy as np
 
 from tree2str.decoding.translation import Translation
 from tree2str.neural.scorers import NAMES as NEURAL
-from tree2str.neural.scorers import Scorers, Subwords
+from tree2str.neural.scorers import Scorers, Subwords, require_libraries
 from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick
 from tree2str.runtime.errors import InputError, ModelError
-from tree2str.runtime.packing import unpack
-from tree2str.store.parts import Parts
+from tree2str.store.stored import StoredModel
+from tree2str.systems.common import word_model
 
 MODEL1 = ("model1", "model1_inverse")
-BUILT_IN = ("length", *MODEL1, *NEURAL)
+#: Each built-in feature's weight before tuning, beside the default weights of the search.
+DEFAULT_WEIGHTS = {
+    "length": 0.0,
+    "model1": 0.0,
+    "model1_inverse": 0.0,
+    "neural": 2.0,
+    "neural_leftward": 2.0,
+    "neural_inverse": 1.0,
+}
+BUILT_IN = tuple(DEFAULT_WEIGHTS)
 #: A list has about this many candidates times source words, so that each costs about the same.
 LIST_WORDS = 2400
 SHORTEST_LIST, LONGEST_LIST = 20, 200
@@ -29,18 +38,21 @@ Feature: TypeAlias = Callable[[Translation], float]
 
 
 class Reranker:
-    def __init__(self, parts: Parts, own: Mapping[str, Feature]) -> None:
-        self._parts, self._own = parts, own
-        self.features: tuple[str, ...] = tuple(parts.manifest["reranking"])
+    def __init__(self, stored: StoredModel, own: Mapping[str, Feature]) -> None:
+        self._stored, self._own = stored, own
+        self.features = tuple(stored.manifest.reranking)
         if missing := [name for name in self.features if name not in (*BUILT_IN, *own)]:
             raise ModelError(
                 f"this model reranks with your own feature {missing[0]!r}, whose code it does not "
                 f"store. Pass --feature FILE.py:{missing[0]}, or call add_feature"
             )
-        networks = {name: parts.arrays[name] for name in self.features if name in NEURAL}
-        self._scorers = (
-            Scorers(unpack("subwords", Subwords, parts.arrays), networks) if networks else None
-        )
+        networks = {name: stored.arrays[name] for name in self.features if name in NEURAL}
+        self._scorers = Scorers(stored.table("subwords", Subwords), networks) if networks else None
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """How the names start of the word models' arrays that it has no use for."""
+        return ("words.ibm2.", "words.hmm.") if MODEL1[0] in self.features else ("words.",)
 
     def values(self, source: Sequence[str], entries: Sequence[Translation]) -> Array:
         """[candidate, feature] for the candidates of one sentence."""
@@ -54,7 +66,7 @@ class Reranker:
             return np.array([_call(name, self._own[name], entry) for entry in entries])
         if self._scorers and name in NEURAL:
             return self._scorers.score(name, source, candidates)
-        vocabularies = self._parts.vocabularies
+        vocabularies = self._stored.vocabularies
         targets = vocabularies.target.encode(candidates)
         if name == "length":
             return targets.lengths
@@ -62,16 +74,24 @@ class Reranker:
 
     def _model1(self, source: Array, targets: Ragged, inverse: bool) -> Array:
         """log p(target | source), or the reverse, summed over all alignments."""
-        model = self._parts.word_model("ibm1")
+        model = word_model(self._stored, "ibm1")
         words, which = np.unique(targets.values, return_inverse=True)
         rows = find_sorted(model.keys, pair_keys(source, words[:, None]))
-        chances = pick(model.backward if inverse else model.forward, rows)
+        t = pick(model.backward if inverse else model.forward, rows)
         if not inverse:
-            each = np.log(chances.sum(axis=1) / (len(source) + 1) + FLOOR)
+            each = np.log(t.sum(axis=1) / (len(source) + 1) + FLOOR)
             return np.bincount(targets.owners, each[which], targets.size)
         totals = np.zeros((targets.size, len(source)))
-        np.add.at(totals, targets.owners, chances[which])
+        np.add.at(totals, targets.owners, t[which])
         return np.log(totals / (targets.lengths[:, None] + 1) + FLOOR).sum(axis=1)
+
+
+def reranking_features(rerank: bool, neural: bool) -> tuple[str, ...]:
+    """The features that these two options of training ask for."""
+    if neural:
+        require_libraries()
+        return BUILT_IN
+    return ("length", *MODEL1) if rerank else ()
 
 
 def list_size(words: int) -> int:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from tree2str.display.drawing import Drawing, draw_alignment, draw_tree
 from tree2str.display.markup import escape
@@ -24,7 +25,7 @@ class Translation:
     problem: str = ""  # why the source could not be read, with its file and line
     rank: int = 0  # its place in the search's own list, from 0
     reranked_by: tuple[str, ...] = ()  # the features that the reranker added
-    _explain: Callable[[], list[Step]] = field(default=list, repr=False, compare=False)
+    _find_steps: Callable[[], list[Step]] = field(default=list, repr=False, compare=False)
 
     @property
     def text(self) -> str:
@@ -33,14 +34,18 @@ class Translation:
     def __str__(self) -> str:
         return self.text
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy holds its steps, since it cannot take along the model that would find them."""
+        return self.__dict__ | {"steps": self.steps, "_find_steps": partial(list, self.steps)}
+
     @cached_property
     def steps(self) -> list[Step]:
         """Its derivation, from the root down."""
-        return self._explain()
+        return self._find_steps()
 
     @cached_property
     def links(self) -> Links:
-        """(source position, target position) for each word that translates another."""
+        """(source position, target position) for each link of the rules that made it."""
         return links_of(self.steps)
 
     def drawing(self, stage: str = "translated") -> Drawing:

@@ -11,6 +11,21 @@ Row: TypeAlias = dict[str, Any]
 NOTEBOOK_ROWS = 50
 
 
+class Items(tuple[Any, ...]):
+    """A cell that holds several labels or words.
+
+    As a tuple it can be a key for pandas. It also equals the list that the same row has in JSON.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(tuple(other) if isinstance(other, list) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
+
 @dataclass(frozen=True)
 class Table(Sequence[Row]):
     """A list of dicts with the same keys, such as `pandas.DataFrame(table.rows)` takes."""
@@ -18,6 +33,7 @@ class Table(Sequence[Row]):
     name: str
     columns: tuple[str, ...]
     rows: list[Row]
+    given: tuple[str, ...] = ()  # the columns that name a distribution
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -34,7 +50,7 @@ class Table(Sequence[Row]):
 
 
 def as_text(value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, tuple):
         return " ".join(map(str, value))
     return "" if value is None else str(value)
 

@@ -20,6 +20,9 @@ from tree2str.syntax.patterns import require_rules
 from tree2str.syntax.tree import CONSTITUENCY, PARSED, TAGGED, TEXT, Tree
 
 SHIPPED = ("en-hi", "en-ja", "de-en")
+#: How many of a pre-orderer's best orders make a lattice.
+DEFAULT_ORDERS = 8
+MAX_ORDERS = 100
 _TAGGED = (*PARSED, TAGGED)
 #: The methods that learn, and the kinds of sentence that each can use.
 LEARNED = {"trees": PARSED, "chunks": (CONSTITUENCY,), "tags": _TAGGED, "classes": (*_TAGGED, TEXT)}

@@ -33,12 +33,6 @@ _STAGES = {
     "translated": "4. Translated",
     "alignment": "Alignment",
 }
-_ABOUT = {
-    "reorder": "How the parts of a phrase are ordered in the target language.",
-    "insert": "Where target words appear that translate no source word, and which words they are.",
-    "translate": "What each source word becomes. An empty target means that it is dropped.",
-    "rules": "Larger pieces that are translated whole. [0] stands for a part translated by itself.",
-}
 
 
 def write_report(
@@ -55,17 +49,17 @@ def write_report(
         if len(lists) > MAX_SENTENCES:
             raise InputError(f"a report draws at most {MAX_SENTENCES} sentences; give it fewer")
     shown = model.examples(*examples, jobs=jobs) if examples else {}
-    names = [name for name in _ABOUT if name != "rules" or model.system != "channel"]
     tables = {
         name: model.table(name, top=MAX_ROWS, min_count=LEAST_COUNT, sentences=False)
-        for name in names
+        for name in model.tables
     }
     data: dict[str, Any] = {name: _table_data(table) for name, table in tables.items()}
-    data["reorder"]["examples"] = [shown.get(key_of(row), []) for row in tables["reorder"]]
+    if "reorder" in tables:
+        data["reorder"]["examples"] = [shown.get(key_of(row), []) for row in tables["reorder"]]
     title = f"What this {model.system} model learned"
     sections = {
         **({"sentences": "".join(_sentences(model, lists))} if lists else {}),
-        **{name: _table_section(name) for name in names},
+        **{name: _table_section(name, about) for name, about in model.tables.items()},
         "training": "".join(_training(model.summary)),
     }
     style, script = (
@@ -103,9 +97,9 @@ def _table_data(table: Table) -> dict[str, Any]:
     return {"columns": columns, "rows": rows}
 
 
-def _table_section(name: str) -> str:
+def _table_section(name: str, about: str) -> str:
     return (
-        f"<p>{_ABOUT[name]} Counts are expected counts in the training data.</p>"
+        f"<p>{escape(about)} Counts are expected counts in the training data.</p>"
         f'<input type="search" placeholder="Search words or labels" aria-label="Search {name}"> '
         '<span class="status" role="status"></span><table class="live"></table>'
         '<button class="more">Show more</button>'
@@ -140,7 +134,7 @@ def _sentences(model: Model, lists: Sequence[list[Translation]]) -> Iterator[str
     for number, found in enumerate(lists):
         best = found[0]
         source = best.problem or " ".join(best.source.words) or "(empty)"
-        yield f"<details{' open' * (number == 0)}><summary>"
+        yield "<details open><summary>" if number == 0 else "<details><summary>"
         yield f'<span class="source">{escape(source)}</span>'
         yield f'<span class="target" dir="auto">{escape(best.text)}</span></summary>'
         if best.source:

@@ -12,16 +12,21 @@ from tree2str.tuning.scoring import Score
 def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
     training, settings, parser = summary["training"], summary["settings"], summary["parser"]
     aside = ", ".join(f"{count} {reason}" for reason, count in training["set_aside"].items())
+    versions, parsing = summary["versions"], "none"
+    if parser:
+        named = parser["name"], Path(parser["model"]).name, versions.get("parser_model", "")
+        parsing = " ".join(named).rstrip()
     tuned = "no"
     if tuning := summary.get("tuning"):
         scores = tuning["scores"]
         tuned = f"{tuning['metric']} {scores[0]:.2f} to {max(scores):.2f} by {tuning['optimizer']}"
     return [
         ("system", summary["system"]),
+        ("trained by", f"tree2str {versions['tree2str']}" if versions else "an earlier tree2str"),
         ("reads", ", ".join(KIND_NAMES[kind] for kind in summary["reads"])),
-        ("parser", f"{parser['name']} {Path(parser['model']).name}" if parser else "none"),
+        ("parser", parsing),
         ("tokeniser", summary["tokenizer"] or "none"),
-        ("transforms", settings["transforms"]),
+        *((name.replace("_", " "), _setting(value)) for name, value in settings.items()),
         ("pairs", str(training["pairs"])),
         ("set aside", aside or "none"),
         ("words", f"{training['source_words']} source, {training['target_words']} target"),
@@ -29,7 +34,6 @@ def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
             "EM perplexity",
             " ".join(f"{value:.2f}" for value in training["perplexities"]) or "no EM",
         ),
-        ("pre-ordering", settings["preorder"] or "none"),
         ("reranking", ", ".join(summary["reranking"]) or "none"),
         ("tuned", tuned),
         ("edited tables", ", ".join(summary.get("edited", [])) or "none"),
@@ -37,9 +41,14 @@ def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
+def _setting(value: Any) -> str:
+    return "none" if value is None else str(value)
+
+
 def score_lines(scores: Sequence[Score]) -> Iterator[str]:
     compared = scores[0].baseline is not None
-    lines = [["metric", "score", *["baseline", "p"] * compared, "signature"]]
+    rivals = ["baseline", "p"] if compared else []
+    lines = [["metric", "score", *rivals, "signature"]]
     for score in scores:
         rival = [f"{score.baseline:.2f}", f"{score.p_value:.3f}"] if compared else []
         lines.append([score.metric, f"{score.score:.2f}", *rival, score.signature])

@@ -10,6 +10,18 @@ from tree2str.display.markup import width
 from tree2str.display.table import Row, Table, as_text, shown_value
 from tree2str.formats.sheets import defuse
 
+#: For people, in place of the keys that programs read.
+_HEADINGS = {
+    "children": "original order",
+    "reordered": "reordering",
+    "relation": "dependent",
+    "label": "node",
+    "side": "insertion",
+    "typical": "typical words",
+    "word": "inserted word",
+    "target": "translation",
+}
+
 
 def render(table: Table, form: str) -> Iterator[str]:
     """The table's lines."""
@@ -21,7 +33,8 @@ def render(table: Table, form: str) -> Iterator[str]:
 def _json(table: Table) -> Iterator[str]:
     yield "["
     for number, row in enumerate(table, 1):
-        yield f" {json.dumps(row, ensure_ascii=False)}{',' * (number < len(table))}"
+        comma = "," if number < len(table) else ""
+        yield f" {json.dumps(row, ensure_ascii=False)}{comma}"
     yield "]"
 
 
@@ -42,34 +55,28 @@ def _tsv(table: Table) -> Iterator[str]:
 
 def _readable(table: Table) -> Iterator[str]:
     """Laid out like Yamada and Knight's tables: what is given is named once, above its outcomes."""
+    shown = [column for column in table.columns if column != "order"]
     if "difference" in table.columns:
-        names = [column for column in table.columns if column != "order"]
-        yield from columns([names, *([shown_value(row[n]) for n in names] for row in table)], 5)
-    elif "children" in table.columns:
-        yield from _grouped(table.rows, {"children": "original order"}, {"reordered": "reordering"})
-    elif "orientation" in table.columns:
-        given = {"source": "source", "target": "translation", "neighbour": "neighbour"}
-        yield from _grouped(table.rows, given, {"orientation": "orientation"})
-    elif table.name == "reorder":
-        yield from _grouped(
-            table.rows, {"head": "head", "relation": "dependent"}, {"place": "place"}
-        )
+        yield from columns([shown, *([shown_value(row[n]) for n in shown] for row in table)], 5)
     elif table.name == "insert":
         places = [row for row in table if row["word"] is None]
         words = [row for row in table if row["word"] is not None]
         if places or not words:
-            given = {"parent": "parent", "label": "node"}
-            yield from _grouped(places, given, {"side": "insertion", "typical": "typical words"})
+            yield from _grouped(places, table.given, ("side", "typical"))
+        if places and words:
+            yield ""
         if words:
-            yield from [""] * bool(places)
-            yield from _grouped(words, {}, {"word": "inserted word"})
+            yield from _grouped(words, (), ("word",))
     else:
-        rows = [row | {"target": row["target"] or "(nothing)"} for row in table]
-        yield from _grouped(rows, {"source": "source"}, {"target": "translation"})
+        outcome = [name for name in shown if name not in (*table.given, "probability", "count")]
+        rows = table.rows
+        if "target" in outcome:
+            rows = [row | {"target": row["target"] or "(nothing)"} for row in rows]
+        yield from _grouped(rows, table.given, outcome)
 
 
-def _grouped(rows: Sequence[Row], given: dict[str, str], outcome: dict[str, str]) -> Iterator[str]:
-    lines = [[*given.values(), *outcome.values(), "probability", "count"]]
+def _grouped(rows: Sequence[Row], given: Sequence[str], outcome: Sequence[str]) -> Iterator[str]:
+    lines = [[*(_HEADINGS.get(name, name) for name in (*given, *outcome)), "probability", "count"]]
     previous = None
     for row in rows:
         condition = [as_text(row[key]) for key in given]

@@ -1,9 +1,11 @@
-"""Which tree2str this is, more exactly than its version number says."""
+"""Which tree2str this is: its version number, and more exactly, a digest of its code."""
 
 import hashlib
 from functools import cache
 
 from tree2str.runtime.resources import PACKAGE
+
+__version__ = "0.2.0.dev0"
 
 
 @cache

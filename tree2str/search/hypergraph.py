@@ -1,7 +1,7 @@
 """The one hypergraph: a system's forest, and the scored chart that the search makes of it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -174,3 +174,4 @@ class Forest(NamedTuple):
 
     graph: Hypergraph
     place: Callable[[int], Place]
+    guide: Any = None  # what a system's own search needs besides the graph

@@ -30,9 +30,6 @@ from tree2str.formats.overwriting import is_protected
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
 from tree2str.runtime.mapping import map_file
-from tree2str.store.migration import upgrade
-from tree2str.systems.rules.migration import upgrade_rules
-from tree2str.systems.weights import DEFAULT_WEIGHTS
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +79,7 @@ class StoredArrays(Mapping[str, Array]):
 def read_folder(
     path: FilePath, system: str | None = None
 ) -> tuple[dict[str, Any], Mapping[str, Array]]:
-    """The manifest's own entries, and the arrays."""
+    """The manifest's own entries with its format `version`, and the arrays as they were stored."""
     folder = Path(path)
     while True:
         last_save, manifest = _last_save(folder), _read_manifest(folder)
@@ -93,16 +90,8 @@ def read_folder(
             if _last_save(folder) == last_save:
                 raise
             continue  # Another run replaced the model just now.
-        outer = ("format", "version", "arrays", "checksum")
-        entries = {key: value for key, value in manifest.items() if key not in outer}
-        if manifest["version"] == VERSION or system == CLAUSES:
-            return entries, arrays
-        log.info("Converting %s from an older format. Once saved or tuned, it opens faster.", path)
-        if isinstance(weights := entries.get("weights"), dict):
-            # Older versions gave weights to some features that could not fire.
-            kept = [*DEFAULT_WEIGHTS[entries["system"]], *entries["reranking"]]
-            entries["weights"] = {name: weights[name] for name in weights if name in kept}
-        return entries, upgrade_rules(upgrade(arrays, manifest["version"]), manifest["version"])
+        outer = ("format", "arrays", "checksum")
+        return {key: value for key, value in manifest.items() if key not in outer}, arrays
 
 
 def _last_save(folder: Path) -> tuple[int, int] | None:

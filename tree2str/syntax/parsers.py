@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +42,15 @@ class ParserSettings(NamedTuple):
         require_choice("parser", name, tuple(DEFAULT_MODELS))
         model = str(model or DEFAULT_MODELS[name])
         return cls(name, str(Path(model).resolve()) if Path(model).is_dir() else model, tokenized)
+
+    def model_version(self) -> str:
+        """The version of the model as it is installed here. benepar's have only the library's."""
+        if self.name == "benepar":
+            return f"for benepar {metadata.version('benepar')}"
+        util = require_extra("spacy", "spacy").util
+        if Path(self.model).is_dir():
+            return str(util.get_model_meta(self.model)["version"])
+        return str(util.get_package_version(self.model))
 
 
 class Parser:

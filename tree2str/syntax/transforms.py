@@ -53,7 +53,8 @@ def _dissolve(tree: Tree, doomed: set[int]) -> Tree:
 def merge_words(tree: Tree, spans: Mapping[int, range]) -> Tree:
     """Make each span one word, at the leaf of the position that is its key.
 
-    Heads must be marked again. In a dependency tree, the dependents of a word that goes move up.
+    In a dependency tree, the dependents of a word that goes move up. Heads must be marked again.
+    Until then, each node below the root has its origin in the given tree.
     """
     gone = {position for kept, span in spans.items() for position in span if position != kept}
     left = [position for position in range(len(tree.words)) if position not in gone]
@@ -73,7 +74,9 @@ def merge_words(tree: Tree, spans: Mapping[int, range]) -> Tree:
             continue
         head = min(sum(map(len, parts[: node.head])), len(children) - 1)
         stand_ins.append([len(nodes)])
-        nodes.append(Node(node.label, tuple(children), renumbered.get(node.position, -1), head))
+        position = renumbered.get(node.position, -1)
+        nodes.append(Node(node.label, tuple(children), position, head, node.origin))
+    nodes[-1] = nodes[-1]._replace(origin=-1)
     fine_tags = tuple(tree.fine_tags[kept] for kept in left) if tree.fine_tags else ()
     return Tree(tuple(nodes), words, tree.kind, fine_tags)
 

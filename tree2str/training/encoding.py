@@ -3,11 +3,11 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from operator import attrgetter, methodcaller
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
 from tree2str.formats.sentence import Unparsed
 from tree2str.formats.trees import TreeSource
 from tree2str.order.pairs import Arcs, encode_arcs
-from tree2str.runtime.arrays import Array, Ragged, offsets
+from tree2str.runtime.arrays import Ragged, offsets
 from tree2str.runtime.jit import importing_numba
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, cut_shards
@@ -27,42 +27,12 @@ from tree2str.syntax.building import flat_tree
 from tree2str.syntax.dependencies import arcs as arcs_of
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.transforms import Transforms, step_names
-from tree2str.syntax.tree import CONSTITUENCY, TEXT
-from tree2str.systems.fragment.spans import Spans, encode_spans
-from tree2str.systems.settings import Settings
+from tree2str.syntax.tree import TEXT
+from tree2str.systems.lesson import LEAST_FOR_PROCESSES, Corpus
+from tree2str.systems.system import System
 
-#: Fewer shards than this are not worth starting processes for.
-LEAST_FOR_PROCESSES = 4
 #: A file of more bytes than this is likely to have that many.
 LARGE_FILE = 300_000
-
-
-class Corpus(NamedTuple):
-    kind: str
-    set_aside: Counter[str]
-    vocabularies: Vocabularies
-    arcs: Arcs
-    target: Ragged
-    links: Ragged | None  # the user's own
-    shards: list[Array]  # the pairs of each
-    trees: list[Lazy[EncodedTrees]]  # [shard]
-    spans: list[Lazy[Spans]]  # [shard] empty unless fragments are wanted
-    pieces: list[Lazy[RawBitext]]  # [shard] as it was read, if a pre-orderer needs that
-
-    @property
-    def source(self) -> Ragged:
-        return Ragged(self.arcs.starts, self.arcs.words)
-
-    def grids(self) -> list[Lazy[grid.Grid]]:
-        def grid_of(pairs: Array) -> grid.Grid:
-            return grid.Grid.of(self.source.take(pairs), self.target.take(pairs))
-
-        return [Lazy(partial(grid_of, pairs)) for pairs in self.shards]
-
-    def sources(self) -> Iterator[list[str]]:
-        words = self.vocabularies.source.words
-        for pairs in self.shards:
-            yield from ([words[n] for n in row] for row in self.source.take(pairs).rows())
 
 
 class _Encoded(NamedTuple):
@@ -74,7 +44,16 @@ class _Encoded(NamedTuple):
     target: Ragged
     links: Ragged
     trees: EncodedTrees
-    spans: Spans
+
+
+class _Shard(NamedTuple):
+    common: _Encoded
+    own: Any  # from `System.encode`
+
+
+def _shard_type(system: System) -> Any:
+    """_Shard with the type of the system's own arrays, by which the stash reads them back."""
+    return NamedTuple("_Shard", [("common", _Encoded), ("own", system.encoding)])
 
 
 def encoders(source: TreeSource, workers: Workers) -> Workers:
@@ -88,7 +67,7 @@ def encoders(source: TreeSource, workers: Workers) -> Workers:
 
 def encode_corpus(
     raw: RawBitext,
-    settings: Settings,
+    system: System,
     heads: HeadRules,
     skip_bad: bool,
     stash: Stash,
@@ -100,26 +79,30 @@ def encode_corpus(
     if len(cuts) >= LEAST_FOR_PROCESSES and any(isinstance(s, Unparsed) for s in raw.sentences):
         workers = workers.for_python()
     with importing_numba():  # The next stages need it, and would wait on one core.
-        shards = stash.map("encoded", _Encoded, _encode, pieces, (settings, heads), workers)
+        shards = stash.map(
+            "encoded", _shard_type(system), _encode, pieces, (system, heads), workers
+        )
 
-    notes = [json.loads(shard.load().notes) for shard in shards]
+    notes = [json.loads(shard.load().common.notes) for shard in shards]
     if not skip_bad:
         refuse_bad([problem for note in notes for problem in note["problems"]])
     set_aside = sum((Counter(note["set_aside"]) for note in notes), Counter())
     kind = raw.kind_of({kind for note in notes for kind in note["kinds"]}, set_aside)
     usable = [shard for shard, note in zip(shards, notes, strict=True) if note["kinds"]]
     pieces = [piece for piece, note in zip(pieces, notes, strict=True) if note["kinds"]]
-    return _merge(usable, kind, set_aside, bool(raw.links), pieces if settings.preorder else [])
+    if not system.rereads_corpus:
+        pieces = []
+    return _merge(usable, kind, set_aside, bool(raw.links), pieces)
 
 
-def _encode(raw: RawBitext, shared: tuple[Settings, HeadRules]) -> _Encoded:
-    settings, heads = shared
-    bitext, transforms = raw.sort_out(), Transforms(step_names(settings.transforms), heads)
+def _encode(raw: RawBitext, shared: tuple[System, HeadRules]) -> _Shard:
+    system, heads = shared
+    bitext, transforms = raw.sort_out(), Transforms(step_names(system.transforms), heads)
     marked = list(map(heads.mark, bitext.trees))
-    if settings.system == "phrase" and settings.preorder in (None, "classes"):
+    if TEXT in system.kinds:  # It has no use for trees or tags.
         marked = [tree if tree.kind == TEXT else flat_tree(tree.words) for tree in marked]
     kinds = sorted({tree.kind for tree in marked})
-    prepared = [prepare(tree, transforms) for tree in marked if settings.trains_channel]
+    prepared = [prepare(tree, transforms) for tree in marked if system.trains_channel]
     found = list(map(arcs_of, marked))
     changed = (new for new, old in zip(prepared, marked, strict=False) if new is not old)
     labels = chain(
@@ -133,29 +116,30 @@ def _encode(raw: RawBitext, shared: tuple[Settings, HeadRules]) -> _Encoded:
     )
     spelt = spellings.encode(tree.words for tree in marked)
     source = spelt._replace(values=vocabularies.source_ids([spellings.words]).values[spelt.values])
-    fragments = settings.system in (None, "fragment") and kinds == [CONSTITUENCY]
-    return _Encoded(
+    common = _Encoded(
         json.dumps({"kinds": kinds, "set_aside": bitext.set_aside, "problems": bitext.problems}),
         json.dumps([vocabulary.words for vocabulary in vocabularies], ensure_ascii=False),
         encode_arcs(marked, source, vocabularies.labels, found),
         vocabularies.target.encode(bitext.targets),
         encode_links(bitext.links),
         encode_trees(prepared, vocabularies.labels),
-        encode_spans(marked if fragments else [], source, vocabularies.labels),
     )
+    if not set(kinds) <= set(system.kinds):  # A mixture, which is about to be refused.
+        marked = []
+    return _Shard(common, system.encode(marked, source, vocabularies.labels))
 
 
 def _merge(
-    shards: Sequence[Lazy[_Encoded]],
+    shards: Sequence[Lazy[_Shard]],
     kind: str,
     set_aside: Counter[str],
     linked: bool,
     pieces: list[Lazy[RawBitext]],
 ) -> Corpus:
     ids: tuple[dict[str, int], ...] = ({}, {}, {})
-    arcs, targets, links, trees, spans = [], [], [], [], []
+    arcs, targets, links, trees, encoded = [], [], [], [], []
     for lazy in shards:
-        shard = lazy.load()
+        shard = lazy.load().common
         # The last two entries keep the negative ids, which are markers, as they are.
         words, target_words, labels = (
             np.array([*(known.setdefault(word, len(known)) for word in own), -2, -1], np.int32)
@@ -164,18 +148,18 @@ def _merge(
         arcs.append(Arcs._make(map(np.array, shard.arcs.renumbered(words, labels))))
         targets.append(Ragged(shard.target.starts.copy(), target_words[shard.target.values]))
         links.append(Ragged._make(map(np.array, shard.links)))
-        trees.append(lazy.then(attrgetter("trees")).then(methodcaller("renumbered", labels)))
-        spans.append(lazy.then(attrgetter("spans")).then(methodcaller("renumbered", words, labels)))
+        trees.append(lazy.then(attrgetter("common.trees")).then(methodcaller("renumbered", labels)))
+        encoded.append(lazy.then(attrgetter("own")).then(methodcaller("renumbered", words, labels)))
     starts = offsets([target.size for target in targets])
     return Corpus(
-        kind,
-        set_aside,
-        Vocabularies._make(map(Vocabulary, ids)),
-        Arcs.join(arcs),
-        Ragged.join(targets),
-        Ragged.join(links) if linked else None,
-        np.split(np.arange(starts[-1]), starts[1:-1]),
-        trees,
-        spans,
-        pieces,
+        kind=kind,
+        set_aside=set_aside,
+        vocabularies=Vocabularies._make(map(Vocabulary, ids)),
+        arcs=Arcs.join(arcs),
+        target=Ragged.join(targets),
+        links=Ragged.join(links) if linked else None,
+        shards=np.split(np.arange(starts[-1]), starts[1:-1]),
+        trees=trees,
+        encoded=encoded,
+        pieces=pieces,
     )

@@ -1,17 +1,21 @@
 """The language models of a system: one over words, and one over induced word classes."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.lm.classes import induce_classes
 from tree2str.lm.kneser_ney import estimate
-from tree2str.lm.ngrams import LanguageModel
-from tree2str.runtime.arrays import Array, Ragged
+from tree2str.lm.ngrams import UNKNOWN, LanguageModel
+from tree2str.runtime.arrays import Array, Ragged, pick
+from tree2str.store.folder import fingerprint
 
 log = logging.getLogger(__name__)
 
+DEFAULT_ORDER = 5
 WORD_CLASSES = 150
 CLASS_ORDER = 6
 #: Longer n-grams of classes must occur twice.
@@ -28,16 +32,47 @@ class Language(NamedTuple):
     class_entropy: float
 
 
-def learn_language(
-    targets: Ragged, extra: Ragged, size: int, order: int, given: LanguageModel | None
-) -> Language:
-    """From the bitext's targets and any extra text, over `size` words."""
+class LanguageInput(NamedTuple):
+    """What the user has given for the language models."""
+
+    order: int = DEFAULT_ORDER
+    text: Sequence[list[str]] = ()  # besides the bitext's targets
+    finished: tuple[LanguageModel, Vocabulary] | None = None  # a word model, and its words
+
+    def inputs(self) -> Iterator[str]:
+        """All of it, for telling whether a run may resume."""
+        yield str(self.order)
+        yield from map(" ".join, self.text)
+        if self.finished:
+            model, words = self.finished
+            yield from (fingerprint(model.table), *words.words)
+
+    def extend(self, words: Vocabulary) -> Vocabulary:
+        """The bitext's target words, and then any that only this has."""
+        own = self.finished[1].words if self.finished else []
+        return Vocabulary.of([words.words, *self.text, own])
+
+    def encoded(self, words: Vocabulary) -> Ragged:
+        return words.encode(filter(None, self.text))
+
+    def word_model(self, words: Vocabulary) -> LanguageModel | None:
+        """The finished model, with its words numbered as these are."""
+        if self.finished is None:
+            return None
+        model, own = self.finished
+        symbols = pick(model.symbols, own.encode([words.words]).values, UNKNOWN)
+        return model._replace(symbols=symbols)
+
+
+def learn_language(targets: Ragged, vocabulary: Vocabulary, given: LanguageInput) -> Language:
+    """From the bitext's targets, and whatever else the user has given."""
     log.info("Language models")
-    text = Ragged.join([targets, extra])
+    size, finished = len(vocabulary), given.word_model(vocabulary)
+    text = Ragged.join([targets, given.encoded(vocabulary)])
     classes = induce_classes(text, size, WORD_CLASSES)
 
     def build(sentences: Ragged) -> tuple[LanguageModel, LanguageModel]:
-        words = given or estimate(sentences, np.arange(size), order)
+        words = finished or estimate(sentences, np.arange(size), given.order)
         return words, estimate(sentences, classes, CLASS_ORDER, CLASS_WHOLE)
 
     held = np.arange(0, targets.size, max(HELD_OUT_EVERY, targets.size // MAX_HELD_OUT))

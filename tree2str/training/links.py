@@ -19,7 +19,7 @@ from tree2str.channel.trust import trust_in
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Workers, together
-from tree2str.training.encoding import Corpus
+from tree2str.systems.lesson import Corpus
 
 
 class Alignment(NamedTuple):

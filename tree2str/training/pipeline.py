@@ -1,150 +1,171 @@
-"""Learning from an encoded corpus: align, estimate the language models, and extract rules."""
+"""The stages of training: encode the corpus, link its words, and let the system learn from that."""
 
 import hashlib
 import logging
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Any
-
-import numpy as np
 
 from tree2str.align.aligned import Aligned
+from tree2str.corpus.bitext import RawBitext
+from tree2str.corpus.dev import DevSet, warn_of_overlap
+from tree2str.corpus.intake import Intake
+from tree2str.decoding.admission import require_kind
+from tree2str.decoding.reranking import DEFAULT_WEIGHTS as RERANKING_WEIGHTS
+from tree2str.formats.sentence import Unparsed
 from tree2str.lexicon.guesser import GuessTables, learn_guessing
-from tree2str.lexicon.literals import is_literal
-from tree2str.lm.ngrams import LanguageModel
-from tree2str.order.model import OrderModel, learn_order
-from tree2str.preorder.methods import LEARNED, Preordering
+from tree2str.neural.scorers import NAMES as NEURAL
 from tree2str.runtime.arrays import Array, Ragged
-from tree2str.runtime.errors import InputError
-from tree2str.runtime.packing import pack
 from tree2str.runtime.stash import Stash
-from tree2str.runtime.workers import Lazy, Workers
-from tree2str.store.parts import Parts
+from tree2str.runtime.workers import Workers
+from tree2str.store.manifest import Manifest, TrainingRecord, current_versions
+from tree2str.store.stored import StoredModel, pack_tables
 from tree2str.syntax.heads import HeadRules
-from tree2str.syntax.tree import DEPENDENCY
-from tree2str.systems.fragment.grammar import learn_fragments
-from tree2str.systems.phrase.grammar import learn_phrases
-from tree2str.systems.phrase.preordering import learn_to_preorder, preordered
-from tree2str.systems.rules.evidence import Evidence
-from tree2str.systems.settings import Settings
-from tree2str.systems.treelet.grammar import learn_treelets, with_stand_ins
-from tree2str.systems.treelet.placements import count_placements
-from tree2str.systems.weights import DEFAULT_WEIGHTS, default_weights
-from tree2str.training.encoding import Corpus
-from tree2str.training.language import Language, learn_language
-from tree2str.training.links import learn_alignment
+from tree2str.syntax.tree import TAGGED
+from tree2str.systems.lesson import Corpus, Lesson, start_stage
+from tree2str.systems.system import System
+from tree2str.training.language import Language, LanguageInput, learn_language
+from tree2str.training.links import Alignment, learn_alignment
+from tree2str.training.networks import dev_pairs, learn_networks
 
 log = logging.getLogger(__name__)
 
 
-def learn(
-    corpus: Corpus,
-    settings: Settings,
-    heads: HeadRules,
-    rules: Preordering | None,
-    lm_text: Ragged,
-    lm: LanguageModel | None,
-    stash: Stash,
-    workers: Workers,
-) -> Parts:
-    """`rules`, `lm_text` and `lm` are the user's own; the last two over the corpus's vocabulary."""
-    system, vocabularies = _choose_system(settings.system, corpus.kind), corpus.vocabularies
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """All that training has been given besides the bitext, read and checked."""
 
-    def start(name: str, kind: type, function: Any, *arguments: Any) -> Any:
-        return workers.beside(partial(stash.get, name, kind, partial(function, *arguments)))
+    system: System
+    heads: HeadRules
+    intake: Intake
+    language: LanguageInput
+    reranking: tuple[str, ...]
+    dev: DevSet | None
+    seed: int
 
-    size = len(vocabularies.target)
-    languages = start(
-        "language", Language, learn_language, corpus.target, lm_text, size, settings.lm_order, lm
+    @property
+    def neural(self) -> bool:
+        return NEURAL[0] in self.reranking
+
+    def inputs(self, raw: RawBitext) -> Iterator[str]:
+        """Everything that the stages before tuning depend on."""
+        yield from (*self.system.inputs(), self.heads.text, str(self.seed))
+        yield from (s.text if isinstance(s, Unparsed) else repr(s) for s in raw.sentences)
+        yield from map(" ".join, raw.targets)
+        yield from (line for _, line in raw.links)
+        yield from self.language.inputs()
+        if self.neural:
+            yield from map(" ".join, chain(*dev_pairs(self.dev)))
+
+
+def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredModel:
+    """A model with default weights."""
+    system = plan.system
+    log.info("Read %d pairs%s", corpus.target.size, set_aside_note(corpus.set_aside))
+    if plan.dev:
+        require_kind(plan.dev.sentences[0], _kinds_read(system, corpus))
+        warn_of_overlap(plan.dev.sentences, corpus.sources())
+    target_words = plan.language.extend(corpus.vocabularies.target)
+    corpus = corpus._replace(vocabularies=corpus.vocabularies._replace(target=target_words))
+
+    estimate = partial(learn_language, corpus.target, target_words, plan.language)
+    language = start_stage("language", Language, estimate, stash, workers)
+    iterations = system.iterations if system.trains_channel else 0
+    alignment = learn_alignment(corpus, iterations, stash, workers)
+    aligned = Aligned(corpus.source, corpus.target, alignment.links)
+    guess = partial(
+        learn_guessing,
+        aligned,
+        corpus.arcs.tags,
+        corpus.vocabularies,
+        generalise=not system.copy_only,
     )
-    alignment = learn_alignment(
-        corpus, settings.iterations * settings.trains_channel, stash, workers
-    )
-    aligned, inventive = Aligned(corpus.source, corpus.target, alignment.links), system != "channel"
-    guessing = start(
-        "guessing", GuessTables, learn_guessing, aligned, corpus.arcs.tags, vocabularies, inventive
-    )
-    if settings.preorder in LEARNED:
-        evidence = corpus, aligned, alignment.tables.reorder, heads, settings.seed
-        rules = stash.get(
-            "preordering", Preordering, partial(learn_to_preorder, settings.preorder, *evidence)
-        )
-    if rules:
-        aligned = preordered(rules, corpus, aligned, heads, stash, workers)
-    tables = (
-        _learn_rules(system, corpus, aligned, settings.seed, stash, workers) if inventive else {}
-    )
-    language: Language = languages()
+    guessing = start_stage("guessing", GuessTables, guess, stash, workers)
+    tables = system.learn(Lesson(corpus, aligned, alignment.tables, plan.heads, stash, workers))
+
+    models = language()
     tables |= {
-        "head_rules": heads.text,
-        "vocabularies": vocabularies,
+        "head_rules": plan.heads.text,
+        "vocabularies": corpus.vocabularies,
         "channel": alignment.tables,
         "inserted": alignment.inserted,
         "words": alignment.word_models,
-        "lm": language.words,
-        "class_lm": language.classes,
+        "lm": models.words,
+        "class_lm": models.classes,
         "guessing": guessing(),
-        "preordering": rules,
     }
+    perplexities: dict[str, list[float]] = {}
+    if plan.neural:
+        networks, perplexities = learn_networks(corpus, plan.dev, plan.seed, stash)
+        tables |= networks
+    manifest = _manifest(plan, corpus, alignment, models, perplexities)
+    log.info("Trained a %s model%s", system.name, set_aside_note(manifest.training.set_aside))
+    return StoredModel(manifest, pack_tables(tables))
+
+
+def set_aside_note(counts: Mapping[str, int]) -> str:
+    reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
+    return f"; set aside: {reasons}" if reasons else ""
+
+
+def _kinds_read(system: System, corpus: Corpus) -> tuple[str, ...]:
+    """A model that needs trees takes only the kind that it was trained on."""
+    return system.kinds if TAGGED in system.kinds else (corpus.kind,)
+
+
+def _manifest(
+    plan: Plan,
+    corpus: Corpus,
+    alignment: Alignment,
+    language: Language,
+    neural: dict[str, list[float]],
+) -> Manifest:
+    system, intake, (source, target, _) = plan.system, plan.intake, corpus.vocabularies
+    settings, versions = system.settings(), current_versions()
+    if plan.language.finished is None:
+        settings["lm_order"] = plan.language.order
+    if plan.neural:
+        settings["seed"] = plan.seed
+    if intake.parsing:
+        versions["parser_model"] = intake.parsing.model_version()
     entropies = {"lm": language.word_entropy, "class_lm": language.class_entropy}
-    manifest = {
-        "system": system,
-        "settings": asdict(settings) | {"system": system},
-        "weights": default_weights(DEFAULT_WEIGHTS[system], entropies),
-        "inputs": {
-            "source": _digest(vocabularies.source.to_array(), *corpus.arcs),
-            "target": _digest(vocabularies.target.to_array(), *corpus.target, *lm_text),
+    reranking = {name: RERANKING_WEIGHTS[name] for name in plan.reranking}
+    extra: Ragged = plan.language.encoded(target)
+    return Manifest(
+        system=system.name,
+        settings=settings,
+        reads=list(_kinds_read(system, corpus)),
+        weights=adjusted_weights(system.weights, entropies) | reranking,
+        inputs={
+            "source": _digest(source.to_array(), *corpus.arcs),
+            "target": _digest(target.to_array(), *corpus.target, *extra),
         },
-        "training": {
-            "pairs": corpus.target.size,
-            "source_words": len(corpus.source.values),
-            "target_words": len(corpus.target.values),
-            "set_aside": dict(corpus.set_aside + Counter(underivable=alignment.underivable)),
-            "perplexities": alignment.perplexities.tolist(),
-            "entropies": entropies,
-        },
-    }
-    return Parts(manifest, dict(chain.from_iterable(pack(*item) for item in tables.items())))
+        training=TrainingRecord(
+            pairs=corpus.target.size,
+            source_words=len(corpus.source.values),
+            target_words=len(corpus.target.values),
+            set_aside=dict(corpus.set_aside + Counter(underivable=alignment.underivable)),
+            perplexities=alignment.perplexities.tolist(),
+            entropies=entropies,
+            neural=neural,
+        ),
+        parser=intake.parsing,
+        tokenizer=intake.language,
+        source_tokenizer=intake.source_language,
+        reranking=list(plan.reranking),
+        versions=versions,
+    )
 
 
-def _choose_system(asked: str | None, kind: str) -> str:
-    if asked == "fragment" and kind == DEPENDENCY:
-        raise InputError(
-            "fragments need bracketed trees; for dependency trees use --system treelet"
-        )
-    return asked or ("treelet" if kind == DEPENDENCY else "fragment")
+def adjusted_weights(base: Mapping[str, float], entropies: Mapping[str, float]) -> dict[str, float]:
+    """Raise the reward for a word by what the language models charge for an average one.
 
-
-def _learn_rules(
-    system: str, corpus: Corpus, aligned: Aligned, seed: int, stash: Stash, workers: Workers
-) -> dict[str, Any]:
-    log.info("Extracting %ss", system)
-    arcs, (source, target, _) = corpus.arcs, corpus.vocabularies
-
-    def order_model() -> OrderModel:
-        linked = aligned.target_places()
-        places = with_stand_ins(arcs, linked) if system == "treelet" else linked
-        return learn_order(arcs, places, seed)
-
-    if system != "phrase":
-        order = workers.beside(partial(stash.get, "order", OrderModel, order_model))
-    literal = [np.array(list(map(is_literal, side.words))) for side in (source, target)]
-    punctuation = source.punctuation(), target.punctuation()
-    evidence = Evidence.of(aligned, literal, punctuation)
-    shards = [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
-    if system == "phrase":
-        return {"rules": learn_phrases(shards, len(arcs.words), stash, workers)}
-    if system == "treelet":
-        rules = learn_treelets(arcs, evidence, corpus.shards, punctuation[1], stash, workers)
-        # A link made only once is often a guess from position, which would blur the table.
-        placements = count_placements(arcs, aligned.repeated().target_places())
-        return {"rules": rules, "order": order(), "placements": placements}
-    return {
-        "rules": learn_fragments(corpus.spans, shards, len(arcs.words), stash, workers),
-        "order": order(),
-    }
+    That charge differs threefold between corpora, and would otherwise decide the output's length.
+    """
+    charge = sum(base[name] * entropy for name, entropy in entropies.items())
+    return {**base, "words": base["words"] + charge}
 
 
 def _digest(*arrays: Array) -> str:

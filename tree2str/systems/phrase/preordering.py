@@ -12,11 +12,9 @@ from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.preorder.methods import Preordering, learn_preordering
 from tree2str.runtime.arrays import Ragged, split_keys
-from tree2str.runtime.stash import Stash
-from tree2str.runtime.workers import Workers
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.transforms import PART
-from tree2str.training.encoding import LEAST_FOR_PROCESSES, Corpus
+from tree2str.systems.lesson import LEAST_FOR_PROCESSES, Lesson
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +22,8 @@ log = logging.getLogger(__name__)
 SAMPLE_WORDS = 1_000_000
 
 
-def learn_to_preorder(
-    method: str, corpus: Corpus, aligned: Aligned, table: ReorderTable, heads: HeadRules, seed: int
-) -> Preordering:
+def learn_to_preorder(method: str, lesson: Lesson, seed: int) -> Preordering:
+    corpus, aligned, heads = lesson.corpus, lesson.aligned, lesson.heads
     log.info("Learning to pre-order from %s", method)
     every = len(corpus.source.values) // SAMPLE_WORDS + 1
     places = Ragged(corpus.source.starts, aligned.target_places())
@@ -34,28 +31,23 @@ def learn_to_preorder(
         heads.mark(t) for piece in corpus.pieces[::every] for t in piece.load().sort_out().trees
     ]
     rows = [places.row(pair) for pair in chain.from_iterable(corpus.shards[::every])]
-    return learn_preordering(method, trees, rows, _swaps(table, corpus.vocabularies.labels), seed)
+    swaps = _swaps(lesson.channel.reorder, corpus.vocabularies.labels)
+    return learn_preordering(method, trees, rows, swaps, seed)
 
 
 def _swaps(table: ReorderTable, labels: Vocabulary) -> dict[tuple[str, str], float]:
     pairs = zip(*(side.tolist() for side in split_keys(table.sisters)), strict=True)
     return {
-        (labels[one], labels[other]): chance
-        for (one, other), chance in zip(pairs, table.swap.tolist(), strict=False)
+        (labels[one], labels[other]): probability
+        for (one, other), probability in zip(pairs, table.swap.tolist(), strict=False)
         if not labels[one].startswith(PART) and not labels[other].startswith(PART)
     }
 
 
-def preordered(
-    stored: Preordering,
-    corpus: Corpus,
-    aligned: Aligned,
-    heads: HeadRules,
-    stash: Stash,
-    workers: Workers,
-) -> Aligned:
+def preordered(stored: Preordering, lesson: Lesson) -> Aligned:
     """The corpus with each source in its best order, and its links moved along."""
     log.info("Pre-ordering the corpus")
+    corpus, aligned, _, heads, stash, workers = lesson
     if len(corpus.pieces) >= LEAST_FOR_PROCESSES:
         workers = workers.for_python()
     found = stash.map("orders", Ragged, _order_shard, corpus.pieces, (stored, heads), workers)

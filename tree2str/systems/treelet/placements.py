@@ -4,8 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.formats.links import Links
 from tree2str.order.pairs import Arcs
-from tree2str.runtime.arrays import Array, pair_keys
+from tree2str.runtime.arrays import Array, pair_keys, split_keys
+from tree2str.store.stored import StoredModel
+from tree2str.syntax.dependencies import arcs as arcs_of
+from tree2str.syntax.tree import Tree
+from tree2str.systems.listing import Listing, Query, Rows, Shown, falling, target_order
+
+PLACES = ("before", "after")
 
 
 class Placements(NamedTuple):
@@ -22,3 +29,32 @@ def count_placements(arcs: Arcs, places: Array) -> Placements:
     counts = np.zeros((len(keys), 2), np.int64)
     np.add.at(counts, (rows, (places[words] > places[heads]).astype(int)), 1)
     return Placements(keys, counts)
+
+
+def _rows(stored: StoredModel, query: Query) -> Rows:
+    """A query names a relation, a head's tag, or both."""
+    table, labels = stored.table("placements", Placements), stored.vocabularies.labels
+    for row in falling(table.counts.sum(axis=1)):
+        head, relation = (labels[int(label)] for label in split_keys(table.keys[row]))
+        if set(query.terms) <= {head, relation}:
+            for side in falling(table.counts[row]):
+                count = float(table.counts[row, side])
+                yield head, relation, PLACES[side], count / float(table.counts[row].sum()), count
+
+
+def _arcs_shown(stored: StoredModel, tree: Tree, links: Links) -> Shown:
+    tree = stored.heads.mark(tree)
+    tags = tree.tags()
+    for word, (head, relation) in enumerate(zip(*arcs_of(tree), strict=True)):
+        if head >= 0 and (order := target_order([[head], [word]], links)):
+            place = "before" if order == (1, 0) else "after"
+            yield (tags[head], relation, place), [[head], [word]]
+
+
+PLACEMENTS = Listing(
+    about="How often each kind of dependent comes before or after its head in the target language.",
+    given=("head", "relation"),
+    outcome=("place",),
+    rows=_rows,
+    shown_by=_arcs_shown,
+)

@@ -1,0 +1,186 @@
+"""Decoding itself: sentences become a forest, then a chart, then lists that are reranked."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.decoding.options import Request
+from tree2str.decoding.reranking import Feature, Reranker, list_size
+from tree2str.decoding.terms import Merged, merge_terms
+from tree2str.decoding.translation import Translation
+from tree2str.formats.sentence import Sentence
+from tree2str.runtime.arrays import Array, reuse_memory
+from tree2str.search.derivation import Derivations, Step
+from tree2str.search.kbest import KBest, k_best
+from tree2str.store.stored import StoredModel
+from tree2str.systems.system import System
+from tree2str.tuning import mbr
+from tree2str.tuning.candidates import Candidates, Texts
+
+#: With a beam or a list above this, batches shrink, so that memory stays the same.
+USUAL_BREADTH = 100
+
+
+class _List(NamedTuple):
+    """One sentence's k best, and their order after reranking."""
+
+    source: Merged
+    words: SentenceWords
+    derivations: Derivations
+    best: KBest
+    added: Array  # [entry, feature] the reranker's
+    scores: Array  # [entry] with those
+    ranking: Array  # the entries, best first
+
+    def texts(self) -> Texts:
+        return Texts.renumbered(self.best.words, self.words.spell)
+
+
+class Engine:
+    """A model's searcher and reranker. It holds no weights, and threads may share it."""
+
+    def __init__(
+        self, system: type[System], stored: StoredModel, functions: Mapping[str, Feature]
+    ) -> None:
+        """`functions` are the user's own reranking features."""
+        self.system, self._stored, self._functions = system, stored, dict(functions)
+        self.searcher, self.reranker = system.searcher(stored), Reranker(stored, self._functions)
+        self.features = (*self.searcher.features, *self.reranker.features)
+        reuse_memory()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's workers are sent only what decoding reads."""
+        unread = (*self.system.unsearched, *self.reranker.unread)
+        return Engine, (self.system, self._stored.without(unread), self._functions)
+
+    def decode(self, sentences: Sequence[Sentence], request: Request) -> list[_List]:
+        """For one batch of sentences that have words."""
+        sources = [merge_terms(s, request.glossary, self._stored.heads) for s in sentences]
+        words = [SentenceWords(self._stored.vocabularies.target, s.forced) for s in sources]
+        search = request.search
+
+        forest = self.searcher.forest([source.sentence for source in sources], words, search)
+        chart = self.searcher.chart(forest, search)
+        lists = k_best(chart, search.weights, self._list_size(sentences, request))
+        derivations = partial(Derivations, forest, chart, self.searcher.features)
+        return [
+            self._rerank(source, own, derivations(own.spell), best, request)
+            for source, own, best in zip(sources, words, lists, strict=True)
+        ]
+
+    def translations(
+        self, sentences: Sequence[Sentence], request: Request
+    ) -> list[list[Translation]]:
+        """The best few of each, with no way yet to their steps: see `with_steps`."""
+        worded = [sentence for sentence in sentences if sentence.tree]
+        lists = iter(self.decode(worded, request) if worded else ())
+        results = []
+        for sentence in sentences:
+            if sentence.tree:
+                found = next(lists)
+                ranks = found.ranking[: request.nbest].tolist()
+                results.append([self._translation(found, rank) for rank in ranks])
+            else:
+                problem = sentence.message if sentence.problem else ""
+                features = dict.fromkeys(self.features, 0.0)
+                results.append([Translation(features=features, problem=problem)])
+        return results
+
+    def with_steps(
+        self, sentence: Sentence, request: Request, entries: list[Translation]
+    ) -> list[Translation]:
+        """Their steps search again when asked for, so that no translation keeps its chart alive."""
+        if not sentence.tree:
+            return entries
+        same_list = Request(request.search, self._list_size([sentence], request), request.glossary)
+        again = cache(lambda: self.decode([sentence], same_list)[0])
+        return [self._with_steps(entry, again) for entry in entries]
+
+    def candidates(self, sentences: Sequence[Sentence], request: Request) -> list[Candidates]:
+        """For tuning the search: its own lists, with its own features."""
+        lists = self.decode(sentences, request._replace(reranking=None))
+        return [Candidates(found.texts(), found.best.features) for found in lists]
+
+    def rescored(self, sentences: Sequence[Sentence], request: Request) -> list[Candidates]:
+        """For tuning the reranker: its lists, with the search's score and then its features."""
+        return [
+            Candidates(found.texts(), np.column_stack([found.best.scores, found.added]))
+            for found in self.decode(sentences, request._replace(nbest=1))
+        ]
+
+    def batch_words(self, request: Request) -> int:
+        """How many source words to search at once. A reranker takes one sentence at a time."""
+        if self.reranker.features:
+            return 1
+        breadth = max(request.search.beam, request.nbest, USUAL_BREADTH)
+        if request.mbr:
+            breadth = max(breadth, mbr.LIST_SIZE)
+        return max(self.searcher.batch_words * USUAL_BREADTH // breadth, 1)
+
+    def _list_size(self, sentences: Sequence[Sentence], request: Request) -> int:
+        """Lists are long enough for the reranker and for minimum Bayes risk."""
+        size = request.nbest
+        if request.mbr:
+            size = max(size, mbr.LIST_SIZE)
+        if request.reranking is not None:
+            (sentence,) = sentences
+            length = sentence.lattice.depths[-1] if sentence.lattice else len(sentence.tree.words)
+            size = max(size, list_size(length or 1))
+        return size
+
+    def _rerank(
+        self,
+        source: Merged,
+        words: SentenceWords,
+        derivations: Derivations,
+        best: KBest,
+        request: Request,
+    ) -> _List:
+        entries = np.arange(len(best.scores))
+        added = np.zeros((len(entries), 0))
+        found = _List(source, words, derivations, best, added, best.scores, entries)
+        weights, scores = request.search.weights, best.scores
+        if request.reranking is not None:
+            added = self._reranking_features(found)
+            scores = scores + (added * request.reranking).sum(axis=1)
+            weights = np.append(weights, request.reranking)
+        ranking = (-scores).argsort(kind="stable")
+        if request.mbr:
+            chosen = mbr.least_risky(best.words.take(ranking), scores[ranking], weights)
+            ranking = np.append(ranking[chosen], np.delete(ranking, chosen))
+        return found._replace(added=added, scores=scores, ranking=ranking)
+
+    def _reranking_features(self, found: _List) -> Array:
+        entries = [
+            self._with_steps(self._translation(found, rank), lambda: found)
+            for rank in found.ranking.tolist()
+        ]
+        source = found.source.tree.words
+        if lattice := found.source.sentence.lattice:  # The source is the search's best path.
+            taken = set(entries[0].steps[0].place.positions)
+            path = (source[arc.word] for arc in lattice.arcs if arc.word in taken)
+            source = tuple(filter(None, path))
+        return self.reranker.values(source, entries)
+
+    def _translation(self, found: _List, rank: int) -> Translation:
+        values = found.best.features[rank].tolist() + found.added[rank].tolist()
+        return Translation(
+            words=tuple(map(found.words.spell, found.best.words.row(rank).tolist())),
+            score=float(found.scores[rank]),
+            features=dict(zip(self.features, values, strict=False)),
+            source=found.source.tree,
+            rank=rank,
+            reranked_by=self.reranker.features,
+        )
+
+    def _with_steps(self, entry: Translation, decoded: Callable[[], _List]) -> Translation:
+        def steps() -> list[Step]:
+            found = decoded()
+            chain = found.derivations.steps(found.best.edges.row(entry.rank))
+            return found.source.restore(self.searcher.arrange(chain))
+
+        return replace(entry, _find_steps=steps)

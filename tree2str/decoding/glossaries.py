@@ -1,0 +1,41 @@
+"""Reading a glossary takes longer than translating a sentence, so the last few are kept."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tree2str.lexicon.glossary import Glossary, Terms
+
+MOST_KEPT = 4
+
+
+class Glossaries:
+    """A glossary is known by its content, so one that has been changed is read again."""
+
+    def __init__(self, split: Callable[[Sequence[str]], list[str]]) -> None:
+        self._split = split
+        self._kept: list[tuple[object, Glossary]] = []
+
+    def read(self, terms: Terms) -> Glossary:
+        content = _content(terms)
+        if content is None:
+            return Glossary(terms, self._split)
+        for known, glossary in self._kept:
+            if known == content:
+                return glossary
+        glossary = Glossary(terms, self._split)
+        if isinstance(content, Mapping):
+            content = dict(content)
+        self._kept = [(content, glossary), *self._kept[: MOST_KEPT - 1]]
+        return glossary
+
+
+def _content(terms: Terms) -> object:
+    """None for a pipe, which can be read only once, and for a file that cannot be read."""
+    if isinstance(terms, Mapping):
+        return terms
+    if terms != "-" and os.path.isfile(terms):
+        with suppress(OSError):
+            return os.fspath(terms), Path(terms).read_bytes()
+    return None

@@ -1,0 +1,44 @@
+"""The tables that training gives every model, whatever its system."""
+
+from tree2str.align.models import WordModel
+from tree2str.channel.leaves import Leaves
+from tree2str.channel.tables import ChannelTables, InsertedWords
+from tree2str.lexicon.guesser import Guesser, GuessTables
+from tree2str.lm.ngrams import LanguageModel
+from tree2str.store.stored import StoredModel
+from tree2str.syntax.transforms import Transforms, step_names
+
+#: The n-gram models, by the name of their table and of their feature.
+LANGUAGE_MODELS = ("lm", "class_lm")
+
+
+def channel_tables(stored: StoredModel) -> ChannelTables:
+    return stored.table("channel", ChannelTables)
+
+
+def inserted_words(stored: StoredModel) -> InsertedWords:
+    return stored.table("inserted", InsertedWords)
+
+
+def has_channel_model(stored: StoredModel) -> bool:
+    """Whether its tables come from the channel model's EM, and not just from links."""
+    return bool(stored.manifest.training.perplexities)
+
+
+def transforms_of(stored: StoredModel) -> Transforms:
+    """What makes the trees that its channel model describes."""
+    return Transforms(step_names(stored.manifest.settings["transforms"]), stored.heads)
+
+
+def word_model(stored: StoredModel, name: str) -> WordModel:
+    return stored.table(f"words.{name}", WordModel)
+
+
+def language_models(stored: StoredModel) -> list[LanguageModel]:
+    return [stored.table(name, LanguageModel) for name in LANGUAGE_MODELS]
+
+
+def leaves_of(stored: StoredModel) -> Leaves:
+    """What a single source word can become."""
+    guesser = Guesser(stored.table("guessing", GuessTables), stored.vocabularies)
+    return Leaves(channel_tables(stored), stored.vocabularies.source, guesser)

@@ -1,0 +1,91 @@
+"""The fragment system's declaration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.order.model import OrderModel, learn_order
+from tree2str.runtime.arrays import Ragged
+from tree2str.store.stored import StoredModel
+from tree2str.syntax.tree import CONSTITUENCY, Tree
+from tree2str.systems.channel import channel_grammar
+from tree2str.systems.channel_listings import INSERT, REORDER, TRANSLATE
+from tree2str.systems.common import language_models
+from tree2str.systems.fragment.grammar import FragmentGrammar, learn_fragments
+from tree2str.systems.fragment.notation import describe_fragment, fragment_labels
+from tree2str.systems.fragment.spans import Spans, encode_spans
+from tree2str.systems.lesson import Lesson, start_stage
+from tree2str.systems.rules.listing import Notation
+from tree2str.systems.rules.system import RuleSystem, by_shard, rule_table
+from tree2str.systems.searcher import Searcher, TreeSearcher
+
+
+@dataclass(frozen=True, kw_only=True)
+class FragmentSystem(RuleSystem):
+    name = "fragment"
+    rule_name = "fragments"
+    reads = (CONSTITUENCY,)
+    encoding = Spans
+    tables = {
+        "reorder": REORDER,
+        "insert": INSERT,
+        "translate": TRANSLATE,
+        "rules": Notation(describe_fragment, fragment_labels).listing(),
+    }
+    editable = ("reorder", "insert", "translate")
+    weights = {
+        "reorder": 1.5,
+        "insert": 2.67,
+        "insert_word": 0.34,
+        "insert_here": 1.74,
+        "translate": 4.42,
+        "inverse": 1.05,
+        "words": -1.1,
+        "insertions": -0.66,
+        "deletions": -3.69,
+        "unlearned": -2.4,
+        "spelling": 1.91,
+        "guess": 1.81,
+        "rules": 0.29,
+        "rule": 2.42,
+        "rule_inverse": 1.57,
+        "lexical": 1.06,
+        "lexical_inverse": 0.46,
+        "seen_once": -1.41,
+        "seen_twice": -0.59,
+        "rule_insertions": 1.94,
+        "rule_deletions": 2.26,
+        "relaxed": -2.36,
+        "in_labels": 2.61,
+        "in_parent": 0.19,
+        "in_left": 2.22,
+        "in_right": 0.69,
+        "in_below": 1.94,
+        "order": 2.14,
+        "channel": -4.78,
+        "structural": -0.94,
+        "partial": 0.04,
+        "lm": 0.93,
+        "class_lm": 1.24,
+    }
+
+    def encode(self, trees: Sequence[Tree], words: Ragged, labels: Vocabulary) -> Spans:
+        return encode_spans(trees, words, labels)
+
+    def learn(self, lesson: Lesson) -> dict[str, Any]:
+        corpus, stash, workers = lesson.corpus, lesson.stash, lesson.workers
+
+        def order_model() -> OrderModel:
+            return learn_order(corpus.arcs, lesson.aligned.target_places(), self.seed)
+
+        order = start_stage("order", OrderModel, order_model, stash, workers)
+        evidence = by_shard(self.evidence(corpus, lesson.aligned), corpus)
+        rules = learn_fragments(corpus.encoded, evidence, len(corpus.arcs.words), stash, workers)
+        return {"rules": rules, "order": order()}
+
+    @classmethod
+    def searcher(cls, stored: StoredModel) -> Searcher:
+        order = stored.table("order", OrderModel)
+        grammar = FragmentGrammar(rule_table(stored), order, channel_grammar(stored))
+        return TreeSearcher(grammar, language_models(stored))

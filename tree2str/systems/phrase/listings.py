@@ -1,0 +1,35 @@
+"""The phrase system's own tables as rows."""
+
+from tree2str.store.stored import StoredModel
+from tree2str.systems.listing import Listing, Query, Rows
+from tree2str.systems.phrase.extraction import ORIENTATIONS
+from tree2str.systems.phrase.grammar import Orientations
+from tree2str.systems.phrase.notation import describe_phrase, phrase_labels
+from tree2str.systems.rules.listing import Notation
+from tree2str.systems.rules.table import Rulebook
+
+PHRASES = Notation(describe_phrase, phrase_labels)
+#: Orientations are smoothed for this many pairs at a time, since few of all may be wanted.
+_BATCH = 1000
+
+
+def _orientation_rows(stored: StoredModel, query: Query) -> Rows:
+    """A query asks for the pairs that `rules` would show."""
+    book: Rulebook = stored.table("rules", Rulebook)
+    rules, model = PHRASES.matching(stored, query), Orientations(book.table)
+    for first in range(0, len(rules), _BATCH):
+        batch = rules[first : first + _BATCH]
+        for rule, probabilities in zip(batch.tolist(), model.of_rules(batch).tolist(), strict=True):
+            pair = describe_phrase(book, rule, stored.vocabularies)
+            counts = book.table.orientations[rule].tolist()
+            for side, neighbour in enumerate(("previous", "next")):
+                for way, name in enumerate(ORIENTATIONS):
+                    yield *pair, neighbour, name, probabilities[side][way], counts[side][way]
+
+
+ORIENTATION_TABLE = Listing(
+    about="How each phrase pair stands to the phrase before it and to the phrase after it.",
+    given=("source", "target", "neighbour"),
+    outcome=("orientation",),
+    rows=_orientation_rows,
+)

@@ -1,0 +1,53 @@
+"""What the systems that extract rules have in common."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tree2str.align.aligned import Aligned
+from tree2str.lexicon.literals import is_literal
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.errors import require_range
+from tree2str.runtime.workers import Lazy
+from tree2str.store.stored import StoredModel
+from tree2str.systems.lesson import Corpus
+from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.migration import upgrade_rules
+from tree2str.systems.rules.table import RuleTable
+from tree2str.systems.system import System
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleSystem(System):
+    """It stores a Rulebook under the name "rules"."""
+
+    unsearched = ("rules.notes", "rules.sources.", "rules.labels")
+
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("seed", self.seed, 0)
+
+    def evidence(self, corpus: Corpus, aligned: Aligned) -> Evidence:
+        log.info("Extracting %s", self.rule_name)
+        sides = corpus.vocabularies.source, corpus.vocabularies.target
+        literal = [np.array(list(map(is_literal, side.words))) for side in sides]
+        return Evidence.of(aligned, literal, [side.punctuation() for side in sides])
+
+    @classmethod
+    def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:
+        return upgrade_rules(arrays, version)
+
+
+def by_shard(evidence: Evidence, corpus: Corpus) -> list[Lazy[Evidence]]:
+    return [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
+
+
+def rule_table(stored: StoredModel) -> RuleTable:
+    return stored.table("rules.table", RuleTable)

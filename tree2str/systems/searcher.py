@@ -1,0 +1,74 @@
+"""A system's way from sentences to a forest, and from that to a chart."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from tree2str.channel.leaves import Batch, Leaves
+from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.formats.sentence import Sentence
+from tree2str.lm.ngrams import LanguageModel
+from tree2str.runtime.arrays import Array
+from tree2str.search.cube import cube_prune
+from tree2str.search.derivation import Step
+from tree2str.search.hypergraph import Forest, Hypergraph
+from tree2str.systems.common import LANGUAGE_MODELS
+
+
+class SearchSettings(NamedTuple):
+    weights: Array  # one for each of the searcher's features
+    beam: int
+    constraints: Any = None  # from `System.constraints`
+
+
+class Searcher(ABC):
+    #: The names of its features, in the order of their weights.
+    features: tuple[str, ...]
+    #: About how many source words it likes to search at once. With 1, it gets single sentences.
+    batch_words = 1
+
+    @abstractmethod
+    def forest(
+        self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], search: SearchSettings
+    ) -> Forest:
+        """Every way to translate the sentences. `words` numbers each one's target words."""
+
+    @abstractmethod
+    def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
+        """The best of the forest, scored by the language models, with a goal for each sentence."""
+
+    def arrange(self, steps: list[Step]) -> list[Step]:
+        """A derivation's steps as people should see them."""
+        return steps
+
+
+class Grammar(Protocol):
+    """What a tree system is to the search."""
+
+    leaves: Leaves
+
+    @property
+    def features(self) -> tuple[str, ...]: ...
+
+    def forest(self, batch: Batch, beam: int) -> Forest:
+        """A grammar may leave out rules that so narrow a beam would not reach."""
+
+
+class TreeSearcher(Searcher):
+    """One forest for several sentences, searched bottom-up by cube pruning."""
+
+    #: Enough that little of the time goes to Python.
+    batch_words = 200
+
+    def __init__(self, grammar: Grammar, models: Sequence[LanguageModel]) -> None:
+        self._grammar, self._models = grammar, models
+        self.features = (*grammar.features, *LANGUAGE_MODELS)
+
+    def forest(
+        self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], search: SearchSettings
+    ) -> Forest:
+        batch = self._grammar.leaves.batch([sentence.tree for sentence in sentences], words)
+        return self._grammar.forest(batch, search.beam)
+
+    def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
+        return cube_prune(forest.graph, self._models, search.weights, search.beam)

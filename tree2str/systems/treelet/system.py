@@ -1,0 +1,85 @@
+"""The treelet system's declaration."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tree2str.order.model import OrderModel, learn_order
+from tree2str.store.stored import StoredModel
+from tree2str.systems.channel import channel_grammar
+from tree2str.systems.channel_listings import INSERT, TRANSLATE
+from tree2str.systems.common import language_models
+from tree2str.systems.lesson import Lesson, start_stage
+from tree2str.systems.rules.listing import Notation
+from tree2str.systems.rules.system import RuleSystem, rule_table
+from tree2str.systems.searcher import Searcher, TreeSearcher
+from tree2str.systems.treelet.grammar import TreeletGrammar, learn_treelets, with_stand_ins
+from tree2str.systems.treelet.notation import describe_treelet, treelet_labels
+from tree2str.systems.treelet.placements import PLACEMENTS, count_placements
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeletSystem(RuleSystem):
+    name = "treelet"
+    rule_name = "treelets"
+    tables = {
+        "reorder": PLACEMENTS,
+        "insert": INSERT,
+        "translate": TRANSLATE,
+        "rules": Notation(describe_treelet, treelet_labels).listing(),
+    }
+    weights = {
+        "translate": 5.02,
+        "inverse": 0.98,
+        "words": -0.93,
+        "deletions": -4.28,
+        "unlearned": -2.68,
+        "spelling": 2.53,
+        "guess": 2.47,
+        "rules": 1.62,
+        "rule": 2.21,
+        "rule_inverse": 1.85,
+        "lexical": 0.9,
+        "lexical_inverse": 0.67,
+        "seen_once": -1.89,
+        "seen_twice": -0.17,
+        "rule_insertions": 1.92,
+        "rule_deletions": 0.71,
+        "relaxed": -2.25,
+        "in_labels": 1.94,
+        "in_parent": 1.29,
+        "in_left": 1.18,
+        "in_right": 1.61,
+        "in_below": 1.64,
+        "order": 3.08,
+        "channel": -5.5,
+        "wildcard": 1.44,
+        "wildcard_words": -1.59,
+        "lm": 1.03,
+        "class_lm": 0.98,
+    }
+
+    def learn(self, lesson: Lesson) -> dict[str, Any]:
+        corpus, aligned, stash, workers = (
+            lesson.corpus,
+            lesson.aligned,
+            lesson.stash,
+            lesson.workers,
+        )
+        arcs = corpus.arcs
+
+        def order_model() -> OrderModel:
+            return learn_order(arcs, with_stand_ins(arcs, aligned.target_places()), self.seed)
+
+        order = start_stage("order", OrderModel, order_model, stash, workers)
+        evidence = self.evidence(corpus, aligned)
+        punctuation = corpus.vocabularies.target.punctuation()
+        rules = learn_treelets(arcs, evidence, corpus.shards, punctuation, stash, workers)
+        # A link made only once is often a guess from position, which would blur the table.
+        placements = count_placements(arcs, aligned.repeated().target_places())
+        return {"rules": rules, "order": order(), "placements": placements}
+
+    @classmethod
+    def searcher(cls, stored: StoredModel) -> Searcher:
+        order = stored.table("order", OrderModel)
+        grammar = TreeletGrammar(rule_table(stored), order, channel_grammar(stored))
+        return TreeSearcher(grammar, language_models(stored))

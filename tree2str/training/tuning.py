@@ -1,0 +1,67 @@
+"""Fitting a model's weights to a dev set."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from tree2str.corpus.dev import DevSet
+from tree2str.decoding.decoder import Decoder
+from tree2str.decoding.engine import Engine
+from tree2str.formats.sentence import Sentence
+from tree2str.runtime.arrays import Array
+from tree2str.store.manifest import TuningRecord
+from tree2str.store.stored import StoredModel
+from tree2str.tuning.candidates import Candidates
+from tree2str.tuning.metrics import References
+from tree2str.tuning.tuner import Tuned, TuningSettings, tune, tune_reranker
+
+log = logging.getLogger(__name__)
+
+
+def tune_weights(
+    stored: StoredModel, decoder: Decoder, dev: DevSet, settings: TuningSettings, cautious: bool
+) -> tuple[StoredModel, float]:
+    """The model with its search tuned and then its reranker, and its score on dev.
+
+    If `cautious`, the lists of the weights given are reranked too, and the better outcome is kept.
+    """
+    sentences, given = list(map(decoder.admit, dev.sentences)), decoder.request.search.weights
+
+    def decode(weights: Array, count: int) -> Iterator[Candidates]:
+        request = decoder.request.weighted(weights).listing(count)._replace(mbr=False)
+        return decoder.candidates(Engine.candidates, sentences, request)
+
+    weights, scores = tune(decode, dev.references, given, settings)
+    score = max(scores)
+    if decoder.engine.reranker.features:
+        log.info("Tuning the reranker")
+        searches = [weights]
+        # The weights that search best alone need not give the best lists to rerank.
+        if cautious and not np.array_equal(given, weights):
+            searches.append(given)
+        tried = [_with_reranker(decoder, w, sentences, dev.references, settings) for w in searches]
+        best = max(tried, key=lambda tuned: max(tuned.scores))
+        weights, score = best.weights, max(best.scores)
+        scores = [*scores, score]
+    tuned = stored.with_manifest(
+        weights=dict(zip(decoder.engine.features, weights.tolist(), strict=True)),
+        tuning=TuningRecord(**asdict(settings), scores=scores),
+    )
+    return tuned, score
+
+
+def _with_reranker(
+    decoder: Decoder,
+    search: Array,
+    sentences: Sequence[Sentence],
+    references: Sequence[References],
+    settings: TuningSettings,
+) -> Tuned:
+    """These weights of the search, followed by the reranker's best for the lists that they give."""
+    request = decoder.request.weighted(search)
+    assert request.reranking is not None
+    lists = list(decoder.candidates(Engine.rescored, sentences, request))
+    reranking, scores = tune_reranker(lists, references, request.reranking, settings)
+    return Tuned(np.append(search, reranking), scores)
