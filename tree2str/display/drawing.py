@@ -48,45 +48,58 @@ class Box:
 
 
 def draw_tree(root: Box) -> Drawing:
-    boxes, depths = [root], {root: 0}
+    """Nodes hang by depth, and all the words lie on the bottom line."""
+    boxes, depths = [root], {root: 0}  # Parents come before their children.
     for box in boxes:
         boxes += box.children
         depths |= dict.fromkeys(box.children, depths[box] + 1)
-    room: dict[Box, float] = {}
-    for box in reversed(boxes):
-        own = max(_LETTER * width(box.text), 5.8 * width(" ".join(box.notes))) + 12
-        room[box] = max(own, sum(room[child] for child in box.children))
-    lefts = {root: float(_MARGIN)}
-    for box in boxes:
-        left = lefts[box] + (room[box] - sum(room[child] for child in box.children)) / 2
-        for child in box.children:
-            lefts[child], left = left, left + room[child]
-    centres: dict[Box, float] = {}
+    room = _widths(boxes)
+    centres = _centres(boxes, room)
     shapes, bottom = [], max(depths.values())
 
     def height(box: Box) -> float:
         return 22 + _LEVEL * (depths[box] if box.role == "node" else bottom)
 
     for box in reversed(boxes):
-        x, y = lefts[box] + room[box] / 2, height(box)
+        x, y = centres[box], height(box)
+        shapes.append(_text(x, y, box.text, box.role))
+        if box.notes:
+            shapes.append(_text(x, y + 13, " ".join(box.notes), "note", size=10))
+        for child in box.children:
+            colour = COLOURS[child.role] if child.role == "inserted" else _LINE
+            start, end = y + (17 if box.notes else 6), height(child) - 15
+            bend = y + _LEVEL - 15  # A word hangs straight down from there, clear of other nodes.
+            shapes.append(_line(x, start, centres[child], bend, colour))
+            if end > bend:
+                shapes.append(_line(centres[child], bend, centres[child], end, colour))
+    return _drawing(room[root] + 2 * _MARGIN, _LEVEL * bottom + 44, shapes)
+
+
+def _widths(boxes: Sequence[Box]) -> dict[Box, float]:
+    """The room that each subtree needs: its own label's, or its children's if that is more."""
+    room: dict[Box, float] = {}
+    for box in reversed(boxes):
+        own = max(_LETTER * width(box.text), 5.8 * width(" ".join(box.notes))) + 12
+        room[box] = max(own, sum(room[child] for child in box.children))
+    return room
+
+
+def _centres(boxes: Sequence[Box], room: dict[Box, float]) -> dict[Box, float]:
+    """Each box lies halfway between the middle of its room and the middle of its children."""
+    lefts = {boxes[0]: float(_MARGIN)}
+    for box in boxes:
+        left = lefts[box] + (room[box] - sum(room[child] for child in box.children)) / 2
+        for child in box.children:
+            lefts[child], left = left, left + room[child]
+    centres: dict[Box, float] = {}
+    for box in reversed(boxes):
+        x = lefts[box] + room[box] / 2
         if len(box.children) > 1:
             x = (x + (centres[box.children[0]] + centres[box.children[-1]]) / 2) / 2
         elif box.children:
             x = centres[box.children[0]]
         centres[box] = x
-        shapes.append(_text(x, y, box.text, box.role))
-        if box.notes:
-            shapes.append(_text(x, y + 13, " ".join(box.notes), "note", 10))
-        for child in box.children:
-            colour = COLOURS[child.role] if child.role == "inserted" else _LINE
-            start = y + (17 if box.notes else 6)
-            bend = y + _LEVEL - 15  # A word hangs straight down from there, clear of other nodes.
-            shapes.append(_line(x, start, centres[child], bend, colour))
-            if height(child) - 15 > bend:
-                shapes.append(
-                    _line(centres[child], bend, centres[child], height(child) - 15, colour)
-                )
-    return _drawing(room[root] + 2 * _MARGIN, _LEVEL * bottom + 44, shapes)
+    return centres
 
 
 def draw_alignment(
