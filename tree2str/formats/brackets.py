@@ -19,14 +19,15 @@ PLAIN_TEXT = (
 )
 #: What the Berkeley, Stanford and BitPar parsers write when they fail.
 _FAILURE = re.compile(
-    r"\(\s*(ROOT|TOP|S1)?\s*(\(\s*\))?\s*\)|SENTENCE_SKIPPED_OR_UNPARSABLE|No parse for:.*"
+    r"\(\s*+(ROOT|TOP|S1)?\s*+(\(\s*\))?\s*\)|SENTENCE_SKIPPED_OR_UNPARSABLE|No parse for:.*"
 )
-_OPENING = re.compile(r"\([ \t]*([^ \t()]*[ \t]*([()]|$)|[^ \t()]+[ \t]+[^ \t()]+[ \t]*\)$)")
+_OPENING = re.compile(r"\([ \t]*+([^ \t()]*[ \t]*([()]|$)|[^ \t()]+[ \t]+[^ \t()]+[ \t]*\)$)")
 #: A comment, the Penn Treebank's licence header, or a line of SGML.
 _NOTE = re.compile(r"[ \t]*(#|;|%%|//|\*x\*|<.*>[ \t]*$)")
 #: CorpusSearch's comments and quoted sentences, and XML's comments, which may span lines.
 _BLOCK_NOTES = {"/*": "*/", "/~*": "*~/", "<!--": "-->"}
-_WRAPPED = re.compile(r"[ \t]*(?:<[^<>]+>[ \t]*)+(\([^ ()]* *\(.*?)(?:[ \t]*</[^<>]+>)*[ \t]*")
+#: Tags, and then a tree on the same line.
+_WRAPPED = re.compile(r"[ \t]*(?:<[^<>]+>[ \t]*)+(\([^ ()]* *\(.*)")
 #: The tag `$(`, and its word if that is a bare bracket.
 _GERMAN_BRACKET = re.compile(r"\(\$\([^ \t()]*[ \t]+([()](?=[ \t]*\)))?")
 #: A bare bracket as a Korean morpheme, as in `(/SS`.
@@ -56,7 +57,8 @@ class Notes:
                 return line
             if wrapped := _WRAPPED.fullmatch(line):
                 self.seen = True
-                return wrapped[1]
+                tree, _, rest = wrapped[1].rpartition(")")
+                return f"{tree})" if rest.lstrip(" \t").startswith("</") else wrapped[1]
             ends = (end for start, end in _BLOCK_NOTES.items() if text.startswith(start))
             self._closing = next(ends, "")
             if not self._closing and not _NOTE.match(line):

@@ -23,7 +23,7 @@ _STARRED = re.compile(r"\*[^*]+\*(-[0-9]+)?|\*-[0-9]+")
 #: Under these tags, a lone 0 or * is a word.
 _LITERAL_TAGS = ("NUM", "CD", "SYM", "PU", "FW", "LS", ".", ",")
 _FORM_AND_LEMMA = re.compile(r"(.+?)-(.+)")
-_MORPHEME = re.compile(r"\+?(.+?)/([A-Z]{1,4})(?:$|(?=\+))")
+_MORPHEME = re.compile(r"\+?(.{1,99}?)/([A-Z]{1,4})(?:$|(?=\+))")
 _HANGUL = re.compile("[\u3131-\u318e\uac00-\ud7a3]")
 _PHRASES = frozenset({"S", "SBAR", "NP", "VP", "PP", "AP", "ADJP", "ADVP", "ROOT", "TOP"})
 #: A form and a lemma that open with this many of the same letters are not two syllables of a word.

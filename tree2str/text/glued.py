@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 _FREE_STOPS = frozenset(".,।،")
 _OPENING = "\"“„‘'«(¿¡"
 _CLOSING = ".,;:!?…।॥،؟۔\"”“’'»)"
-_GLUED = re.compile(f"([{_OPENING}]*)(.*?)([{_CLOSING}]*)", re.DOTALL)
+_LONGEST_WORD = 100
 _MARK = re.compile(r"\.{2,}|.")
 _APOSTROPHE = re.compile("['’]")
 #: The Penn Treebank's quotation marks, for those that open and those that close.
@@ -51,10 +51,10 @@ class Ungluer:
         return word.lower() in self._known
 
     def _divide(self, part: str) -> list[str]:
-        found = _GLUED.fullmatch(part)
-        if self._knows(part) or not found or not any(map(str.isalnum, part)):
+        if self._knows(part) or not any(map(str.isalnum, part)):
             return [part]
-        opening, word, closing = found.groups()
+        start, end = len(part) - len(part.lstrip(_OPENING)), len(part.rstrip(_CLOSING))
+        opening, word, closing = part[:start], part[start:end], part[end:]
         if closing.startswith(".") and self._knows(f"{word}.") and len(closing) > 1:
             word, closing = f"{word}.", closing[1:]  # an abbreviation, as in "U.S.,"
         if closing.startswith(")") and "(" in word:
@@ -71,7 +71,7 @@ class Ungluer:
 
     def _without_clitic(self, word: str) -> list[str]:
         """`do n't`, `doctor 's` or `l' homme`, whichever cut gives pieces that the model knows."""
-        if self._knows(word):
+        if self._knows(word) or len(word) > _LONGEST_WORD:
             return [word]
         cuts = list(_cuts(word))
         for left, right in cuts:
