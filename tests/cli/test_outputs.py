@@ -102,6 +102,14 @@ def test_other_outputs_may_be_written_again(desk, path):
     assert "channel" in Path(path).read_text("utf-8") and tree2str.load("M").system == "channel"
 
 
+@pytest.mark.parametrize("path", ["a.ptb", "ref", "M/manifest.json"])
+def test_a_report_from_python_is_refused_likewise(desk, path):
+    before = snapshot(desk)
+    with pytest.raises(tree2str.InputError, match="will not write"):
+        tree2str.write_report(tree2str.load("M"), path, Path("a.ptb"), examples=([TREE], "ref"))
+    assert snapshot(desk) == before
+
+
 def test_a_drawing_is_saved_only_as_svg(tmp_path):
     drawing = draw_curve([1.0, 2.0], 0)
     drawing.save(tmp_path / "d.SVG")

@@ -77,7 +77,7 @@ def test_training_learns_resumes_and_stores_only_arrays(demo, tmp_path, monkeypa
 def test_training_stops_when_dev_stops_gaining_and_keeps_the_best(monkeypatch):
     monkeypatch.setattr(learning, "MAX_EPOCHS", 20)
     pairs, contrary = ([[2]] * 400, [[3]] * 400), ([[2]], [[4]])
-    learned = learning.learn_network("n", (5, 5), pairs, contrary, 0, learning.Stash())
+    learned = learning.learn_network("n", (5, 5), pairs, contrary, 0, learning.Stash(), stage="n")
     assert len(learned.perplexities) == learned.perplexities.argmin() + 1 + learning.PATIENCE < 20
     model = network.Network(5, 5).eval()
     network.fill(list(model.parameters()), learned.weights)
@@ -98,3 +98,20 @@ def test_a_gpu_is_found_and_stays_in_float32(monkeypatch, cuda, kind):
     assert network.device().type == kind
     with network.quick_arithmetic():
         assert not torch.is_autocast_enabled(kind) and not torch.is_autocast_enabled("cpu")
+
+
+def test_another_dev_set_trains_only_the_networks_again(demo, tmp_path, monkeypatch, caplog):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(learning, "MAX_EPOCHS", 1)
+    monkeypatch.setattr("tree2str.api.training._tuned", interrupt)
+    caplog.set_level("INFO", "tree2str")
+    sources, targets = tree2str.read_trees(demo / "test.ptb"), read_text(demo / "test.hi")
+    for size, networks in ((3, 3), (4, 3), (4, 0)):
+        caplog.clear()
+        dev = sources[:size], targets[:size]
+        with pytest.raises(KeyboardInterrupt):
+            tree2str.train(sources, targets, system="phrase", neural=True, dev=dev, output=tmp_path)
+        assert caplog.text.count("dev perplexity") == networks
+        assert ("Resuming" in caplog.text) == (size == 4)

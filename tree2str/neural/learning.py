@@ -95,15 +95,17 @@ def learn_network(
     dev: tuple[Pieces, Pieces],
     seed: int,
     stash: Stash,
+    *,
+    stage: str,
 ) -> Learned:
-    """`sizes` are those of the two vocabularies."""
+    """`sizes` are those of the two vocabularies. Each epoch's state is stashed under `stage`."""
     with torch.random.fork_rng():
         torch.manual_seed(np.random.default_rng(seed).integers(1 << 31))
         trainer = _Trainer(sizes, pairs, dev)
         # A copy, since Windows cannot replace a file that is mapped.
-        state = copy.deepcopy(stash.get(f"{name}.state", _State, trainer.start))
+        state = copy.deepcopy(stash.get(f"{stage}.state", _State, trainer.start))
         while not _is_finished(state.perplexities):
-            state = stash.replace(f"{name}.state", _State, partial(trainer.epoch, state, seed))
+            state = stash.replace(f"{stage}.state", _State, partial(trainer.epoch, state, seed))
             epochs, perplexity = len(state.perplexities), state.perplexities[-1]
             log.info("Training %s: epoch %d, dev perplexity %.2f", name, epochs, perplexity)
     return Learned(np.array(state.best), np.array(state.perplexities))

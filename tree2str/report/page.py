@@ -16,6 +16,7 @@ from tree2str.display.markup import escape
 from tree2str.display.table import Table, as_text, html_table
 from tree2str.formats.lines import FilePath
 from tree2str.formats.output import output
+from tree2str.formats.overwriting import check_outputs
 from tree2str.formats.trees import TreeSource
 from tree2str.report.summary import summary_rows
 from tree2str.runtime.errors import InputError
@@ -43,6 +44,7 @@ def write_report(
     jobs: int | None = None,
 ) -> list[str]:
     """Write the page, quoting no pairs but `examples`. Returns a message for each bad sentence."""
+    check_outputs([path], inputs=[source, *(examples or ())])
     lists = []
     for found in model.decode(source, nbest=1 + RUNNERS_UP, jobs=jobs):
         lists.append(found)

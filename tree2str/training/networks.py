@@ -1,5 +1,6 @@
 """Training the networks that rerank."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -46,7 +47,11 @@ def learn_networks(
         held = sources[::every], targets[::every]
         if len(sources) > 1:
             del sources[::every], targets[::every]
-    subwords = stash.get("subwords", Subwords, partial(learn_subwords, sources, targets))
+    # These stages alone depend on the dev set, so their names do.
+    dev_digest = hashlib.sha256(ascii(held).encode()).hexdigest()[:16]
+    subwords = stash.get(
+        f"subwords-{dev_digest}", Subwords, partial(learn_subwords, sources, targets)
+    )
     splitter, tables, perplexities = Splitter(subwords), dict[str, Any](subwords=subwords), {}
     for name in NEURAL:
         data = (
@@ -54,6 +59,8 @@ def learn_networks(
             splitter.split(name, sources, targets),
             splitter.split(name, *held),
         )
-        learned = stash.get(name, Learned, partial(learn_network, name, *data, seed, stash))
+        stage = f"{name}-{dev_digest}"
+        learn = partial(learn_network, name, *data, seed, stash, stage=stage)
+        learned = stash.get(stage, Learned, learn)
         tables[name], perplexities[name] = np.array(learned.weights), learned.perplexities.tolist()
     return tables, perplexities

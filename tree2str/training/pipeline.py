@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 
 from tree2str.align.aligned import Aligned
 from tree2str.corpus.bitext import RawBitext
@@ -28,7 +27,7 @@ from tree2str.systems.lesson import Corpus, Lesson, start_stage
 from tree2str.systems.system import System
 from tree2str.training.language import Language, LanguageInput, learn_language
 from tree2str.training.links import Alignment, learn_alignment
-from tree2str.training.networks import dev_pairs, learn_networks
+from tree2str.training.networks import learn_networks
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +49,12 @@ class Plan:
         return NEURAL[0] in self.reranking
 
     def inputs(self, raw: RawBitext) -> Iterator[str]:
-        """Everything that the stages before tuning depend on."""
+        """What the stages depend on, except the dev set: correcting that must cost no work."""
         yield from (*self.system.inputs(), self.heads.text, str(self.seed))
         yield from (s.text if isinstance(s, Unparsed) else repr(s) for s in raw.sentences)
         yield from map(" ".join, raw.targets)
         yield from (line for _, line in raw.links)
         yield from self.language.inputs()
-        if self.neural:
-            yield from map(" ".join, chain(*dev_pairs(self.dev)))
 
 
 def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredModel:
@@ -65,7 +62,9 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     system = plan.system
     log.info("Read %d pairs%s", corpus.target.size, set_aside_note(corpus.set_aside))
     if plan.dev:
-        require_kind(plan.dev.sentences[0], _kinds_read(system, corpus))
+        kinds = _kinds_read(system, corpus)
+        for sentence in plan.dev.sentences:
+            require_kind(sentence, kinds)
         warn_of_overlap(plan.dev.sentences, corpus.sources())
     target_words = plan.language.extend(corpus.vocabularies.target)
     corpus = corpus._replace(vocabularies=corpus.vocabularies._replace(target=target_words))
