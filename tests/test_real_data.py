@@ -5,7 +5,8 @@ from itertools import islice
 import pytest
 
 import tree2str
-from tools.alignment import alignment_error
+from tools.benchmark.parts.alignment import alignment_error
+from tools.benchmark.run import Options, Run
 from tree2str.corpus.bitext import read_text
 from tree2str.formats.trees import read_sentences
 
@@ -31,8 +32,9 @@ def test_english_to_japanese(data, system, trees, floor):
         assert model.table("translate", "the")[0]["target"] is None
 
 
-def test_alignment_on_kyoto(data):
-    assert alignment_error(data, ["combined"])["combined"].error < 0.45
+def test_alignment_on_kyoto(data, tmp_path):
+    corpora = Run(Options(data, tmp_path)).corpora
+    assert alignment_error(corpora, ["combined"])["combined"].error < 0.45
 
 
 def test_every_published_tree_decodes(data, folders):

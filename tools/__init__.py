@@ -1,1 +1,1 @@
-"""Benchmarks and corpus generation. Run each as `python -m tools.NAME`."""
+"""The benchmark, the generators of corpora, the fitting of default weights and example features."""

@@ -1,77 +1,85 @@
-"""Fit one set of default weights to several language pairs at once.
+"""Fit one set of a system's default weights to the parsed corpora's dev sets together.
 
-    python -m tools.default_weights MODEL DEV_SOURCE DEV_TARGET [MODEL DEV_SOURCE DEV_TARGET ...]
-
-The models are of one system. It maximises the sum of their dev BLEU, and prints the entry for
-tree2str/model/weights.py.
+It maximises their mean BLEU, and prints the weights for the system's declaration.
 """
 
+import argparse
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-from tree2str.decoding.batches import candidates
-from tree2str.store.parts import Parts
-from tree2str.systems.weights import DEFAULT_WEIGHTS, default_weights
 
-from tree2str.corpus.bitext import read_text
-from tree2str.decoding.decoder import Translator
-from tree2str.decoding.options import request_of
-from tree2str.formats.sentence import parsed
-from tree2str.runtime.arrays import Array
-from tree2str.runtime.workers import Workers
-from tree2str.store.folder import read_folder
+import tree2str
+from tools.benchmark.corpora import PARSED, SYSTEMS, Bitext
+from tools.benchmark.run import Options, Run
+from tools.files import read_lines
+from tools.lists import Lists
 from tree2str.tuning.metrics import METRICS, Metric
 from tree2str.tuning.mira import mira
 from tree2str.tuning.pool import Pool, merge
 
-ROUNDS = 5
+ROUNDS, NBEST = 5, 100
 BLEU = METRICS["bleu"]
 
 
-def lists_of(
-    parts: Parts, translator: Translator, dev: list[str], weights: Array, column: int, pairs: int
-) -> Iterator[Array]:
-    """Rows of features as the defaults see them, then statistics in this pair's own columns."""
-    names, entropies = translator.features, parts.manifest["training"]["entropies"]
-    adjusted = default_weights(dict(zip(names, weights, strict=True)), entropies)
-    request = request_of(parts, np.array([adjusted[name] for name in names]), 100, {})
-    sentences = parsed(parts.intake.sentences(dev[0]))
-    found = candidates(translator, sentences, request, Workers())
-    for (texts, features), target in zip(found, read_text(dev[1]), strict=True):
-        for name, entropy in entropies.items():
-            features[:, names.index(name)] += entropy * features[:, names.index("words")]
-        statistics = np.kron(np.eye(pairs)[column], BLEU.statistics(texts, [target]))
-        yield np.hstack([features, statistics]).astype(np.float32)
+def word_charge(model: tree2str.Model) -> np.ndarray:
+    """What a unit of each weight adds to the default reward for a word, on the model's corpus."""
+    entropies = model.summary["training"]["entropies"]
+    return np.array([entropies.get(name, 0.0) for name in model.weights])
 
 
-def main(arguments: list[str]) -> None:
-    models = [Parts(*read_folder(folder)) for folder in arguments[::3]]
-    devs = list(map(list, zip(arguments[1::3], arguments[2::3], strict=True)))
-    translators = list(map(Translator, models))
-    names, pairs = translators[0].features, len(models)
-    weights = np.array([DEFAULT_WEIGHTS[models[0].system][name] for name in names])
+def lists_of(model: tree2str.Model, dev: Bitext, defaults: np.ndarray) -> Lists:
+    """The dev set's lists under these defaults, with the features that the defaults multiply."""
+    names, charge = list(model.weights), word_charge(model)
+    weights = dict(zip(names, defaults.tolist(), strict=True))
+    model.weights = weights | {"words": weights["words"] + float(defaults @ charge)}
+    lists = Lists.of(model.decode(dev.source, nbest=NBEST), read_lines(dev.target), names)
+    words = lists.features[..., names.index("words"), None]
+    return lists._replace(features=lists.features + words * charge)
 
-    def each(statistics: Array) -> Array:
+
+def fit(models: Sequence[tree2str.Model], devs: Sequence[Bitext]) -> dict[str, float]:
+    """The models are of one system, and have its default weights."""
+    names, pairs = list(models[0].weights), len(models)
+    weights = np.array(list(models[0].weights.values()))
+    weights[names.index("words")] -= weights @ word_charge(models[0])
+
+    def each(statistics: np.ndarray) -> np.ndarray:
+        """Each pair's BLEU. Each has its own columns of the statistics."""
         return BLEU.score(statistics.reshape(*statistics.shape[:-1], pairs, -1))
 
     joint = Metric(BLEU.statistics, lambda statistics: each(statistics).mean(axis=-1))
-    lists, tried, random = [], [], np.random.default_rng(0)
+    pool: list[np.ndarray] = []
+    tried, generator = [], np.random.default_rng(0)
     for _ in range(ROUNDS + 1):
-        if lists:
-            weights = mira(Pool.of(lists, len(names)), joint, weights, random)
-        found = [
-            rows
-            for column, system in enumerate(zip(models, translators, devs, strict=True))
-            for rows in lists_of(*system, weights, column, pairs)
-        ]
+        if pool:
+            weights = mira(Pool.of(pool, len(names)), joint, weights, generator)
+        found = []
+        for own_columns, model, dev in zip(np.eye(pairs), models, devs, strict=True):
+            for features, statistics in zip(*lists_of(model, dev, weights), strict=True):
+                rows = np.hstack([features, np.kron(own_columns, statistics)])
+                found.append(rows.astype(np.float32))
         scores = each(np.sum([rows[0, len(names) :] for rows in found], axis=0, dtype=float))
         print("BLEU", scores.round(2), file=sys.stderr)
         tried.append((scores.sum(), weights.round(2).tolist()))
-        lists = list(map(merge, lists, found)) if lists else found
-    print(json.dumps(dict(zip(names, max(tried)[1], strict=True))))
+        pool = list(map(merge, pool, found)) if pool else found
+    return dict(zip(names, max(tried)[1], strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.default_weights", description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA", help="as for tools.benchmark")
+    parser.add_argument("work", type=Path, metavar="WORK", help="likewise; its models are shared")
+    parser.add_argument("system", choices=SYSTEMS)
+    parser.add_argument("--trial", action="store_true", help="use a few sentences")
+    given = parser.parse_args()
+    run = Run(Options(given.data, given.work, trial=given.trial))
+    trained = [run.trained(pair, given.system) for pair in PARSED]
+    devs = [run.bitext(model, "dev") for model in trained]
+    print(json.dumps(fit([model.load() for model in trained], devs)))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

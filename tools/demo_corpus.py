@@ -3,8 +3,7 @@
 import random
 from collections import defaultdict
 
-from tree2str.formats.lines import read_lines
-from tree2str.runtime.resources import shipped
+from tools.files import DEMO, ROOT, read_lines
 
 TRAIN, TEST = 600, 50
 
@@ -13,7 +12,7 @@ Grammar = dict[str, list[tuple[float, list[str], list[str]]]]
 
 def read_grammar() -> Grammar:
     grammar: Grammar = defaultdict(list)
-    for line in read_lines(shipped("grammars", "demo.txt")):
+    for line in read_lines(ROOT / "grammars" / "demo.txt"):
         if line and not line.startswith("#"):
             weight, symbol, _, *sides = line.split()
             arrow = sides.index("=>")
@@ -21,26 +20,26 @@ def read_grammar() -> Grammar:
     return grammar
 
 
-def sample(grammar: Grammar, symbol: str, chance: random.Random) -> tuple[str, list[str]]:
+def sample(grammar: Grammar, symbol: str, generator: random.Random) -> tuple[str, list[str]]:
     """A bracketed English tree and its Hindi words."""
     rules = grammar[symbol]
-    _, english, hindi = chance.choices(rules, [weight for weight, _, _ in rules])[0]
+    _, english, hindi = generator.choices(rules, [weight for weight, _, _ in rules])[0]
     label = symbol.split("_")[0]
     if english[0].startswith('"'):
         return f"({label} {english[0][1:-1]})", hindi
-    trees, parts = zip(*(sample(grammar, child, chance) for child in english), strict=True)
+    trees, parts = zip(*(sample(grammar, child, generator) for child in english), strict=True)
     words = [w for item in hindi for w in (parts[int(item) - 1] if item.isdigit() else [item])]
     return f"({label} {' '.join(trees)})", words
 
 
 def corpus() -> dict[str, str]:
     """The text of each file."""
-    grammar, chance = read_grammar(), random.Random(0)
+    grammar, generator = read_grammar(), random.Random(0)
     pairs: dict[str, str] = {}
     while len(pairs) < TRAIN + TEST:
-        tree, words = sample(grammar, "S", chance)
+        tree, words = sample(grammar, "S", generator)
         pairs.setdefault(f"(ROOT {tree})\n", " ".join(words) + "\n")
-    shuffled = chance.sample(list(pairs), len(pairs))
+    shuffled = generator.sample(list(pairs), len(pairs))
     files = {}
     for name, trees in (("train", shuffled[:TRAIN]), ("test", shuffled[TRAIN:])):
         files[f"{name}.ptb"] = "".join(trees)
@@ -50,4 +49,4 @@ def corpus() -> dict[str, str]:
 
 if __name__ == "__main__":
     for name, text in corpus().items():
-        (shipped("corpora", "demo") / name).write_text(text, encoding="utf-8", newline="\n")
+        (DEMO / name).write_text(text, encoding="utf-8", newline="\n")

@@ -6,6 +6,7 @@ tree2str decode MODEL INPUT --feature tools/order_tests.py:verb_before_object
 import math
 import os
 from functools import cache, lru_cache
+from typing import Any
 
 from tree2str import Translation, Tree
 from tree2str.syntax.clauses import default_clause_rules, spans_of
@@ -74,14 +75,18 @@ def unbalanced_brackets(translation: Translation) -> float:
     for opening, closing in PAIRS:
         depth = 0
         for word in translation.words:
-            count += word == closing and not depth
-            depth = max(depth + (word == opening) - (word == closing), 0)
+            if word == opening:
+                depth += 1
+            elif word == closing and depth:
+                depth -= 1
+            elif word == closing:
+                count += 1
         count += depth
     return count
 
 
 @cache
-def _pipeline():
+def _pipeline() -> Any:
     import spacy
 
     return spacy.load(
@@ -95,9 +100,9 @@ def parser_confidence(translation: Translation) -> float:
 
     words, nlp = list(translation.words) or ["."], _pipeline()
     doc = Doc(nlp.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
-    parser, chances = nlp.get_pipe("parser"), [[] for _ in words]
+    parser, probabilities = nlp.get_pipe("parser"), [[] for _ in words]
     beams = parser.beam_parse([nlp.get_pipe("tok2vec")(doc)], beam_width=8)
-    for (word, _), chance in parser.scored_parses(beams)[0][0].items():
-        chances[word].append(chance)
-    # A root has no arc, so its chance is what the arcs leave.
-    return sum(math.log(max([*own, 1 - sum(own)])) for own in chances)
+    for (word, _), probability in parser.scored_parses(beams)[0][0].items():
+        probabilities[word].append(probability)
+    # A root has no arc, so its probability is what the arcs leave.
+    return sum(math.log(max([*own, 1 - sum(own)])) for own in probabilities)

@@ -1,4 +1,4 @@
-"""Synthetic wh-questions whose fronted word belongs to the deepest verb, and each system's score.
+"""Synthetic wh-questions whose fronted word belongs to the deepest verb.
 
     what did john say that mary bought ?   ->   JOHN wa MARY ga WHAT o BUY to SAY ka
 
@@ -9,8 +9,7 @@ import random
 from typing import NamedTuple
 
 import tree2str
-from tree2str.syntax.building import from_heads
-from tree2str.syntax.tree import Tree
+from tools.files import Word, conllu
 
 NAMES = ["john", "mary", "amit", "sita", "ken", "yuki", "omar", "lena"]
 THINGS = ["bread", "tea", "rice", "books", "shoes"]
@@ -19,29 +18,33 @@ ACTING = {"buy": "bought", "see": "saw", "find": "found", "want": "wanted", "sel
 
 
 class Example(NamedTuple):
-    dependencies: Tree
+    dependencies: tree2str.Tree
     brackets: str
     target: str
 
 
-def example(embeddings: int, question: bool, chance: random.Random) -> Example:
-    subjects = chance.choices(NAMES, k=embeddings + 1)
-    verbs = [*chance.choices(list(REPORTING), k=embeddings), chance.choice(list(ACTING))]
-    thing = chance.choice(["what", "whom"] if question else THINGS)
+def example(embeddings: int, question: bool, generator: random.Random) -> Example:
+    subjects = generator.choices(NAMES, k=embeddings + 1)
+    verbs = [*generator.choices(list(REPORTING), k=embeddings), generator.choice(list(ACTING))]
+    thing = generator.choice(["what", "whom"] if question else THINGS)
     forms = [(REPORTING | ACTING)[verb] for verb in verbs]
     forms[0] = verbs[0] if question else forms[0]
 
     # Each word with its tag, its relation, and the clause whose verb is its head.
     rows = [(thing, "PRON", "obj", embeddings), ("did", "AUX", "aux", 0)] if question else []
     for clause, (subject, form) in enumerate(zip(subjects, forms, strict=True)):
-        rows += [("that", "SCONJ", "mark", clause)] * (clause > 0)
+        if clause:
+            rows += [("that", "SCONJ", "mark", clause)]
         rows += [(subject, "PROPN", "nsubj", clause)]
         rows += [(form, "VERB", "ccomp" if clause else "root", clause - 1)]
     rows += [] if question else [(thing, "NOUN", "obj", embeddings)]
     rows += [("?" if question else ".", "PUNCT", "punct", 0)]
-    words, tags, relations, clauses = zip(*rows, strict=True)
-    places = [*(place for place, tag in enumerate(tags) if tag == "VERB"), -1]
-    dependencies = from_heads(words, tags, [places[clause] for clause in clauses], relations)
+    verb_numbers = [number for number, (_, tag, _, _) in enumerate(rows, 1) if tag == "VERB"]
+    words = [
+        Word(form, tag, 0 if relation == "root" else verb_numbers[clause], relation)
+        for form, tag, relation, clause in rows
+    ]
+    dependencies = tree2str.as_tree(conllu(words))
 
     complement = "" if question else f" (NP (NN {thing}))"
     for subject, form in zip(subjects[:0:-1], forms[:0:-1], strict=True):
@@ -56,27 +59,15 @@ def example(embeddings: int, question: bool, chance: random.Random) -> Example:
     return Example(dependencies, brackets, " ".join([*target, "ka" if question else "."]))
 
 
-def corpus(seed: int = 0) -> tuple[list[Example], dict[int, list[Example]]]:
-    """Training pairs with up to two embeddings, and test questions with three to five."""
-    chance = random.Random(seed)
-    train = [example(chance.randrange(3), chance.random() < 0.5, chance) for _ in range(1500)]
-    return train, {depth: [example(depth, True, chance) for _ in range(100)] for depth in (3, 4, 5)}
-
-
-def accuracy(system: str, seed: int = 0) -> dict[int, float]:
-    """The share of test questions translated exactly, by embeddings, with default weights."""
-    train, tests = corpus(seed)
-    side = 0 if system == "treelet" else 1
-    model = tree2str.train([e[side] for e in train], [e.target for e in train], system=system)
-    print(f"{system}: {model.translate(tests[3][0][side])}")
-    return {
-        depth: sum(model.translate(e[side]).text == e.target for e in examples) / len(examples)
-        for depth, examples in tests.items()
+def corpus(
+    pairs: int = 1500, questions: int = 100
+) -> tuple[list[Example], dict[int, list[Example]]]:
+    """Training pairs with up to two embeddings, and test questions with each of three to five."""
+    generator = random.Random(0)
+    train = [
+        example(generator.randrange(3), generator.random() < 0.5, generator) for _ in range(pairs)
+    ]
+    tests = {
+        depth: [example(depth, True, generator) for _ in range(questions)] for depth in (3, 4, 5)
     }
-
-
-if __name__ == "__main__":
-    first = corpus()[1][3][0]
-    print(f"source: {' '.join(first.dependencies.words)}\ntarget: {first.target}")
-    for name in ("treelet", "channel", "fragment"):
-        print(f"  exactly right, by embeddings: {accuracy(name)}")
+    return train, tests

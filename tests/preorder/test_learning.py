@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import tree2str
 from tests.strategies import bracketed, is_itg, seeds
-from tools.word_order import tau
+from tools.benchmark.parts.preordering import tau
+from tools.files import read_links
 from tree2str import InputError
 from tree2str.corpus.bitext import read_text
-from tree2str.formats.lines import read_lines
 from tree2str.preorder.brackets import best_bracketings
 from tree2str.preorder.methods import LEARNED
 from tree2str.preorder.stretch_rules import MAX_LENGTH
@@ -42,7 +42,7 @@ def test_each_method_learns_hindi_order(trained, demo):
     method, folder = trained
     model, trees = tree2str.load(folder), tree2str.read_trees(demo / "test.ptb")
     references = read_text(demo / "test.hi")
-    links = [" ".join(f"{i}-{j}" for i, j in own) for own, _ in model.align_all(trees, references)]
+    links = [own for own, _ in model.align_all(trees, references)]
     moved = tau((result.order for result in tree2str.reorder(trees, model=folder)), links)
     assert moved > tau((range(len(tree.words)) for tree in trees), links) + 0.2
     wrong = [
@@ -110,5 +110,5 @@ def test_one_word_is_enough(method):
 def test_the_shipped_rules_on_kyoto(data):
     found = tree2str.reorder(data / "kyoto" / "gold.ptb.xz", rules="en-ja")
     assert (
-        tau((result.order for result in found), read_lines(data / "kyoto" / "gold.align.xz")) > 0.65
+        tau((result.order for result in found), read_links(data / "kyoto" / "gold.align.xz")) > 0.65
     )

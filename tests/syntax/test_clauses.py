@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import tree2str
 from tests.strategies import seeds
-from tools.clauses import spans
+from tools.benchmark.parts.clauses import spans
 from tree2str import InputError, ModelError
 from tree2str.syntax.clause_crf import best_brackets
 

@@ -1,0 +1,1 @@
+"""One command that gives the figures of docs/benchmarks.md and docs/scale.md."""
