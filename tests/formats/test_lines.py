@@ -60,3 +60,9 @@ def test_a_pipe_is_a_stream_even_if_it_says_that_it_can_seek(monkeypatch, write)
             stdin = SimpleNamespace(fileno=stream.fileno, seekable=lambda: True)
             monkeypatch.setattr("sys.stdin", stdin)
             assert is_stream("-") is expected
+
+
+def test_old_mac_line_ends_are_refused_and_a_stray_cr_is_kept(write):
+    with pytest.raises(InputError, match="lone CR"):
+        read_text(write("a", "# one\rtwo\r"))
+    assert read_text(write("a", "a\rb\rc\n")) == [["a\rb\rc"]]

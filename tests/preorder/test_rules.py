@@ -125,7 +125,7 @@ def test_an_error_names_its_line(line, cause, write):
 
 
 def test_a_file_that_would_do_nothing_is_refused(write):
-    with pytest.raises(InputError, match="has no rules; its lines end in a lone CR"):
+    with pytest.raises(InputError, match="its lines end in a lone CR"):
         tree2str.reorder([MEETING], rules=write("r", "# mine\rPP : IN NP -> 2 1\r"))
 
 

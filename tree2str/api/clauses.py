@@ -29,7 +29,14 @@ def mark_clauses(
     """For each sentence, its words with each clause in a zone, and what is wrong with it."""
     marker = ClauseMarker(kind, model, rules, default_head_rules())
     sentences = map(marker, parsed(Intake(unparsed=True).sentences(source, markup=markup)))
-    return ((format_markup(s.tree.words, s.zones), s.problem and s.message) for s in sentences)
+
+    def lines() -> Iterator[tuple[str, str]]:
+        for sentence in sentences:
+            line = format_markup(sentence.tree.words, sentence.zones, sentence.terms)
+            yield line, sentence.message if sentence.problem else ""
+        marker.labels.finish()
+
+    return lines()
 
 
 def train_clauses(
@@ -42,6 +49,9 @@ def train_clauses(
     if not skip_bad:
         refuse_bad([sentence.message for sentence in sentences if sentence.problem])
     trees = [default_head_rules().mark(sentence.tree) for sentence in sentences if sentence.tree]
+    labels = finder.label_check()
+    for sentence in sentences:
+        labels.see(sentence.tree, sentence.place)
     clauses = list(map(finder.find, trees))
     if not any(clauses):
         raise InputError(

@@ -56,12 +56,13 @@ class Model:
         """`intake` spares loading the parser again after training."""
         manifest = stored.manifest
         self.stored, self._system = stored, registry.find(manifest.system)
-        self.intake = intake or Intake(
+        intake = intake or Intake(
             parsing=manifest.parser,
             language=manifest.tokenizer,
             unparsed=TEXT in self._system.reads,
             source_language=manifest.source_tokenizer,
         )
+        self.intake = intake.knowing(lambda: stored.vocabularies.source.ids)
         self._check = TreeCheck(stored)
         self._glossaries = Glossaries(self.intake.tokenizer.split)
         self._functions: dict[str, Feature] = {}

@@ -76,14 +76,14 @@ def reorder(
     require_range("orders", orders, 1, MAX_ORDERS)
     if rules is not None and model is None:
         stored, intake, heads = Preordering.read(rules), Intake(unparsed=True), default_head_rules()
-        preorderer, kinds = stored.open()
+        (preorderer, kinds), labels = stored.open(), stored.label_check()
     elif model is not None and rules is None:
         loaded = model if isinstance(model, Model) else load(model)
         preordering = loaded.stored.table("preordering", Preordering | None)
         if preordering is None:
             raise InputError(f"{model} has no pre-orderer; `train --preorder METHOD` makes one")
         preorderer, kinds = preordering.open()[0], tuple(loaded.stored.manifest.reads)
-        intake, heads = loaded.intake, loaded.stored.heads
+        intake, heads, labels = loaded.intake, loaded.stored.heads, preordering.label_check()
     else:
         raise InputError("give either --rules or --model")
 
@@ -91,9 +91,14 @@ def reorder(
         if sentence.lattice:
             raise InputError(f"{sentence.place}: a lattice cannot be pre-ordered")
         require_kind(sentence, kinds)
+        labels.see(sentence.tree, sentence.place)
         if not (tree := heads.mark(sentence.tree)):
             return Preordered(tree, [], sentence.problem and sentence.message)
         later = partial(preorderer.orders, tree, orders), partial(preorderer.explain, tree)
         return Preordered(tree, preorderer.orders(tree, 1)[0][1], "", *later)
 
-    return map(one, parsed(intake.sentences(source)))
+    def each(sentences: Iterator[Sentence]) -> Iterator[Preordered]:
+        yield from map(one, sentences)
+        labels.finish()
+
+    return each(parsed(intake.sentences(source)))

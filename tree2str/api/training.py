@@ -15,7 +15,7 @@ from tree2str.decoding.engine import Engine
 from tree2str.decoding.reranking import reranking_features
 from tree2str.formats.lines import FilePath, display_name, read_lines
 from tree2str.formats.trees import TreeSource
-from tree2str.lm.arpa import read_arpa
+from tree2str.lm.arpa import read_arpa, require_coverage
 from tree2str.lm.ngrams import MAX_ORDER
 from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError, require_range
@@ -102,11 +102,16 @@ def train(
             chosen = _configured(registry.best_for(kind), options, int(seed))
         if kind:
             _require_readable(chosen, kind, raw.name)
+        chosen.require_fit(raw.sentences)
+        finished = None
+        if lm is not None:
+            finished = read_arpa(lm)
+            require_coverage(finished[1], raw.targets, display_name(lm))
         plan = Plan(
             system=chosen,
             heads=heads,
             intake=intake,
-            language=LanguageInput(int(lm_order), extra, None if lm is None else read_arpa(lm)),
+            language=LanguageInput(int(lm_order), extra, finished),
             reranking=reranking,
             dev=dev_set,
             seed=int(seed),

@@ -191,6 +191,8 @@ class RawBitext(NamedTuple):
         name, links = name_of(alignment, "the alignment"), []
         if alignment is not None:
             links = [(f"{name}:{n}", line) for n, line in enumerate(_link_lines(alignment), 1)]
+            while len(links) > len(sentences) and not tokens(links[-1][1]):
+                links.pop()  # Blank lines after the last pair belong to none.
             require_equal_counts((name, len(links)), ("the bitext", len(sentences)))
         return cls(
             sentences=list(map(forgiven, sentences)),

@@ -32,7 +32,11 @@ def read_dev(
         raise InputError("tuning needs at least one reference")
     pending, first = read_pairs(source, references[0], intake, markup=markup)
     sentences = list(parsed(map(forgiven, pending)))
-    others = [read_pairs(sentences, reference, intake)[1] for reference in references[1:]]
+    others = []
+    for reference in references[1:]:
+        pending, words = read_pairs(sentences, reference, intake)
+        sentences = list(parsed(pending))  # A bad tree of this reference has made its source bad.
+        others.append(words)
     if not skip_bad:
         refuse_bad([sentence.message for sentence in sentences if sentence.problem])
     wanted = [tuple(filter(None, texts)) for texts in zip(first, *others, strict=True)]

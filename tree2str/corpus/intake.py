@@ -1,6 +1,7 @@
 """What stands between a user's files and a model: perhaps a parser, and perhaps tokenisers."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
 
 from tree2str.corpus.parsing import parse_batches
@@ -23,17 +24,21 @@ class Intake:
         language: str | None = None,
         unparsed: bool = False,
         source_language: str | None = None,
-        source_words: Callable[[], Container[str]] | None = None,
     ) -> None:
         """With no language, text must come tokenised. With NONE, it is taken on trust.
 
         If `unparsed`, a source may also be plain text, tagged words, or lattices.
-        `source_words` gives a trained model's words, by which untokenised source text is divided.
         """
         self.parsing, self.language, self.source_language = parsing, language, source_language
         self.tokenizer, self._unparsed = Tokenizer(NONE if language is None else language), unparsed
         self._source_tokenizer = Tokenizer(NONE if source_language is None else source_language)
-        self._source_words = source_words
+        self._source_words: Callable[[], Container[str]] | None = None
+
+    def knowing(self, source_words: Callable[[], Container[str]]) -> "Intake":
+        """A copy for a trained model, which divides untokenised text by the model's words."""
+        known = copy(self)
+        known._source_words = source_words
+        return known
 
     @property
     def needs_trees(self) -> bool:

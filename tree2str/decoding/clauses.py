@@ -22,6 +22,7 @@ class ClauseMarker:
         if model is not None and rules is not None:
             raise InputError("clauses come either from a CRF or from rules, not both")
         self._kind, self._rules, self._heads = kind, read_clause_rules(rules), heads
+        self.labels = self._rules.label_check()
         self._crf = None
         if model is not None:
             self._crf = ClauseCrf(unpack("crfs", Crfs, read_folder(model, CLAUSES)[1]))
@@ -35,6 +36,7 @@ class ClauseMarker:
         if self._crf and not clauses:
             clauses = tuple(self._crf.find(tree))
         elif tree.kind in PARSED and not clauses:
+            self.labels.see(tree, sentence.place)
             clauses = tuple(self._rules.find(self._heads.mark(tree)))
         elif clauses is None:
             raise InputError(

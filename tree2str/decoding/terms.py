@@ -1,4 +1,4 @@
-"""A glossary term is searched as one word. Steps then speak of the user's own words again."""
+"""A term of the glossary or the markup is searched as one word, and restored in the steps."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -49,9 +49,10 @@ def merge_terms(sentence: Sentence, glossary: Glossary | None, heads: HeadRules)
     tree = sentence.tree
     if sentence.lattice:  # An arc without a word gives none.
         return Merged(tree, sentence, {at: [] for at, word in enumerate(tree.words) if not word})
-    if not glossary:
+    if not glossary and not sentence.terms:
         return Merged(tree, sentence, {})
-    merged, forced, starts = glossary.apply(heads.mark(tree))
+    glossary = glossary or Glossary({}, list)
+    merged, forced, starts = glossary.apply(heads.mark(tree), sentence.terms)
     if not forced:
         return Merged(tree, sentence, {})
     zones = sentence.zones.moved(partial(bisect_left, starts))

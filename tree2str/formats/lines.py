@@ -70,23 +70,28 @@ def tokens(line: str) -> list[str]:
     return _TOKEN.findall(line)
 
 
-def read_batches(path: FilePath) -> Iterator[list[str]]:
-    """Clean lines, in batches that hold what has arrived so far. `-` is standard input."""
+def read_batches(path: FilePath, lone_cr: bool = False) -> Iterator[list[str]]:
+    """Clean lines, in batches that hold what has arrived so far. `-` is standard input.
+
+    A file with several CRs and no LF is refused, unless `lone_cr` asks for it as one line.
+    """
     name, count, partial = display_name(path), 0, b""
     for block in read_blocks(path):
         *lines, partial = (partial + block).split(b"\n")
         yield [_decode(line, name, count + rank) for rank, line in enumerate(lines, 1)]
         count += len(lines)
         if len(partial) > MAX_LINE_BYTES:
-            _decode(partial, name, count + 1)
+            break
+    if not count and not lone_cr and partial.count(b"\r") > 1 and b"\0" not in partial:
+        raise InputError(f"{name}: its lines end in a lone CR; save with LF")
     if partial.removeprefix("\ufeff".encode()):
         yield [_decode(partial, name, count + 1)]
 
 
-def read_lines(source: FilePath | Iterable[str]) -> Iterator[str]:
+def read_lines(source: FilePath | Iterable[str], lone_cr: bool = False) -> Iterator[str]:
     """The clean lines of a file, or of lines in memory."""
     if isinstance(source, str | os.PathLike):
-        return (line for batch in read_batches(source) for line in batch)
+        return (line for batch in read_batches(source, lone_cr) for line in batch)
     return map(clean, source)
 
 

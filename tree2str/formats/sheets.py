@@ -64,7 +64,7 @@ class Sheet:
                     _Row(f"{self.name}:{title}:{n}", cells) for n, cells in enumerate(rows, 1)
                 ]
         else:
-            lines = list(read_lines(path))
+            lines = list(read_lines(path, lone_cr=True))
             if len(lines) == 1:  # Excel's "CSV (Macintosh)" ends its lines in a lone CR.
                 lines = lines[0].split("\r")
             self._lines = [line.replace("\r", " ") + "\n" for line in lines]

@@ -1,5 +1,6 @@
 """Sources that need not be trees: plain text, perhaps with markup, and lattices."""
 
+import html
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -129,6 +130,13 @@ def _with_marks(sentence: Sentence, marks: Sentence) -> Sentence:
 
 
 def _letters_before(words: Iterable[str]) -> list[int]:
-    """For each boundary between words, and both ends. Penn's quotation marks stand for one."""
-    lengths = (1 if word in ("``", "''") else len("".join(word.split())) or 1 for word in words)
-    return [0, *accumulate(lengths)]
+    """For each boundary between words, and both ends."""
+    return [0, *accumulate(map(_letters, words))]
+
+
+def _letters(word: str) -> int:
+    """As many before as after word pieces are joined, and escapes and quotation marks respelt."""
+    word = html.unescape(word)
+    if word in ("``", "''", "@-@") or not word.strip():
+        return 1
+    return len("".join(word.removesuffix("@@").replace("▁", "").split()))

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 from tree2str.formats.brackets import hold_brackets, read_brackets, without_notes
 from tree2str.formats.conll import looks_conll, read_conll
 from tree2str.formats.detection import is_conll, refuse_other_formats, require_trees
-from tree2str.formats.detection import is_parsed as is_parsed
 from tree2str.formats.foreign import from_networkx
 from tree2str.formats.lines import FilePath, clean, display_name, is_stream, read_batches
 from tree2str.formats.sentence import Pending, Sentence, Unparsed, parsed

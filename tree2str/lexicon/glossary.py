@@ -9,7 +9,7 @@ from tree2str.corpus.vocabulary import fold
 from tree2str.formats.kinds import refuse_unread
 from tree2str.formats.lines import FilePath, clean, display_name, tokens
 from tree2str.formats.pairs import obvious_columns, role_columns
-from tree2str.formats.sentence import Sentence
+from tree2str.formats.sentence import Sentence, Term
 from tree2str.formats.sheets import Sheet, is_error, restore
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.dependencies import arcs
@@ -73,13 +73,18 @@ class Glossary:
                 raise InputError(f"{place}: {term!r} already has another translation")
         self._longest = max(map(len, self._terms), default=0)
 
-    def apply(self, tree: Tree) -> tuple[Tree, dict[int, list[str]], list[int]]:
+    def apply(
+        self, tree: Tree, fixed: Sequence[Term] = ()
+    ) -> tuple[Tree, dict[int, list[str]], list[int]]:
         """A tree with marked heads, with each term made one word; those words' translations; and
         where each word used to start.
 
         The term takes the place of its highest word, so the model orders it like that word.
+        `fixed` has the sentence's own terms, which overrule the glossary's.
         """
-        found = self._find(tree.words)
+        found = {range(term.start, term.end): list(term.translation) for term in fixed}
+        taken = {position for span in found for position in span}
+        found |= self._find(["" if at in taken else word for at, word in enumerate(tree.words)])
         inner = {position for span in found for position in span[1:]}
         starts = [position for position in range(len(tree.words)) if position not in inner]
         if not found:

@@ -67,10 +67,8 @@ class Preordering(NamedTuple):
 
     def require_fit(self, sentences: Iterable[Pending]) -> None:
         """Refuse rules that match no label of a corpus. Mostly its first tree settles that."""
-        check, kinds = self.label_check(strict=True), self.open()[1]
+        check = self.label_check(strict=True)
         for sentence in parsed(sentences):
-            if sentence.tree and sentence.tree.kind not in kinds:
-                return  # That has a message of its own.
             check.see(sentence.tree, sentence.place)
             if check.settled:
                 return

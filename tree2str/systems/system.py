@@ -1,12 +1,13 @@
 """What a translation system declares. The rest of the package knows a system only through this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from types import NoneType
 from typing import Any, ClassVar
 
 from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.formats.sentence import Pending
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.errors import require_range
 from tree2str.store.stored import StoredModel
@@ -77,6 +78,10 @@ class System(ABC):
     def rereads_corpus(self) -> bool:
         """Whether `learn` needs `Corpus.pieces`, which keep the text in memory."""
         return False
+
+    def require_fit(self, sentences: Iterable[Pending]) -> None:
+        """Refuse, before the long work, a corpus that its options do not suit."""
+        return None
 
     def encode(self, trees: Sequence[Tree], words: Ragged, labels: Vocabulary) -> Any:
         """Its own arrays for a shard's trees, with a method `renumbered(words, labels)`."""

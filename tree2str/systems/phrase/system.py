@@ -1,11 +1,12 @@
 """The phrase system's declaration."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 from tree2str.formats.lines import FilePath
+from tree2str.formats.sentence import Pending
 from tree2str.preorder.methods import DEFAULT_ORDERS, LEARNED, MAX_ORDERS, Preordering
 from tree2str.runtime.errors import InputError, require_range
 from tree2str.store.stored import StoredModel
@@ -112,6 +113,10 @@ class PhraseSystem(RuleSystem):
     @property
     def rereads_corpus(self) -> bool:
         return self.preorder is not None
+
+    def require_fit(self, sentences: Iterable[Pending]) -> None:
+        if self._given_rules:
+            self._given_rules.require_fit(sentences)
 
     def learn(self, lesson: Lesson) -> dict[str, Any]:
         corpus, aligned, preordering = lesson.corpus, lesson.aligned, self._given_rules
