@@ -37,7 +37,7 @@ def test_noise_alone_teaches_no_transliteration():
 
 
 @pytest.fixture(scope="module", params=["fragment", "treelet"])
-def inventive(request):
+def guessing_model(request):
     verbs = {
         "walk": "шагать",
         "jump": "прыгать",
@@ -67,8 +67,8 @@ def inventive(request):
         ),
     ],
 )
-def test_unknown_words_in_a_sentence(inventive, subject, verb, expected):
-    assert inventive.translate(f"(S (NP (NNP {subject})) (VP (VB {verb})))").text == expected
+def test_unknown_words_in_a_sentence(guessing_model, subject, verb, expected):
+    assert guessing_model.translate(f"(S (NP (NNP {subject})) (VP (VB {verb})))").text == expected
 
 
 def test_what_counts_as_a_literal():
@@ -78,6 +78,6 @@ def test_what_counts_as_a_literal():
     assert not any(map(is_literal, words.split()))
 
 
-def test_a_hyphenated_word_is_translated_in_parts(inventive):
-    found = inventive.translate("(S (NP (NNP Maxibo-looks)) (VP (VB walks)))").text
+def test_a_hyphenated_word_is_translated_in_parts(guessing_model):
+    found = guessing_model.translate("(S (NP (NNP Maxibo-looks)) (VP (VB walks)))").text
     assert found.replace("-", " ") == "максибо глядеть шагать"

@@ -15,9 +15,6 @@ from tree2str.search.features import Layout
 from tree2str.search.hypergraph import Edges, Rules
 from tree2str.syntax.tree import Tree
 
-#: The features of a word's edges. A system whose guesser transliterates also has `spelling`.
-LEAF_FEATURES = ("translate", "inverse", "words", "deletions", "unlearned", "guess")
-
 #: How many translations of a word are tried, and how small a share of its count they may have.
 TRANSLATIONS = 20
 LEAST_SHARE = 0.002
@@ -69,7 +66,11 @@ class Leaves:
         return -1 if self._guesser.protects(word, number) else number
 
     def edges(self, batch: Batch, wanted: Array, heads: Array, layout: Layout) -> Edges:
-        """A bundle without tails for each wanted token. The layout has LEAF_FEATURES."""
+        """A bundle without tails for each wanted token.
+
+        The layout must have `translate`, `inverse`, `words`, `deletions`, `unlearned` and `guess`,
+        and `spelling` too if the guesser transliterates.
+        """
         ids = batch.ids.values[wanted]
         tried = self._tried.take(ids + 1)
         owners = tried.owners

@@ -225,14 +225,11 @@ def _expect(
                     flow = forward[letter, start] * probabilities[unit]
                     forward[letter + 1, start + size] += flow
                     counts[unit] += flow * backward[letter + 1, start + size] / total
-                    if (
-                        start == reached
-                        and probabilities[unit] * best[letter + 1, start + size] > top
-                    ):
-                        top, chosen = probabilities[unit] * best[letter + 1, start + size], size
-            paths.values[paths.starts[pair] + letter] = _unit(
-                lattice, pair, letter, reached, chosen
-            )
+                    through = probabilities[unit] * best[letter + 1, start + size]
+                    if start == reached and through > top:
+                        top, chosen = through, size
+            unit = _unit(lattice, pair, letter, reached, chosen)
+            paths.values[paths.starts[pair] + letter] = unit
             reached += chosen
 
 

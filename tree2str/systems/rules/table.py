@@ -98,18 +98,6 @@ class Rulebook(NamedTuple):
         symbols = self.table.symbols[first : first + int(self.table.shapes[shape]["length"])]
         return [symbol - SYMBOL_SHIFT for symbol in symbols.tolist()]
 
-    def links(self, rule: int) -> list[tuple[int, int]]:
-        """Its word links, as (place in its source side, place in its template)."""
-        first = int(self.table.rules[rule]["first_symbol"])
-        masks = self.table.links[first : first + len(self.template(rule))].tolist()
-        words = [place for place, symbol in enumerate(self.source(rule)) if symbol >= 0]
-        return [
-            (source, target)
-            for rank, source in enumerate(words)
-            for target, mask in enumerate(masks)
-            if mask >> rank & 1
-        ]
-
     def source(self, rule: int) -> list[int]:
         side = int(self.table.first_rule.searchsorted(np.int32(rule), "right")) - 1
         return self.sources.row(side).tolist()

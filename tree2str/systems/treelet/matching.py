@@ -81,7 +81,7 @@ def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
     found, sides = np.concatenate([found[kept], bare]), np.append(sides[kept], [_BARE] * len(bare))
 
     inside = np.arange(MAX_SIZE) < found["size"][:, None]
-    widths = (family.dependents.lengths[found["words"]] * inside).sum(axis=1) + 1
+    widths = family.dependents.lengths[found["words"]].sum(axis=1, where=inside) + 1
     rules = np.maximum(most_chosen(table, sides), 1)
     rules = (rules + 1) * np.where(widths > 1, ORDERS_TRIED, 1)
     room = Room.of(LAYOUT, "treelet", rules=rules.sum(), symbols=rules @ (widths + MAX_TARGET))
