@@ -13,7 +13,7 @@ from tree2str.cli.main import main
 from tree2str.runtime.arrays import Array, Ragged, pair_keys, split_keys
 from tree2str.search.cube import cube_prune
 from tree2str.search.features import Layout
-from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place, Rules, slot
+from tree2str.search.hypergraph import Edges, Forest, Place, Rules, slot
 from tree2str.syntax.tree import PARSED, TAGGED, TEXT
 from tree2str.systems import registry
 from tree2str.systems.common import LANGUAGE_MODELS, language_models
@@ -60,9 +60,9 @@ class GlossSearcher(Searcher):
             features["words"] = 1
             rules = Rules.of(Ragged.of(templates), matrix, "gloss", links=1)
             tails = Ragged.of([[node - 1] if node else []])
-            parts.append(Edges(np.array([node]), tails, np.array([len(choices)]), rules))
-        graph = Hypergraph.assemble([len(parts)], parts)
-        return Forest(graph, lambda node: Place("", range(node + 1), -1))
+            sizes, own = np.array([len(choices)]), np.array([[node]])
+            parts.append(Edges(np.array([node]), tails, sizes, rules, words=own))
+        return Forest.of([len(parts)], parts, lambda node: Place("", range(node + 1), -1))
 
     def chart(self, forest, search):
         return cube_prune(forest.graph, language_models(self.stored), search.weights, search.beam)

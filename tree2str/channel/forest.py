@@ -14,7 +14,7 @@ from tree2str.channel.tables import ReorderTable
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array, Ragged, offsets, ranges
 from tree2str.search.features import Layout
-from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place, Rules
+from tree2str.search.hypergraph import Edges, Forest, Place, Rules
 from tree2str.syntax.transforms import Transforms
 from tree2str.syntax.tree import Tree
 
@@ -55,8 +55,7 @@ class ChannelGrammar:
         every = np.ones(len(before), bool)
         edges = self.edges(batch, prepared, LAYOUT, before=before, after=before + 1, wanted=every)
         places = node_places(prepared)
-        graph = Hypergraph.assemble(2 * sizes, edges)
-        return Forest(graph, lambda node: places(node // 2))
+        return Forest.of(2 * sizes, edges, lambda node: places(node // 2))
 
     def edges(
         self,

@@ -80,7 +80,8 @@ class Leaves:
         owners = np.append(owners, np.array([offer.owner for offer in offers], int))
         rules = Rules.join([learned, _rules_of(offers, layout)]).take(owners.argsort(kind="stable"))
         nothing = Ragged(np.zeros(len(ids) + 1, np.int64), np.zeros(0, np.int32))
-        return Edges(heads, nothing, np.bincount(owners, minlength=len(ids)), rules)
+        sizes = np.bincount(owners, minlength=len(ids))
+        return Edges(heads, nothing, sizes, rules, words=wanted[:, None])
 
     def _learned(self, words: Array, rows: Array, layout: Layout) -> Rules:
         """A rule for each of some rows of the table, which are those of these words."""

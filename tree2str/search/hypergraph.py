@@ -14,6 +14,9 @@ ORIGIN = record(row=np.int32, kind="S12")
 #: Records are copied much faster as plain bytes.
 _ORIGIN_BYTES = np.dtype(f"V{ORIGIN.itemsize}")
 
+#: An edge has at most this many source words of its own: one for each bit of its links.
+MAX_OWN_WORDS = 8
+
 #: Edges that share their head and tails, one for each of some consecutive rules.
 BUNDLE = record(first_tail=np.int32, arity=np.int32, first_rule=np.int32, size=np.int32)
 
@@ -114,6 +117,8 @@ class Edges(NamedTuple):
     tails: Ragged  # [bundle]
     sizes: Array  # [bundle] how many of the rules are its own
     rules: Rules
+    #: [bundle, rank] its own source words, as tokens of the batch and then -1. None if it has none.
+    words: Array | None = None
 
     def renumbered(self, numbers: Array) -> "Edges":
         tails = self.tails._replace(values=numbers[self.tails.values])
@@ -169,9 +174,37 @@ class Place(NamedTuple):
     node: int  # the nearest node of the user's tree
 
 
+class OwnWords(NamedTuple):
+    """The source words that each rule of a forest translates itself.
+
+    The tokens of a batch's sentences are numbered end to end.
+    """
+
+    groups: Array  # [rule] the rules of one bundle have the same words
+    tokens: Array  # [group, MAX_OWN_WORDS] in the order of the bits of Rules.links, and then -1
+
+    @classmethod
+    def of(cls, parts: Sequence[Edges]) -> "OwnWords":
+        sizes = np.concatenate([part.sizes for part in parts])
+        tokens, first = np.full((len(sizes), MAX_OWN_WORDS), -1, np.int32), 0
+        for part in parts:
+            if part.words is not None:
+                tokens[first : first + len(part.words), : part.words.shape[1]] = part.words
+            first += len(part.sizes)
+        return cls(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), tokens)
+
+
 class Forest(NamedTuple):
-    """A system's hypergraph, and the place of each of its nodes."""
+    """A system's hypergraph, and what its nodes and edges stand for in the source."""
 
     graph: Hypergraph
     place: Callable[[int], Place]
+    own_words: OwnWords
     guide: Any = None  # what a system's own search needs besides the graph
+
+    @classmethod
+    def of(
+        cls, nodes: Sequence[int] | Array, parts: Sequence[Edges], place: Callable[[int], Place]
+    ) -> "Forest":
+        """nodes[sentence] is how many nodes it has."""
+        return cls(Hypergraph.assemble(nodes, parts), place, OwnWords.of(parts))

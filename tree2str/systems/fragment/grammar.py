@@ -12,7 +12,7 @@ from tree2str.order.pairs import encode_arcs
 from tree2str.runtime.arrays import Array, Records, find_sorted, pair_keys, pick
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
-from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place
+from tree2str.search.hypergraph import Edges, Forest, Place
 from tree2str.systems.fragment.extraction import extract_fragments
 from tree2str.systems.fragment.matching import LAYOUT, match_fragments
 from tree2str.systems.fragment.spans import Spans, encode_spans, extents, label_name
@@ -83,7 +83,6 @@ class FragmentGrammar:
         for standing_in in (tables.translate, tables.reorder):
             LAYOUT.by_name(standing_in.rules.features)["channel"] = 1
         edges = [*tables, *(part.renumbered(node_of) for part in fragments)]
-        graph = Hypergraph.assemble(np.bincount(sentences[owners]), edges)
         channel_place = node_places(prepared)
 
         def place(node: int) -> Place:
@@ -94,7 +93,7 @@ class FragmentGrammar:
             label = label_name(first, last, channel.labels)
             return Place(label, range(start, end), channel_place(covering).node)
 
-        return Forest(graph, place)
+        return Forest.of(np.bincount(sentences[owners]), edges, place)
 
 
 def _covered(fragments: list[Edges], certain: Array, count: int) -> Array:
@@ -105,7 +104,8 @@ def _covered(fragments: list[Edges], certain: Array, count: int) -> Array:
     uncertain = np.ones(count, bool)
     uncertain[certain] = False
     covered = np.zeros(count, bool)
-    for heads, tails, _, _ in fragments:
+    for part in fragments:
+        heads, tails = part.heads, part.tails
         uncertain_tails = np.bincount(tails.owners, uncertain[tails.values], tails.size)
         covered[heads[uncertain_tails == 0]] = True
     return covered

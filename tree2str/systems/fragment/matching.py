@@ -65,16 +65,36 @@ def match_fragments(table: RuleTable, spans: Spans, gains: Array, beam: int) -> 
     while done < len(found) or not parts:
         first, room = done, Room.of(LAYOUT, "fragment", rules=ROOM, symbols=ROOM * MAX_TARGET)
         done, count = _match(table, spans, found, sides, first, totals, choice, work, room)
-        parts.append(_edges(found[first:done], work.sizes[first:done], room.written(count)))
+        rules = room.written(count)
+        parts.append(_edges(spans, found[first:done], work.sizes[first:done], rules))
     return parts
 
 
-def _edges(found: Records, sizes: Array, rules: Rules) -> Edges:
+def _edges(spans: Spans, found: Records, sizes: Array, rules: Rules) -> Edges:
     """A bundle for each frontier that has rules."""
     used = np.flatnonzero(sizes)
-    arities = found["arity"][used]
-    variables = found["variables"][used][np.arange(MAX_VARIABLES) < arities[:, None]]
-    return Edges(found["root"][used], Ragged(offsets(arities), variables), sizes[used], rules)
+    found = found.take(used)
+    variables = found["variables"][np.arange(MAX_VARIABLES) < found["arity"][:, None]]
+    words = np.full((len(found), MAX_SOURCE), -1, np.int32)
+    _own_words(spans, found, words)
+    tails = Ragged(offsets(found["arity"]), variables)
+    return Edges(found["root"], tails, sizes[used], rules, words)
+
+
+@kernel
+def _own_words(spans: Spans, found: Records, words: Array) -> None:
+    """words[frontier, rank] becomes the token of each word that is in none of its variables."""
+    table = spans.spans.values
+    for index in range(len(found)):
+        frontier = found[index]
+        position, variable, rank = table[frontier.root].start, 0, 0
+        while position < table[frontier.root].end:
+            if variable < frontier.arity and table[frontier.variables[variable]].start == position:
+                position = table[frontier.variables[variable]].end
+                variable += 1
+            else:
+                words[index, rank] = spans.words.starts[frontier.sentence] + position
+                position, rank = position + 1, rank + 1
 
 
 @kernel

@@ -11,7 +11,7 @@ from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers
 from tree2str.search.derivation import Step
-from tree2str.search.hypergraph import Edges, Forest, Hypergraph, Place, Rules, slot
+from tree2str.search.hypergraph import Edges, Forest, Place, Rules, slot
 from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.tree import ROOT, Tree
 from tree2str.syntax.zones import Zones
@@ -91,9 +91,19 @@ class PhraseGrammar:
             tails=Ragged(np.arange(len(paths) + 1), np.zeros(len(paths), np.int32)),
             sizes=sizes,
             rules=_after_a_slot(rules),
+            words=np.where(
+                np.arange(MAX_SOURCE) < paths["length"][:, None], paths["positions"], -1
+            ),
         )
-        graph = Hypergraph.assemble([len(paths) + 1], [_opening(), following])
         paths = paths[order]
+
+        def place(node: int) -> Place:
+            if node == 0:
+                return Place("", [], -1)
+            own = paths[node - 1]
+            return Place("", own["positions"][: own["length"]].tolist(), -1)
+
+        forest = Forest.of([len(paths) + 1], [_opening(), following], place)
         spans = np.zeros((len(paths) + 1, 2), np.int64)
         spans[1:, 0], spans[1:, 1] = paths["start"], paths["end"]
         probabilities = [
@@ -103,20 +113,14 @@ class PhraseGrammar:
         ]
         first_bundle = 1 + np.searchsorted(paths["start"], np.arange(len(lattice.depths) + 1))
         options = Options(
-            forest=graph,
+            forest=forest.graph,
             spans=spans,
             first_bundle=first_bundle,
             depths=np.array(lattice.depths),
             orientations=np.log(np.concatenate(probabilities)),
         )
 
-        def place(node: int) -> Place:
-            if node == 0:
-                return Place("", [], -1)
-            own = paths[node - 1]
-            return Place("", own["positions"][: own["length"]].tolist(), -1)
-
-        return Forest(graph, place), options
+        return forest, options
 
     def _of_words(self, arcs: Records, phrases: Matches) -> Array:
         """[arc] the orientations of its word as a phrase, or else the usual ones."""

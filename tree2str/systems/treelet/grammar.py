@@ -12,7 +12,7 @@ from tree2str.order.pairs import Arcs, encode_arcs
 from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
-from tree2str.search.hypergraph import Forest, Hypergraph, Place
+from tree2str.search.hypergraph import Forest, Place
 from tree2str.syntax.dependencies import arcs as arcs_of
 from tree2str.syntax.tree import Tree
 from tree2str.systems.rules.building import build_table
@@ -77,14 +77,13 @@ class TreeletGrammar:
         upwards = np.lexsort((-family.depths, batch.ids.owners))
         number = (3 * np.argsort(upwards)[:, None] + np.arange(3)).ravel()
         edges = [alone.renumbered(number), treelets.renumbered(number)]
-        graph = Hypergraph.assemble(3 * batch.ids.lengths, edges)
         places = cache(lambda: [pair for tree in marked for pair in _places(tree)])
 
         def place(node: int) -> Place:
             word, subtree = places()[upwards[node // 3]]
             return word if node % 3 == ALONE else subtree
 
-        return Forest(graph, place)
+        return Forest.of(3 * batch.ids.lengths, edges, place)
 
 
 def _places(tree: Tree) -> list[tuple[Place, Place]]:

@@ -106,7 +106,8 @@ def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
     written = room.written(_match(table, found, sides, Choice.empty(), work, out, room))
     written.origins["kind"][written.origins["row"] == _BARE] = b"attach"
     tails = Ragged(out.tails.starts, out.tails.values[: out.tails.starts[-1]])
-    return Edges(out.heads, tails, out.sizes, written)
+    words = np.where(inside & (sides != _BARE)[:, None], found["words"], -1)
+    return Edges(out.heads, tails, out.sizes, written, words)
 
 
 @kernel
