@@ -1,6 +1,6 @@
 import pytest
 
-from tree2str import InputError, prepare
+from tree2str import InputError, prepare, train
 from tree2str.corpus.bitext import read_text
 from tree2str.corpus.slips import Texts, find_slips
 from tree2str.formats.trees import read_trees
@@ -55,3 +55,11 @@ def test_real_corpora_trigger_it_only_when_slipped(data, corpus, target):
     assert slips_of(source, target) == []
     (slip,) = slips_of(source, slipped(target, 9000, 9300, -1))
     assert abs(slip.start - 9000) < 20
+
+
+def test_training_stops_or_sets_the_stretch_aside(demo, sides):
+    target = slipped(sides[1], 300, 600, 1)
+    with pytest.raises(InputError, match=r"slipped: from about sentence (29|30)\d .*--skip-bad"):
+        train(demo / "train.ptb", target)
+    summary = train(demo / "train.ptb", target, skip_bad=True).summary["training"]
+    assert 290 < summary["set_aside"]["slipped"] == 600 - summary["pairs"] < 310

@@ -7,6 +7,7 @@ from tests.strategies import bracketed, dependency_trees
 from tree2str import InputError
 from tree2str.formats.trees import as_tree
 from tree2str.lexicon.glossary import Glossary
+from tree2str.report.tables import render
 from tree2str.syntax.heads import default_head_rules
 
 TREE = "(S (NP (DT the) (NN king)) (VP (VBZ buys) (NP (DT the) (JJ Red) (NN book))) (. .))"
@@ -63,3 +64,16 @@ def test_a_glossary_in_a_workbook(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "g.xlsx")
     assert terms_of(tmp_path / "g.xlsx") == {1: ["K"], 5: ["B"]}
+
+
+def test_a_glossary_that_matches_nothing_is_named(channel, caplog):
+    list(channel.decode([TREE], glossary={"king": "K"}))
+    assert "no term" not in caplog.text
+    list(channel.decode([TREE], glossary={"K": "king"}))
+    assert "no term of the glossary occurs" in caplog.text
+
+
+def test_an_exported_table_has_a_byte_order_mark_and_is_a_glossary(channel, write):
+    text = "\n".join(render(channel.table("translate", "king", top=1), "tsv"))
+    assert text.startswith("\ufeffsource\t")
+    assert terms_of(write("g.tsv", text)) == {1: ["राजा"]}

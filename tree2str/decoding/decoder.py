@@ -93,7 +93,10 @@ class Decoder:
 
         def lists() -> Iterator[list[Translation]]:
             batching = _batching(source, self.workers)
-            found = self._map(Engine.translations, self._read(source), request, batching)
+            sentences = self._read(source)
+            if request.glossary:
+                sentences = request.glossary.watching(sentences)
+            found = self._map(Engine.translations, sentences, request, batching)
             for sentence, entries in found:
                 yield self.engine.with_steps(sentence, request, entries)
 

@@ -60,6 +60,8 @@ def read_file_of_pairs(path: FilePath, columns: Sequence[str] | None) -> Pairs:
     """The pairs of one file in any format. What is in no other is taken for CSV or TSV."""
     refuse_unread(path)
     head = _head(path)
+    if not head and os.path.isfile(path):
+        raise InputError(f"{display_name(path)} is empty")
     if found := _format_of(path, head):
         return found.read(path, columns)
     if looks_sgml(head):

@@ -14,7 +14,7 @@ _TARGETS = re.compile(
     r"(target|tgt|trg|translated)([ _-]?(text|term|sentence|segment))?|translation"
 )
 _BOOKKEEPING = {"#", "id", "idx", "index", "key", "no.", "url", "context", "status", "date"}
-_BOOKKEEPING |= {"note", "notes", "comment", "comments"}
+_BOOKKEEPING |= {"note", "notes", "comment", "comments", "remark", "remarks", "description"}
 #: A code such as fr, FR or pt-BR, and a name such as French or English (UK).
 _LANGUAGE_CODE = re.compile(r"([a-z]{2,3}|[A-Z]{2,3})([-_][A-Za-z0-9]{2,4})*")
 _LANGUAGE_NAME = re.compile(r"[A-Z][a-z]{3,}( \(.+\))?")

@@ -45,6 +45,7 @@ def _tsv(table: Table) -> Iterator[str]:
         return defuse(as_text(value))
 
     buffer = io.StringIO()
+    buffer.write("\ufeff")  # Without a byte-order mark, Excel reads UTF-8 as a code page.
     writer = csv.writer(buffer, dialect="excel-tab")
     for values in (table.columns, *(row.values() for row in table)):
         writer.writerow(map(cell, values))

@@ -73,6 +73,7 @@ def encode_corpus(
     stash: Stash,
     workers: Workers,
 ) -> Corpus:
+    raw = raw.checked_for_slips(skip_bad)
     lengths = np.array([len(words) for words in raw.targets], int).clip(5, MAX_TRAINING_WORDS)
     cuts = [pairs for pairs in cut_shards(lengths**2, grid.CELLS_PER_SHARD) if len(pairs)]
     pieces = [Lazy(partial(raw.between, pairs[0], pairs[-1] + 1)) for pairs in cuts]
