@@ -2,6 +2,8 @@ import pytest
 
 from tree2str import InputError, prepare, train
 from tree2str.corpus.bitext import read_text
+from tree2str.corpus.dev import read_dev
+from tree2str.corpus.intake import Intake
 from tree2str.corpus.slips import Texts, find_slips
 from tree2str.formats.trees import read_trees
 
@@ -63,3 +65,10 @@ def test_training_stops_or_sets_the_stretch_aside(demo, sides):
         train(demo / "train.ptb", target)
     summary = train(demo / "train.ptb", target, skip_bad=True).summary["training"]
     assert 290 < summary["set_aside"]["slipped"] == 600 - summary["pairs"] < 310
+
+
+def test_a_dev_set_is_checked_too(demo, sides):
+    pair = demo / "train.ptb", [slipped(sides[1], 300, 600, 1)]
+    with pytest.raises(InputError, match="slipped"):
+        read_dev(*pair, False, Intake())
+    assert 290 < len(read_dev(*pair, True, Intake()).sentences) < 310

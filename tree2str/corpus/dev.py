@@ -8,6 +8,7 @@ from tree2str.corpus.bitext import TextSource, name_of, read_pairs, refuse_bad
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.parsing import forgiven
 from tree2str.corpus.preparation import source_key
+from tree2str.corpus.slips import Texts, slipped_pairs
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeSource
 from tree2str.runtime.errors import InputError
@@ -39,6 +40,11 @@ def read_dev(
         others.append(words)
     if not skip_bad:
         refuse_bad([sentence.message for sentence in sentences if sentence.problem])
+    sources = Texts.of_pending(sentences)
+    for reference, texts in zip(references, [first, *others], strict=True):
+        name = f"{name_of(source, 'the dev set')} and {name_of(reference, 'its reference')}"
+        for index in slipped_pairs(sources, Texts.of(texts), name, skip_bad):
+            texts[index] = []
     wanted = [tuple(filter(None, texts)) for texts in zip(first, *others, strict=True)]
     usable = [index for index, texts in enumerate(wanted) if texts and sentences[index].tree]
     if not usable:
