@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 from threading import Lock
 from typing import Any
 
@@ -47,12 +48,8 @@ def _require_same_code(client: Any) -> None:
         """Its version and digest. A nested function is sent whole, so it runs without tree2str."""
         version = ""
         try:
-            import tree2str
-
-            version = tree2str.__version__
-            import tree2str.runtime.version
-
-            return version, tree2str.runtime.version.code_digest()
+            version = import_module("tree2str").__version__
+            return version, import_module("tree2str.runtime.version").code_digest()
         except (ImportError, AttributeError):
             return version, ""
 
