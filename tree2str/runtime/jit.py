@@ -7,7 +7,6 @@ that run none start quickly. With NUMBA_DISABLE_JIT=1 both run as Python, for a 
 """
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,7 +16,6 @@ from typing import Any, TypeVar, cast
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _lock = threading.RLock()
-_IMPORTED_AT = time.time()
 _OPTIONS = {
     "_nrt": False,  # no reference counting
     "no_cfunc_wrapper": True,
@@ -33,7 +31,7 @@ def kernel(function: Function) -> Function:
         from tree2str.runtime.kernel_cache import KernelCache
 
         dispatcher = _numba().njit(nogil=True, **_OPTIONS)(function)
-        dispatcher._cache = KernelCache(function, imported_at=_IMPORTED_AT)
+        dispatcher._cache = KernelCache(function)
         return dispatcher
 
     return cast(Function, _Deferred(function, build))

@@ -11,20 +11,17 @@ import hashlib
 import logging
 import os
 import pickle
-import re
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tree2str.runtime.resources import PACKAGE
+from tree2str.runtime.kernel_digest import kernel_digest
 
 log = logging.getLogger(__name__)
 
-_IMPORT = re.compile(r"^from tree2str\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 #: A file is the SHA-256 of a pickle, and then the pickle.
 _CHECKSUM_BYTES = 32
 
@@ -32,10 +29,10 @@ _CHECKSUM_BYTES = 32
 class KernelCache:
     """What a Numba dispatcher asks before it compiles, and tells afterwards."""
 
-    def __init__(self, function: Callable[..., Any], *, imported_at: float) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         from platformdirs import user_cache_dir
 
-        self._function, self._imported_at = function, imported_at
+        self._function = function
         self.cache_path = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("tree2str")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -80,13 +77,8 @@ class KernelCache:
         versions = [library.__version__ for library in (numba, llvmlite, numpy)]
         settings = [numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT]
         machine = [sys.implementation.cache_tag, codegen.magic_tuple()]
-        which = [self._function.__module__, self._function.__code__.co_firstlineno, signature]
-        digest = hashlib.sha256(repr([versions, settings, machine, which]).encode())
-        for file in _reachable(Path(self._function.__code__.co_filename)):
-            source, changed_at = _read(file)
-            if self._imported_at < changed_at <= time.time():  # We may be running the older code.
-                raise ValueError(f"{file.name} changed during this run")
-            digest.update(source.encode())
+        code = kernel_digest(self._function, signature)
+        digest = hashlib.sha256(repr([versions, settings, machine, code]).encode())
         return Path(self.cache_path, f"{self._function.__name__}-{digest.hexdigest()[:24]}.kernel")
 
 
@@ -104,28 +96,3 @@ def _write(file: Path, content: bytes) -> None:
 @cache
 def _say_once(message: str) -> None:
     log.info("%s", message)
-
-
-@cache
-def _read(file: Path) -> tuple[str, float]:
-    """A source file's text, and when it last changed."""
-    return file.read_text(encoding="utf-8"), file.stat().st_mtime
-
-
-def _reachable(start: Path) -> list[Path]:
-    """A source file, and each of the package's that it imports, however indirectly."""
-    files = [start]
-    for file in files:
-        files += [imported for imported in _imports(file) if imported not in files]
-    return files
-
-
-@cache
-def _imports(file: Path) -> list[Path]:
-    found = []
-    for module, names in _IMPORT.findall(_read(file)[0]):
-        place = PACKAGE.joinpath(*module.split("."))
-        if place.is_dir():
-            found += [place / f"{name}.py" for name in ["__init__", *re.findall(r"\w+", names)]]
-        found.append(place.with_suffix(".py"))
-    return [imported for imported in dict.fromkeys(found) if imported.is_file()]
