@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.options import Request
 from tree2str.decoding.reranking import Feature, Reranker, list_size
 from tree2str.decoding.terms import Merged, merge_terms
@@ -50,6 +51,7 @@ class Engine:
         self.system, self._stored, self._functions = system, stored, dict(functions)
         self.searcher, self.reranker = system.searcher(stored), Reranker(stored, self._functions)
         self.features = (*self.searcher.features, *self.reranker.features)
+        self._fidelity = Fidelity(stored)
         reuse_memory()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -61,9 +63,10 @@ class Engine:
         """For one batch of sentences that have words."""
         sources = [merge_terms(s, request.glossary, self._stored.heads) for s in sentences]
         words = [SentenceWords(self._stored.vocabularies.target, s.forced) for s in sources]
-        search = request.search
+        searched, search = [source.sentence for source in sources], request.search
 
-        forest = self.searcher.forest([source.sentence for source in sources], words, search)
+        forest = self.searcher.forest(searched, words, search)
+        forest = self.searcher.least_faulty(forest, self._fidelity.judge(searched, words))
         chart = self.searcher.chart(forest, search)
         lists = k_best(chart, search.weights, self._list_size(sentences, request))
         derivations = partial(Derivations, forest, chart, self.searcher.features)

@@ -201,6 +201,9 @@ class Forest(NamedTuple):
     place: Callable[[int], Place]
     own_words: OwnWords
     guide: Any = None  # what a system's own search needs besides the graph
+    #: For a grammar that leaves out its fallback edges where better ones match. It gives the same
+    #: forest with those edges at some of its nodes: [node] whether it needs them.
+    with_fallbacks: "Callable[[Array], Forest] | None" = None
 
     @classmethod
     def of(

@@ -11,6 +11,7 @@ from tree2str.lm.ngrams import LanguageModel
 from tree2str.runtime.arrays import Array
 from tree2str.search.cube import cube_prune
 from tree2str.search.derivation import Step
+from tree2str.search.faults import Judge, least_faulty
 from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.systems.common import LANGUAGE_MODELS
 
@@ -32,6 +33,10 @@ class Searcher(ABC):
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], search: SearchSettings
     ) -> Forest:
         """Every way to translate the sentences. `words` numbers each one's target words."""
+
+    def least_faulty(self, forest: Forest, judge: Judge) -> Forest:
+        """The forest with only those of each sentence's derivations that have the fewest faults."""
+        return least_faulty(forest, judge)
 
     @abstractmethod
     def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:

@@ -77,12 +77,6 @@ class FragmentGrammar:
         node_of = number[2 * count :].copy()
         np.maximum.at(node_of, shared, after[span_of >= 0])
 
-        covered = pick(_covered(fragments, shared, len(table)), span_of, False)
-        wanted = ~covered | (lengths[:count] == 1)
-        tables = channel.edges(batch, prepared, LAYOUT, before=before, after=after, wanted=wanted)
-        for standing_in in (tables.translate, tables.reorder):
-            LAYOUT.by_name(standing_in.rules.features)["channel"] = 1
-        edges = [*tables, *(part.renumbered(node_of) for part in fragments)]
         channel_place = node_places(prepared)
 
         def place(node: int) -> Place:
@@ -93,7 +87,20 @@ class FragmentGrammar:
             label = label_name(first, last, channel.labels)
             return Place(label, range(start, end), channel_place(covering).node)
 
-        return Forest.of(np.bincount(sentences[owners]), edges, place)
+        def assemble(wanted: Array) -> Forest:
+            """With the channel model's edges at the wanted channel nodes."""
+            tables = channel.edges(
+                batch, prepared, LAYOUT, before=before, after=after, wanted=wanted
+            )
+            for standing_in in (tables.translate, tables.reorder):
+                LAYOUT.by_name(standing_in.rules.features)["channel"] = 1
+            edges = [*tables, *(part.renumbered(node_of) for part in fragments)]
+            return Forest.of(np.bincount(sentences[owners]), edges, place)
+
+        covered = pick(_covered(fragments, shared, len(table)), span_of, False)
+        needed = ~covered | (lengths[:count] == 1)
+        forest = assemble(needed)
+        return forest._replace(with_fallbacks=lambda nodes: assemble(needed | nodes[after]))
 
 
 def _covered(fragments: list[Edges], certain: Array, count: int) -> Array:

@@ -7,6 +7,7 @@ from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.formats.sentence import Sentence
 from tree2str.preorder.methods import Preordering
 from tree2str.search.derivation import Step
+from tree2str.search.faults import Judge
 from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.building import flat_tree
@@ -15,6 +16,7 @@ from tree2str.syntax.tree import TEXT
 from tree2str.syntax.zones import Zones
 from tree2str.systems.common import LANGUAGE_MODELS, language_models, leaves_of
 from tree2str.systems.phrase.constraints import Constraints
+from tree2str.systems.phrase.faults import least_faulty_options
 from tree2str.systems.phrase.grammar import PhraseGrammar, side_by_side
 from tree2str.systems.phrase.stacks import stack_decode
 from tree2str.systems.rules.system import rule_table
@@ -44,6 +46,11 @@ class PhraseSearcher(Searcher):
         tree = flat_tree(sentence.tree.words) if self._ignores_tags else sentence.tree
         forest, options = self._grammar.options(tree, own_words, lattice, zones)
         return forest._replace(guide=(options, zones))
+
+    def least_faulty(self, forest: Forest, judge: Judge) -> Forest:
+        options, zones = forest.guide
+        options = least_faulty_options(options, judge(forest), keep_words=bool(zones))
+        return forest._replace(graph=options.forest, guide=(options, zones))
 
     def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
         options, zones = forest.guide

@@ -1,0 +1,93 @@
+"""A step from forest to forest that keeps only the derivations with the fewest faults.
+
+A fault is something that no weight should be able to buy, such as a number that the source does
+not have. Faulty rules go wherever there is a way round them. Where there is none the least faulty
+stay, so every sentence keeps a translation.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array, offsets, ranges
+from tree2str.runtime.jit import kernel, step
+from tree2str.search.hypergraph import Forest, Hypergraph
+
+#: Counts the faults of each rule of a forest: [rule] whole numbers, none negative.
+Judge: TypeAlias = Callable[[Forest], Array]
+
+#: The faults of a node that nothing builds.
+UNBUILT = 1 << 40
+
+
+def least_faulty(forest: Forest, judge: Judge) -> Forest:
+    """For a forest that is searched bottom-up. Nodes and rules keep their numbers."""
+    faults = judge(forest)
+    if not faults.any():
+        return forest
+    least, kept = fewest_faults(forest.graph, faults)
+    goals = forest.graph.goals
+    if forest.with_fallbacks and least[goals].any():
+        in_faulty_sentence = np.repeat(least[goals] > 0, np.diff(goals, prepend=-1))
+        forest = forest.with_fallbacks(in_faulty_sentence & (least > 0))
+        least, kept = fewest_faults(forest.graph, judge(forest))
+    return forest._replace(graph=with_rules(forest.graph, kept)[0])
+
+
+def fewest_faults(graph: Hypergraph, faults: Array) -> tuple[Array, Array]:
+    """[node] the fewest faults of any derivation, and [rule] whether one of those starts by it."""
+    least, kept = np.empty(len(graph.node_starts) - 1, np.int64), np.zeros(len(faults), bool)
+    _fewest_faults(graph, faults.astype(np.int64, copy=False), least, kept)
+    return least, kept
+
+
+def with_rules(graph: Hypergraph, kept: Array) -> tuple[Hypergraph, Array]:
+    """The forest with only the kept rules, and the old bundle that each new one comes from.
+
+    Each run of a bundle's kept rules becomes a bundle, so that no rule is moved or renumbered.
+    """
+    sizes = graph.bundles["size"]
+    rules = ranges(graph.bundles["first_rule"], sizes)
+    owners = np.repeat(np.arange(len(sizes)), sizes)[kept[rules]]
+    rules = rules[kept[rules]]
+    new_run = (np.diff(owners, prepend=-1) != 0) | (np.diff(rules, prepend=-1) != 1)
+    firsts = np.flatnonzero(new_run)
+    parents = owners[firsts]
+    bundles = graph.bundles.take(parents)
+    bundles["first_rule"], bundles["size"] = rules[firsts], np.diff(firsts, append=len(rules))
+    thinned = graph._replace(
+        node_starts=offsets(np.bincount(parents, minlength=len(sizes)))[graph.node_starts],
+        bundles=bundles,
+        edge_features=graph.edge_features[parents],
+    )
+    return thinned, parents
+
+
+@kernel
+def _fewest_faults(graph: Hypergraph, faults: Array, least: Array, kept: Array) -> None:
+    """The inside pass of the (min, +) semiring:
+
+    least[node] = min over its edges of faults[rule] + the sum of least[tail]
+
+    A rule is kept if its edge reaches that minimum.
+    """
+    for node in range(len(least)):
+        least[node] = UNBUILT
+        for bundle in range(graph.node_starts[node], graph.node_starts[node + 1]):
+            below, first = _in_tails(graph, bundle, least), graph.bundles[bundle].first_rule
+            for rule in range(first, first + graph.bundles[bundle].size):
+                least[node] = min(least[node], below + faults[rule])
+        for bundle in range(graph.node_starts[node], graph.node_starts[node + 1]):
+            below, first = _in_tails(graph, bundle, least), graph.bundles[bundle].first_rule
+            for rule in range(first, first + graph.bundles[bundle].size):
+                kept[rule] = below + faults[rule] == least[node]
+
+
+@step
+def _in_tails(graph: Hypergraph, bundle: int, least: Array) -> int:
+    """The fewest faults that a bundle's tails have between them."""
+    first, total = graph.bundles[bundle].first_tail, 0
+    for tail in range(first, first + graph.bundles[bundle].arity):
+        total += least[graph.tails[tail]]
+    return total
