@@ -22,6 +22,7 @@ from tree2str.decoding.glossaries import Glossaries
 from tree2str.decoding.options import SearchOptions, given_options
 from tree2str.decoding.reranking import BUILT_IN, Feature
 from tree2str.decoding.translation import Translation
+from tree2str.decoding.writing import running_text, written
 from tree2str.display.table import Table
 from tree2str.formats.lines import FilePath
 from tree2str.formats.links import Links
@@ -39,11 +40,8 @@ from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import TEXT
 from tree2str.systems import registry
 from tree2str.systems.opening import open_model
-from tree2str.text.tokenizers import NONE, Tokenizer
 from tree2str.training.tuning import tune_weights
 from tree2str.tuning.tuner import TuningSettings
-
-_PLAIN = Tokenizer("und")
 
 
 class Model:
@@ -154,8 +152,7 @@ class Model:
 
     def detokenize(self, translation: Translation) -> str:
         """A translation as running text, by the model's tokeniser or else the plain Moses rules."""
-        tokenizer = self.intake.tokenizer
-        return (_PLAIN if tokenizer.language == NONE else tokenizer).join(translation.words)
+        return running_text(written(translation, self.intake))
 
     def align(
         self,
