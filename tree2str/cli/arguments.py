@@ -181,6 +181,8 @@ def _decode(add: Any) -> None:
     add("--trace", metavar="FILE", default=None, help="explain each translation, node by node")
     add("--glossary", metavar="FILE", help="terms and the translations that they must get")
     add("--detokenize", action="store_true", default=False, help="write running text")
+    json = "json adds each translation's confidence and warnings"
+    add("--format", choices=("text", "json"), default="text", help=json)
     _search(add)
     _shared(add, "jobs", "cluster", "output")
 

@@ -24,7 +24,7 @@ from tree2str.formats.trees import read_trees
 from tree2str.report.page import write_report
 from tree2str.report.summary import score_lines, summary_rows
 from tree2str.report.tables import columns, render
-from tree2str.report.translations import nbest_line, trace_lines
+from tree2str.report.translations import WarningTally, json_line, nbest_line, trace_lines
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.resources import shipped
 from tree2str.store.folder import check_destination
@@ -113,20 +113,28 @@ def decode(
     features: list[str],
     trace: str | None,
     detokenize: bool,
+    format: str,
     output: str | None,
     **options: Any,
 ) -> int:
     status, loaded = 0, _load(model, features)
     spell = loaded.detokenize if detokenize else str
-    lists = loaded.decode(**options)
+    lists, tally = loaded.decode(**options), WarningTally()
     with _outputs(output, trace) as (write, explain):
         for number, translations in enumerate(lists):
             best = translations[0]
             status |= _complain(best.problem)
-            listed = (nbest_line(number, spell(entry), entry) for entry in translations)
-            write(listed if "nbest" in options else [spell(best)])
+            tally.add(best)
+            if format == "json":
+                write([json_line(translations, spell, listed="nbest" in options)])
+            elif "nbest" in options:
+                write(nbest_line(number, spell(entry), entry) for entry in translations)
+            else:
+                write([spell(best)])
             if explain:
                 explain(trace_lines(number, best))
+    if format == "text":
+        log.info("%s", tally)
     return status
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from tree2str.corpus.intake import Intake
 from tree2str.decoding.admission import Admission, TreeCheck
+from tree2str.decoding.confidence import DEFAULT_COEFFICIENTS
 from tree2str.decoding.engine import Engine
 from tree2str.decoding.options import Request, search_settings, weights_of
 from tree2str.decoding.translation import Translation
@@ -20,7 +21,6 @@ from tree2str.runtime.errors import InputError
 from tree2str.runtime.workers import Workers
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import CONSTITUENCY
-from tree2str.tuning.candidates import Candidates
 
 #: Sentences go to a cluster this many words at a time.
 REMOTE_WORDS = 400
@@ -52,6 +52,7 @@ class Decoder:
             glossary=options.get("glossary"),
             reranking=weights_of(stored, reranking) if reranking else None,
             mbr="mbr" in options,
+            confidence=stored.manifest.confidence or DEFAULT_COEFFICIENTS,
         )
         self.admit = Admission(check, stored.heads, options)
         self._markup = "markup" in options
@@ -102,10 +103,10 @@ class Decoder:
 
         return lists()
 
-    def candidates(
+    def run(
         self, method: _Method, sentences: Iterable[Sentence], request: Request
-    ) -> Iterator[Candidates]:
-        """For tuning: `Engine.candidates` or `Engine.rescored` of sentences already admitted."""
+    ) -> Iterator[Any]:
+        """For tuning: one of the engine's methods on the workers, for admitted sentences."""
         return (found for _, found in self._map(method, sentences, request, batches))
 
     @property

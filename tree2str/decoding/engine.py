@@ -1,6 +1,6 @@
 """Decoding itself: sentences become a forest, then a chart, then lists that are reranked."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -11,13 +11,17 @@ from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.options import Request
 from tree2str.decoding.reranking import Feature, Reranker, list_size
+from tree2str.decoding.review import Decoded, Review, Reviewer
 from tree2str.decoding.terms import Merged, merge_terms
 from tree2str.decoding.translation import Translation
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array, reuse_memory
 from tree2str.search.derivation import Derivations, Step
+from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.search.kbest import KBest, k_best
+from tree2str.search.usage import Usage, usage_of
 from tree2str.store.stored import StoredModel
+from tree2str.systems.common import channel_tables
 from tree2str.systems.system import System
 from tree2str.tuning import mbr
 from tree2str.tuning.candidates import Candidates, Texts
@@ -32,6 +36,7 @@ class _List(NamedTuple):
     source: Merged
     words: SentenceWords
     derivations: Derivations
+    usage: Callable[[Array], Usage]  # of an entry's edges
     best: KBest
     added: Array  # [entry, feature] the reranker's
     scores: Array  # [entry] with those
@@ -52,6 +57,7 @@ class Engine:
         self.searcher, self.reranker = system.searcher(stored), Reranker(stored, self._functions)
         self.features = (*self.searcher.features, *self.reranker.features)
         self._fidelity = Fidelity(stored)
+        self._reviewer = Reviewer(channel_tables(stored), stored.vocabularies)
         reuse_memory()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,16 +75,13 @@ class Engine:
         forest = self.searcher.least_faulty(forest, self._fidelity.judge(searched, words))
         chart = self.searcher.chart(forest, search)
         lists = k_best(chart, search.weights, self._list_size(sentences, request))
-        derivations = partial(Derivations, forest, chart, self.searcher.features)
-        return [
-            self._rerank(source, own, derivations(own.spell), best, request)
-            for source, own, best in zip(sources, words, lists, strict=True)
-        ]
+        found = self._read_off(sources, words, forest, chart, lists)
+        return [self._rerank(own, request) for own in found]
 
     def translations(
         self, sentences: Sequence[Sentence], request: Request
     ) -> list[list[Translation]]:
-        """The best few of each, with no way yet to their steps: see `with_steps`."""
+        """The best few of each. Only the first has its review, and none its steps yet."""
         worded = [sentence for sentence in sentences if sentence.tree]
         lists = iter(self.decode(worded, request) if worded else ())
         results = []
@@ -86,7 +89,9 @@ class Engine:
             if sentence.tree:
                 found = next(lists)
                 ranks = found.ranking[: request.nbest].tolist()
-                results.append([self._translation(found, rank) for rank in ranks])
+                first, *others = (self._translation(found, rank) for rank in ranks)
+                review = self._review(found, first.rank, request)
+                results.append([replace(first, _find_review=partial(Review, *review)), *others])
             else:
                 problem = sentence.message if sentence.problem else ""
                 features = dict.fromkeys(self.features, 0.0)
@@ -96,12 +101,13 @@ class Engine:
     def with_steps(
         self, sentence: Sentence, request: Request, entries: list[Translation]
     ) -> list[Translation]:
-        """Their steps search again when asked for, so that no translation keeps its chart alive."""
+        """What the entries lack is found by searching again, so that none keeps its chart alive."""
         if not sentence.tree:
             return entries
         same_list = Request(request.search, self._list_size([sentence], request), request.glossary)
         again = cache(lambda: self.decode([sentence], same_list)[0])
-        return [self._with_steps(entry, again) for entry in entries]
+        first, *others = (self._with_steps(entry, again) for entry in entries)
+        return [first, *(self._with_review(entry, again, request) for entry in others)]
 
     def candidates(self, sentences: Sequence[Sentence], request: Request) -> list[Candidates]:
         """For tuning the search: its own lists, with its own features."""
@@ -135,20 +141,33 @@ class Engine:
             size = max(size, list_size(length or 1))
         return size
 
-    def _rerank(
+    def _read_off(
         self,
-        source: Merged,
-        words: SentenceWords,
-        derivations: Derivations,
-        best: KBest,
-        request: Request,
-    ) -> _List:
-        entries = np.arange(len(best.scores))
-        added = np.zeros((len(entries), 0))
-        found = _List(source, words, derivations, best, added, best.scores, entries)
-        weights, scores = request.search.weights, best.scores
+        sources: Sequence[Merged],
+        words: Sequence[SentenceWords],
+        forest: Forest,
+        chart: Hypergraph,
+        lists: Sequence[KBest],
+    ) -> Iterator[_List]:
+        """Each sentence's list in the search's own order, with the ways into its derivations."""
+        first_token = 0
+        for source, own, best in zip(sources, words, lists, strict=True):
+            yield _List(
+                source=source,
+                words=own,
+                derivations=Derivations(forest, chart, self.searcher.features, own.spell),
+                usage=partial(usage_of, chart, forest.own_words, first_token=first_token),
+                best=best,
+                added=np.zeros((len(best.scores), 0)),
+                scores=best.scores,
+                ranking=np.arange(len(best.scores)),
+            )
+            first_token += len(source.sentence.tree.words)
+
+    def _rerank(self, found: _List, request: Request) -> _List:
+        best, added, scores, weights = found.best, found.added, found.scores, request.search.weights
         if request.reranking is not None:
-            added = self._reranking_features(found)
+            added = self._reranking_features(found, request)
             scores = scores + (added * request.reranking).sum(axis=1)
             weights = np.append(weights, request.reranking)
         ranking = (-scores).argsort(kind="stable")
@@ -157,9 +176,13 @@ class Engine:
             ranking = np.append(ranking[chosen], np.delete(ranking, chosen))
         return found._replace(added=added, scores=scores, ranking=ranking)
 
-    def _reranking_features(self, found: _List) -> Array:
+    def _reranking_features(self, found: _List, request: Request) -> Array:
         entries = [
-            self._with_steps(self._translation(found, rank), lambda: found)
+            self._with_review(
+                self._with_steps(self._translation(found, rank), lambda: found),
+                lambda: found,
+                request,
+            )
             for rank in found.ranking.tolist()
         ]
         source = found.source.tree.words
@@ -187,3 +210,21 @@ class Engine:
             return found.source.restore(self.searcher.arrange(chain))
 
         return replace(entry, _find_steps=steps)
+
+    def _with_review(
+        self, entry: Translation, decoded: Callable[[], _List], request: Request
+    ) -> Translation:
+        return replace(entry, _find_review=lambda: self._review(decoded(), entry.rank, request))
+
+    def _review(self, found: _List, rank: int, request: Request) -> Review:
+        word_ids = found.best.words.row(rank)
+        decoded = Decoded(
+            source=found.source.sentence.tree.words,
+            words=list(map(found.words.spell, word_ids.tolist())),
+            word_ids=word_ids,
+            usage=found.usage(found.best.edges.row(rank)),
+            features=dict(
+                zip(self.searcher.features, found.best.features[rank].tolist(), strict=True)
+            ),
+        )
+        return found.source.restore_review(self._reviewer.review(decoded, request.confidence))

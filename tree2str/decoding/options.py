@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
+from tree2str.decoding.confidence import DEFAULT_COEFFICIENTS
 from tree2str.formats.lines import FilePath
 from tree2str.lexicon.glossary import Glossary, Terms
 from tree2str.neural.scorers import NAMES as NEURAL
@@ -49,6 +50,7 @@ class Request(NamedTuple):
     glossary: Glossary | None = None
     reranking: Array | None = None  # the reranker's weights, if it is to run
     mbr: bool = False
+    confidence: Mapping[str, float] = DEFAULT_COEFFICIENTS
 
     def listing(self, nbest: int) -> "Request":
         require_range("nbest", nbest, 1, MAX_NBEST)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from tree2str.decoding.review import Review
 from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.glossary import Glossary
 from tree2str.search.derivation import Step
@@ -43,6 +44,18 @@ class Merged(NamedTuple):
             )
             for step in steps
         ]
+
+    def restore_review(self, review: Review) -> Review:
+        """The review with the positions of the user's words."""
+        if (starts := self.starts) is None:
+            return review
+        warnings = [
+            warning
+            if warning.position is None
+            else warning._replace(position=starts[warning.position])
+            for warning in review.warnings
+        ]
+        return review._replace(warnings=tuple(warnings))
 
 
 def merge_terms(sentence: Sentence, glossary: Glossary | None, heads: HeadRules) -> Merged:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
+from tree2str.decoding.review import Review, WordWarning
 from tree2str.display.drawing import Drawing, draw_alignment, draw_tree
 from tree2str.display.markup import escape
 from tree2str.display.stages import STAGES, stage_tree
@@ -26,6 +27,7 @@ class Translation:
     rank: int = 0  # its place in the search's own list, from 0
     reranked_by: tuple[str, ...] = ()  # the features that the reranker added
     _find_steps: Callable[[], list[Step]] = field(default=list, repr=False, compare=False)
+    _find_review: Callable[[], Review] = field(default=Review, repr=False, compare=False)
 
     @property
     def text(self) -> str:
@@ -35,8 +37,25 @@ class Translation:
         return self.text
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy holds its steps, since it cannot take along the model that would find them."""
-        return self.__dict__ | {"steps": self.steps, "_find_steps": partial(list, self.steps)}
+        """A copy holds its steps and review, since the model that finds them stays behind."""
+        return self.__dict__ | {
+            "_find_steps": partial(list, self.steps),
+            "_find_review": partial(Review, *self.review),
+        }
+
+    @cached_property
+    def review(self) -> Review:
+        return self._find_review()
+
+    @property
+    def warnings(self) -> tuple[WordWarning, ...]:
+        """The words that were guessed, copied or dropped, and the numbers that changed."""
+        return self.review.warnings
+
+    @property
+    def confidence(self) -> float:
+        """The chrF, from 0 to 1, that translations like this one scored on dev."""
+        return self.review.confidence
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -19,6 +19,7 @@ from tree2str.formats.output import output
 from tree2str.formats.overwriting import check_outputs
 from tree2str.formats.trees import TreeSource
 from tree2str.report.summary import summary_rows
+from tree2str.report.translations import described
 from tree2str.runtime.errors import InputError
 
 MAX_SENTENCES = 500
@@ -138,7 +139,12 @@ def _sentences(model: Model, lists: Sequence[list[Translation]]) -> Iterator[str
         source = best.problem or " ".join(best.source.words) or "(empty)"
         yield "<details open><summary>" if number == 0 else "<details><summary>"
         yield f'<span class="source">{escape(source)}</span>'
-        yield f'<span class="target" dir="auto">{escape(best.text)}</span></summary>'
+        yield f'<span class="target" dir="auto">{escape(best.text)}</span>'
+        if best.source:
+            notes = [f"confidence {best.confidence:.2f}", *map(described, best.warnings)]
+            style = "review warned" if best.warnings else "review"
+            yield f'<span class="{style}">{escape("; ".join(notes))}</span>'
+        yield "</summary>"
         if best.source:
             yield _figures((title, best.drawing(stage).svg) for stage, title in _STAGES.items())
             yield f'<div class="candidates">{_candidates(model, found)}</div>'

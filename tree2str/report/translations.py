@@ -1,11 +1,17 @@
 """Translations as Moses n-best lines, and their derivations as a trace."""
 
-from collections.abc import Iterator
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
+from tree2str.decoding.review import COPIED, DROPPED, GUESSED, NUMBER, WordWarning
 from tree2str.decoding.translation import Translation
 from tree2str.lexicon.guesser import WAYS
 from tree2str.search.derivation import Step
 from tree2str.systems.rules.table import shown, variable
+
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def nbest_line(number: int, text: str, translation: Translation) -> str:
@@ -15,12 +21,65 @@ def nbest_line(number: int, text: str, translation: Translation) -> str:
     return f"{number} ||| {text} ||| {features} ||| {translation.score:.8g}"
 
 
+def json_line(
+    entries: Sequence[Translation], spell: Callable[[Translation], str], listed: bool
+) -> str:
+    """One sentence's result. If `listed`, all its entries follow under "nbest"."""
+
+    def fields(entry: Translation) -> dict[str, Any]:
+        return {
+            "text": spell(entry),
+            "confidence": round(entry.confidence, 3),
+            "warnings": [warning._asdict() for warning in entry.warnings],
+            "score": entry.score,
+        }
+
+    line = fields(entries[0]) | {"problem": entries[0].problem}
+    if listed:
+        line["nbest"] = list(map(fields, entries))
+    # JSON may hold these three as they are, but many readers would end the line at them.
+    return json.dumps(line, ensure_ascii=False).translate(_LINE_BREAKS)
+
+
+def described(warning: WordWarning) -> str:
+    if warning.kind != NUMBER:
+        return f"{shown(warning.word)} was {warning.kind}"
+    if warning.position is None:
+        return f"the number {shown(warning.word)} is not in the source"
+    return f"the number {shown(warning.word)} is not in the translation"
+
+
+class WarningTally:
+    """Counts the warnings of a run, for one line at its end."""
+
+    def __init__(self) -> None:
+        self._kinds: Counter[str] = Counter()
+        self._sentences = self._warned = 0
+
+    def add(self, translation: Translation) -> None:
+        self._sentences += 1
+        self._warned += bool(translation.warnings)
+        self._kinds.update(warning.kind for warning in translation.warnings)
+
+    def __str__(self) -> str:
+        kinds = self._kinds
+        line = (
+            f"{self._warned} of {self._sentences} sentence(s) have warnings: "
+            f"{kinds[GUESSED]} word(s) guessed, {kinds[COPIED]} copied, {kinds[DROPPED]} dropped, "
+            f"{kinds[NUMBER]} number(s) changed."
+        )
+        return f"{line} --format json names them." if self._warned else line
+
+
 def trace_lines(number: int, translation: Translation) -> Iterator[str]:
     """A line for each step, indented by its depth, in the order of the translation."""
     # Of a lattice's words, only those on the path taken.
     taken = translation.steps[0].place.positions if translation.steps else ()
     yield f"sentence {number}: {' '.join(translation.source.words[at] for at in taken)}"
     yield f"translation: {translation.text}"
+    if translation.source:
+        yield f"confidence: {translation.confidence:.2f}"
+    yield from (f"warning: {described(warning)}" for warning in translation.warnings)
     if translation.reranked_by:
         values = (f"{name}={translation.features[name]:.4g}" for name in translation.reranked_by)
         yield f"reranked from place {translation.rank + 1}: {' '.join(values)}"

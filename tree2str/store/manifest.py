@@ -51,6 +51,8 @@ class Manifest:
     source_tokenizer: str | None = None
     reranking: list[str] = field(default_factory=list)  # the features added after the search
     tuning: TuningRecord | None = None
+    #: The coefficients of a translation's confidence, once tuning has fitted them.
+    confidence: dict[str, float] = field(default_factory=dict)
     edited: list[str] = field(default_factory=list)  # the tables that the user has changed
     #: Of the tree2str that trained it, and of the parser's model. Formats 1 and 2 did not say.
     versions: dict[str, str] = field(default_factory=dict)
@@ -71,6 +73,8 @@ class Manifest:
             entries["parser"] = self.parser._asdict()
         if not self.tuning:
             del entries["tuning"]
+        if not self.confidence:
+            del entries["confidence"]
         if not self.edited:
             del entries["edited"]
         if not self.training.neural:

@@ -1,4 +1,4 @@
-"""Fitting a model's weights to a dev set."""
+"""Fitting a model's weights and its confidence to a dev set."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,15 @@ from dataclasses import asdict
 import numpy as np
 
 from tree2str.corpus.dev import DevSet
+from tree2str.decoding.confidence import fit_confidence
 from tree2str.decoding.decoder import Decoder
 from tree2str.decoding.engine import Engine
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array
 from tree2str.store.manifest import TuningRecord
 from tree2str.store.stored import StoredModel
-from tree2str.tuning.candidates import Candidates
-from tree2str.tuning.metrics import References
+from tree2str.tuning.candidates import Candidates, Texts
+from tree2str.tuning.metrics import METRICS, References
 from tree2str.tuning.tuner import Tuned, TuningSettings, tune, tune_reranker
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ def tune_weights(
 
     def decode(weights: Array, count: int) -> Iterator[Candidates]:
         request = decoder.request.weighted(weights).listing(count)._replace(mbr=False)
-        return decoder.candidates(Engine.candidates, sentences, request)
+        return decoder.run(Engine.candidates, sentences, request)
 
     weights, scores = tune(decode, dev.references, given, settings)
     score = max(scores)
@@ -47,6 +48,7 @@ def tune_weights(
         scores = [*scores, score]
     tuned = stored.with_manifest(
         weights=dict(zip(decoder.engine.features, weights.tolist(), strict=True)),
+        confidence=_fitted_confidence(decoder, weights, sentences, dev.references),
         tuning=TuningRecord(**asdict(settings), scores=scores),
     )
     return tuned, score
@@ -62,6 +64,25 @@ def _with_reranker(
     """These weights of the search, followed by the reranker's best for the lists that they give."""
     request = decoder.request.weighted(search)
     assert request.reranking is not None
-    lists = list(decoder.candidates(Engine.rescored, sentences, request))
+    lists = list(decoder.run(Engine.rescored, sentences, request))
     reranking, scores = tune_reranker(lists, references, request.reranking, settings)
     return Tuned(np.append(search, reranking), scores)
+
+
+def _fitted_confidence(
+    decoder: Decoder,
+    weights: Array,
+    sentences: Sequence[Sentence],
+    references: Sequence[References],
+) -> dict[str, float]:
+    """From the chrF of each dev sentence's translation with these weights."""
+    size, chrf = len(decoder.engine.searcher.features), METRICS["chrf"]
+    request = decoder.request.weighted(weights[:size])
+    if request.reranking is not None:
+        request = request._replace(reranking=weights[size:])
+    clues, scores = [], []
+    lists = decoder.run(Engine.translations, sentences, request)
+    for (best,), wanted in zip(lists, references, strict=True):
+        clues.append(best.review.clues)
+        scores.append(float(chrf.score(chrf.statistics(Texts.of([best.words]), wanted))[0]) / 100)
+    return fit_confidence(clues, scores)

@@ -1,0 +1,113 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import tree2str
+from tree2str.cli.main import main
+from tree2str.decoding.confidence import CONSTANT, confidence_of, fit_confidence
+from tree2str.decoding.review import Decoded, Reviewer
+from tree2str.search.hypergraph import ORIGIN
+from tree2str.search.usage import Usage
+from tree2str.systems.common import channel_tables
+
+TREE = "(S (NP (DT the) (NN king)) (VP (VBZ buys) (NP (DT the) (NN {}))) (. .))"
+BOOK, STRANGE = TREE.format("book"), TREE.format("Zorblax")
+
+
+def test_a_known_sentence_has_no_warning_though_its_articles_are_dropped(model):
+    assert model.translate(BOOK).warnings == ()
+
+
+def test_an_unknown_word_is_named_and_lowers_the_confidence(model):
+    strange = model.translate(STRANGE)
+    assert strange.warnings == (("copied", "Zorblax", 4),)
+    assert 0 < strange.confidence < model.translate(BOOK).confidence <= 1
+
+
+@pytest.mark.parametrize("word", ["42", "a@b.org", "%"])
+def test_what_is_meant_to_be_copied_brings_no_warning(model, word):
+    assert model.translate(TREE.format(word)).warnings == ()
+
+
+def test_positions_are_the_users_own_after_a_term_and_within_a_batch(model):
+    lists = model.decode([BOOK, STRANGE], glossary={"the king": "वह 7"})
+    assert [best.warnings for (best,) in lists] == [(), (("copied", "Zorblax", 4),)]
+
+
+def test_each_entry_of_a_list_has_its_own_review_which_a_copy_keeps(model):
+    entries = model.nbest(STRANGE, 4)
+    assert len({entry.confidence for entry in entries}) > 1
+    for entry in entries:
+        assert ("copied", "Zorblax", 4) in entry.warnings
+        assert pickle.loads(pickle.dumps(entry)).review == entry.review
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "links", "expected"),
+    [
+        ("the king sleeps", "राजा है", [(1, 0)], [("dropped", "sleeps", 2)]),
+        ("the king sleeps", "राजा सोता", [(1, 0)], []),  # Unlinked, but there all the same.
+        ("king 20", "राजा २०", [(0, 0), (1, 1)], []),
+        ("king 20-year", "राजा", [(0, 0)], [("number", "20-year", 1)]),
+        ("king", "१७४७", [(0, 0)], [("number", "१७४७", None)]),
+        ("5 5", "5", [(0, 0)], [("number", "5", 0), ("number", "5", 1)]),
+    ],
+)
+def test_dropped_words_and_changed_numbers(channel, source, target, links, expected):
+    stored, source, target = channel.stored, source.split(), target.split()
+    ids = stored.vocabularies.target.encode([target]).values
+    positions, places = np.array(links).T
+    origins = np.zeros(len(source), ORIGIN)
+    usage = Usage(np.arange(len(source)), origins, positions, ids[places], np.delete(ids, places))
+    decoded = Decoded(source, target, ids, usage, {"lm": -1.0, "class_lm": -1.0})
+    review = Reviewer(channel_tables(stored), stored.vocabularies).review(decoded, {CONSTANT: 0})
+    assert list(review.warnings) == expected
+
+
+def test_a_guess_from_a_relative_is_named():
+    verbs = ["walk", "talk", "jump", "kick", "lift", "push"]
+    pairs = [(form, verb.upper()) for verb in verbs for form in (verb, f"{verb}ed")] * 4
+    pairs += [("paint", "DRAW")] * 4
+    sources, targets = zip(*pairs, strict=True)
+    model = tree2str.train(sources, [f"x{t[::-1]}" for t in targets], system="phrase")
+    best = model.translate("painted")
+    assert (best.text, best.warnings) == ("xWARD", (("guessed", "painted", 0),))
+
+
+def test_the_fit_finds_a_planted_relation_and_leans_on_the_prior_with_few_sentences():
+    values = np.random.default_rng(0).random((5000, 2))
+    clues = [{"useful": a, "noise": b, "fixed": 1.0} for a, b in values]
+    scores, prior = 0.2 + 0.5 * values[:, 0], {CONSTANT: 0.5, "noise": 0.3}
+    fitted = fit_confidence(clues, scores, prior)
+    assert [confidence_of(own, fitted) for own in clues] == pytest.approx(scores, abs=0.01)
+    assert fit_confidence(clues[:3], scores[:3], prior)["noise"] == pytest.approx(0.3, abs=0.05)
+
+
+def test_tuning_fits_the_confidence_to_dev_and_the_model_keeps_it(channel, demo, tmp_path):
+    trees = tree2str.read_trees(demo / "test.ptb")
+    before = np.mean([best.confidence for (best,) in channel.decode(trees)])
+    channel.tune(trees, ["zzz"] * len(trees), rounds=1)
+    channel.save(tmp_path)
+    after = np.mean([best.confidence for (best,) in tree2str.load(tmp_path).decode(trees)])
+    assert after < 0.05 and before > 0.3
+
+
+def test_the_command_line_gives_json_counts_traces_and_a_report(folders, write, tmp_path, capsys):
+    model, source = str(folders / "fragment"), str(write("in", f"{STRANGE}\n(S (\n{BOOK}\n"))
+    assert main(["decode", model, source, "--format", "json"]) == 1
+    strange, bad, plain = map(json.loads, capsys.readouterr().out.splitlines())
+    assert strange["text"] == "राजा Zorblax ख़रीदता है ।" and strange["problem"] == ""
+    assert strange["warnings"] == [{"kind": "copied", "word": "Zorblax", "position": 4}]
+    assert (bad["text"], bad["confidence"]) == ("", 0) and "in:2" in bad["problem"]
+    assert plain["warnings"] == [] and plain["confidence"] > strange["confidence"]
+
+    main(["decode", model, source, "--trace", "-"])
+    printed = capsys.readouterr()
+    assert "warning: Zorblax was copied" in printed.out
+    assert printed.err.splitlines()[-1].startswith(
+        "1 of 3 sentence(s) have warnings: 0 word(s) guessed, 1 copied, 0 dropped, 0 number(s)"
+    )
+    main(["report", model, source, "-o", str(tmp_path / "page.html")])
+    assert "; Zorblax was copied</span>" in (tmp_path / "page.html").read_text()

@@ -1,0 +1,165 @@
+"""What a reader should check in a translation: its warnings, and how far to trust it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.channel.tables import ChannelTables
+from tree2str.corpus.vocabulary import Vocabularies, fold
+from tree2str.decoding.confidence import Clues, confidence_of
+from tree2str.lexicon.guesser import COPY
+from tree2str.lexicon.literals import is_literal
+from tree2str.lexicon.numbers import numbers_in
+from tree2str.runtime.arrays import Array, find_sorted, pair_keys, pick, split_keys
+from tree2str.search.usage import Usage
+
+GUESSED, COPIED, DROPPED, NUMBER = "guessed", "copied", "dropped", "number"
+
+#: A word that training dropped in more than this share of its uses is not missed.
+OFTEN_DROPPED = 0.3
+#: A word without a link still shows if the output has a translation that is this likely.
+LIKELY_TRANSLATION = 0.05
+#: A number may be written otherwise if training linked the two ways this often.
+WELL_ATTESTED = 2.5
+
+
+class WordWarning(NamedTuple):
+    """A word to check."""
+
+    kind: str  # one of the four above
+    word: str  # as the source has it, or for a number that it lacks, as the translation has it
+    position: int | None  # in the source, from 0
+
+
+class Review(NamedTuple):
+    warnings: tuple[WordWarning, ...] = ()
+    confidence: float = 0.0
+    clues: Clues | None = None  # that the confidence rests on
+
+
+class Decoded(NamedTuple):
+    """One translation, as the search has it."""
+
+    source: Sequence[str]
+    words: Sequence[str]
+    word_ids: Array
+    usage: Usage
+    features: Mapping[str, float]  # the search's own
+
+
+class Reviewer:
+    """Judges a translation by what the word tables know of its words and links."""
+
+    def __init__(self, tables: ChannelTables, vocabularies: Vocabularies) -> None:
+        self._table, self._vocabularies = tables.translate, vocabularies
+        sources, targets = split_keys(self._table.keys)
+        counts, size = self._table.counts, len(self._table.delete_counts)
+        self._source_counts = np.bincount(sources, counts, size) + self._table.delete_counts
+        inserted = tables.insert.word_counts
+        self._target_counts = np.bincount(targets, counts, len(vocabularies.target)).astype(float)
+        self._target_counts[: len(inserted)] += inserted
+        self._peaks = np.zeros(size, self._table.probabilities.dtype)  # each word's largest t
+        np.maximum.at(self._peaks, sources, self._table.probabilities)
+
+    def review(self, decoded: Decoded, coefficients: Mapping[str, float]) -> Review:
+        """`coefficients` are those of the model's confidence."""
+        find = self._vocabularies.source.find
+        ids = np.array([find(fold(word)) for word in decoded.source])
+        usage = decoded.usage
+        linked = np.zeros(len(ids), bool)
+        linked[usage.link_positions] = True
+        unlinked = usage.positions[~linked[usage.positions]]
+        warnings = [
+            *self._guesses(decoded),
+            *self._drops(decoded, ids, unlinked),
+            *self._changed_numbers(decoded, ids),
+        ]
+        warnings.sort(key=lambda w: len(ids) if w.position is None else w.position)
+        clues = self._clues(decoded, ids, unlinked)
+        return Review(tuple(warnings), confidence_of(clues, coefficients), clues)
+
+    def _guesses(self, decoded: Decoded) -> Iterator[WordWarning]:
+        """A number, an address or a punctuation mark is meant to be copied."""
+        usage = decoded.usage
+        for index in np.flatnonzero(usage.origins["kind"] == b"guess").tolist():
+            position = int(usage.positions[index])
+            word = decoded.source[position]
+            if usage.origins["row"][index] != COPY:
+                yield WordWarning(GUESSED, word, position)
+            elif _has_letter(word) and not is_literal(word):
+                yield WordWarning(COPIED, word, position)
+
+    def _drops(self, decoded: Decoded, ids: Array, unlinked: Array) -> Iterator[WordWarning]:
+        """Words that usually have a translation, and have none here."""
+        usual = pick(self._table.delete_probabilities, ids[unlinked]) <= OFTEN_DROPPED
+        for position in unlinked[usual].tolist():
+            word = decoded.source[position]
+            if _has_letter(word) and not numbers_in(word):
+                t = self._table.look_up(pair_keys(ids[position], decoded.word_ids))
+                if not (t >= LIKELY_TRANSLATION).any():
+                    yield WordWarning(DROPPED, word, position)
+
+    def _changed_numbers(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
+        """Numbers in digits that one side has more often than the other, and with no good link."""
+        usage = decoded.usage
+        given = [(at, numbers_in(decoded.source[at])) for at in sorted(usage.positions.tolist())]
+        written = list(map(numbers_in, decoded.words))
+        wanted = Counter(number for _, numbers in given for number in numbers)
+        made = Counter(number for numbers in written for number in numbers)
+        if wanted == made:
+            return
+        lost, added, good = wanted - made, made - wanted, self._good_links(usage, ids)
+        for position, numbers in given:
+            if lost.keys() & numbers and position not in usage.link_positions[good]:
+                yield WordWarning(NUMBER, decoded.source[position], position)
+        for word, word_id, numbers in zip(decoded.words, decoded.word_ids, written, strict=True):
+            if added.keys() & numbers and word_id not in usage.link_words[good]:
+                yield WordWarning(NUMBER, word, None)
+
+    def _good_links(self, usage: Usage, ids: Array) -> Array:
+        """[link] whether it is the user's own term, or well attested, as 2 is for "two"."""
+        rows = find_sorted(self._table.keys, pair_keys(ids[usage.link_positions], usage.link_words))
+        likely = pick(self._table.probabilities, rows) >= LIKELY_TRANSLATION
+        forced = usage.positions[usage.origins["kind"] == b"glossary"]
+        attested = likely & (pick(self._table.counts, rows) >= WELL_ATTESTED)
+        return attested | np.isin(usage.link_positions, forced)
+
+    def _clues(self, decoded: Decoded, ids: Array, unlinked: Array) -> Clues:
+        """Figures that go with a good or a bad translation, mostly as means over its words."""
+        usage, table, features = decoded.usage, self._table, decoded.features
+        sources, targets = max(len(usage.positions), 1), max(len(decoded.words), 1)
+        covered = ids[usage.positions]
+        rows = find_sorted(table.keys, pair_keys(ids[usage.link_positions], usage.link_words))
+        known = np.where(usage.link_words < len(self._target_counts), usage.link_words, -1)
+        seen = pick(table.counts, rows)
+        # Links count by the letters of their target word, as they do in chrF.
+        lengths = dict(zip(decoded.word_ids.tolist(), map(len, decoded.words), strict=True))
+        shares = np.array([lengths[word] for word in usage.link_words.tolist()], float)
+        shares /= max(shares.sum(), 1)
+        guessed = usage.origins["kind"] == b"guess"
+        clues = {
+            "log_length": np.log(sources),
+            "log_length_ratio": np.log(targets / sources),
+            "word_length": sum(map(len, decoded.words)) / targets,
+            "fluency": features["lm"] / (targets + 1),
+            "class_fluency": features["class_lm"] / (targets + 1),
+            "link_probability": shares @ pick(table.probabilities, rows),
+            "link_inverse": shares @ (seen / (pick(self._target_counts, known) + 1)),
+            "link_log_count": shares @ np.log1p(seen),
+            "source_peak": pick(self._peaks, covered).sum() / sources,
+            "source_log_count": np.log1p(pick(self._source_counts, covered)).sum() / sources,
+            "guessed": guessed.sum() / sources,
+            "copied": (usage.origins["row"][guessed] == COPY).sum() / sources,
+            "unchanged": len(set(decoded.source) & set(decoded.words)) / targets,
+            "capitals": sum(word[:1].isupper() for word in decoded.source[1:]) / sources,
+            "inserted": len(usage.inserted) / targets,
+            "dropped": (1 - pick(table.delete_probabilities, ids[unlinked])).sum() / sources,
+        }
+        clues |= {f"{name}_per_word": value / sources for name, value in features.items()}
+        return {name: float(value) for name, value in clues.items()}
+
+
+def _has_letter(word: str) -> bool:
+    return any(map(str.isalpha, word))
