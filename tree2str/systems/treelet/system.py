@@ -74,6 +74,7 @@ class TreeletSystem(RuleSystem):
         evidence = self.evidence(corpus, aligned)
         punctuation = corpus.vocabularies.target.punctuation()
         rules = learn_treelets(arcs, evidence, corpus.shards, punctuation, stash, workers)
+        del evidence  # With one job the order model is learned next, and memory peaks there.
         # A link made only once is often a guess from position, which would blur the table.
         placements = count_placements(arcs, aligned.repeated().target_places())
         return {"rules": rules, "order": order(), "placements": placements}
