@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.extras import require_extra
 from tree2str.syntax.building import from_heads, from_nltk, unescape
+from tree2str.syntax.gaps import fill_gaps, word_classes
 from tree2str.syntax.tree import CONSTITUENCY, DEPENDENCY, MAX_WORDS, Tree
 
 log = logging.getLogger(__name__)
@@ -117,15 +118,17 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split]:
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"the spaCy model {model!r} has no dependency parser")
 
+    classes = word_classes(nlp.lang, nlp.pipe_labels.get("parser", ()))
+
     def tree_of(doc: Any) -> Tree:
+        words = [token.text for token in doc]
+        fine_tags = [token.tag_ or token.pos_ or "_" for token in doc]
         heads = [-1 if token.head.i == token.i else token.head.i for token in doc]
-        return from_heads(
-            [token.text for token in doc],
-            [token.pos_ or token.tag_ or "_" for token in doc],
-            heads,
-            ["root" if head < 0 else token.dep_ for token, head in zip(doc, heads, strict=True)],
-            [token.tag_ or token.pos_ or "_" for token in doc],
-        )
+        relations = ["root" if token.head.i == token.i else token.dep_ for token in doc]
+        if classes:
+            heads, relations = fill_gaps(words, fine_tags, heads, relations, classes)
+        tags = [token.pos_ or token.tag_ or "_" for token in doc]
+        return from_heads(words, tags, heads, relations, fine_tags)
 
     def parse(sentences: list[list[str]]) -> list[Tree]:
         docs = [
