@@ -3,6 +3,7 @@
     what did john say that mary bought ?   ->   JOHN wa MARY ga WHAT o BUY to SAY ka
 
 The target is verb-final and keeps the wh-word in place. Statements are mixed into training.
+A second target is the same, but opens each question with its wh-word: WHAT o JOHN wa MARY ga ...
 """
 
 import random
@@ -21,6 +22,7 @@ class Example(NamedTuple):
     dependencies: tree2str.Tree
     brackets: str
     target: str
+    fronted: str  # in the second target
 
 
 def example(embeddings: int, question: bool, generator: random.Random) -> Example:
@@ -54,9 +56,11 @@ def example(embeddings: int, question: bool, generator: random.Random) -> Exampl
     if question:
         brackets = f"(SBARQ (WHNP (WP {thing})) (SQ (VBD did) {core}) (. ?))"
 
-    target = [f"{name.upper()} {'ga' if clause else 'wa'}" for clause, name in enumerate(subjects)]
-    target += [f"{thing.upper()} o", " to ".join(verb.upper() for verb in reversed(verbs))]
-    return Example(dependencies, brackets, " ".join([*target, "ka" if question else "."]))
+    doers = " ".join(f"{name.upper()} {'ga' if n else 'wa'}" for n, name in enumerate(subjects))
+    deeds = " to ".join(verb.upper() for verb in reversed(verbs))
+    target = f"{doers} {thing.upper()} o {deeds} {'ka' if question else '.'}"
+    fronted = f"{thing.upper()} o {doers} {deeds} ka" if question else target
+    return Example(dependencies, brackets, target, fronted)
 
 
 def corpus(

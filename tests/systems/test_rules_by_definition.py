@@ -28,6 +28,7 @@ from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.treelet import matching as treelet_matching
 from tree2str.systems.treelet.extraction import extract_treelets
 from tree2str.systems.treelet.projection import project
+from tree2str.systems.treelet.questions import Asking
 from tree2str.systems.treelet.shapes import LABEL_BASE, MAX_SIZE, WILDCARD, Family
 
 WORDS, LABELS = Vocabulary("abc"), Vocabulary(["N", "V", "NP", "VP", "X", "root", "obj", "det"])
@@ -293,7 +294,15 @@ def test_every_treelet_that_fits_gives_an_edge(corpus, new, seed):
                 left = [w for w, head in enumerate(heads) if head in own and w not in own]
                 expected.add((3 * root + subtree, frozenset(3 * w + wrapped for w in left), rule))
     gains = np.random.default_rng(seed).normal(size=(len(words),) * 2)
-    edges = treelet_matching.match_treelets(book.table, Family.of(arcs), gains)
+    # Which wildcards are safe is tested with the treelet system. Here all of them are.
+    book.table.shapes["seen"] = 3
+    edges = treelet_matching.match_treelets(
+        book.table,
+        Family.of(arcs),
+        gains,
+        grammatical=np.ones(99, bool),
+        asking=Asking(*np.full((2, len(words)), -1)),
+    )
     templates, links, _, origins = edges.rules
     found = set()
     for head, tails, row in rules_of(edges):

@@ -41,6 +41,7 @@ def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) ->
         if position not in unshown
     ]
     for place, symbol in enumerate(step.template):
+        first_box = len(children)
         sources = [position for position, linked in step.links if linked == place]
         if isinstance(symbol, int):
             children.append(below[symbol])
@@ -52,6 +53,8 @@ def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) ->
         else:  # A source word stands where its first target word will.
             children += [Box(words[p], "source") for p in sources if p in unshown]
             unshown.difference_update(sources)
+        if stage == "reordered" and first_box < len(children):
+            children[first_box].notes += _order_notes(step, place)
     notes = [f"{n}={p:.2g}" for n, p in step.probabilities.items() if n in _SHOWN[stage]]
     inner = step.tails[0] if len(step.tails) == 1 and not step.own_positions else None
     if inner is None or inner.label != step.place.label:
@@ -61,3 +64,18 @@ def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) ->
         box for child in children for box in (child.children if child is below[0] else [child])
     ]
     return Box(step.place.label, notes=below[0].notes + notes, children=spliced)
+
+
+def _order_notes(step: Step, place: int) -> list[str]:
+    """How likely the part at this place is to lie on its side of its head, and of its next sister.
+
+    Those settle the order. The trace has the other sisters too.
+    """
+    notes, sister_noted = [], False
+    for places, words, probability, head in step.orders:
+        if head == 0 and places[1] == place:
+            notes.append(f">{words[0]}={probability:.2g}")
+        elif places[0] == place and (head == 1 or (head is None and not sister_noted)):
+            notes.append(f"<{words[1]}={probability:.2g}")
+            sister_noted |= head is None
+    return notes

@@ -5,6 +5,8 @@ relation lie over those with no word, so an unseen word is ordered as its kind i
 """
 
 import math
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,8 @@ import numpy as np
 from tree2str.order.logistic import Templates, fit_weights, summed_weights
 from tree2str.order.pairs import Arcs, related_pairs
 from tree2str.runtime.arrays import Array
+from tree2str.search.hypergraph import Forest, WordPair
+from tree2str.syntax.tree import Tree
 
 #: `first` and `last` are a word's outermost dependents.
 _COLUMNS = ("word", "tag", "fine", "relation", "first", "last", "size")
@@ -57,17 +61,42 @@ class OrderModel(NamedTuple):
         """For each of `related_pairs`, the log odds that its later word comes first."""
         return summed_weights(self.weights, _TEMPLATES, _attributes(arcs), pairs)
 
-    def gains(self, arcs: Arcs) -> Array:
+    def gains(self, arcs: Arcs, order: Array | None = None) -> Array:
         """[word, other] log(2 p(word precedes other)); 0 for unrelated words.
 
+        With an `order`, the words are judged as if they stood in that one.
         They are rounded so that sums of them are exact, whatever other sentences `arcs` holds.
         """
-        pairs = related_pairs(arcs)
-        odds = self.swap_odds(arcs, pairs)
+        shown = arcs if order is None else arcs.reordered(order)
+        pairs = related_pairs(shown)
+        odds = self.swap_odds(shown, pairs)
+        if order is not None:
+            pairs = order[pairs]
         gains = np.zeros((len(arcs.words),) * 2)
         both = np.round((math.log(2) - np.logaddexp(0, [odds, -odds])) / _GRAIN) * _GRAIN
         gains[pairs[:, 0], pairs[:, 1]], gains[pairs[:, 1], pairs[:, 0]] = both
         return gains
+
+
+def with_word_pairs(forest: Forest, trees: Sequence[Tree], arcs: Arcs, gains: Array) -> Forest:
+    """The forest of these trees, whose derivations will show the order model's probabilities."""
+    pairs_of = cache(lambda sentence: _word_pairs(arcs, gains, sentence, trees[sentence].words))
+    goals = forest.graph.goals
+    return forest._replace(word_pairs=lambda node: pairs_of(int(goals.searchsorted(node))))
+
+
+def _word_pairs(arcs: Arcs, gains: Array, sentence: int, words: Sequence[str]) -> list[WordPair]:
+    """What the gains say of one sentence, whose words are these, for people to read."""
+    base = arcs.starts[sentence]
+    found = []
+    for one, other, head in related_pairs(arcs.between(sentence, sentence + 1)).tolist():
+        if one == head:
+            one, other = other, one
+        before, after = gains[base + one, base + other], gains[base + other, base + one]
+        if before or after:  # Sisters far apart are not judged.
+            spelt, both = (words[one], words[other]), (math.exp(before) / 2, math.exp(after) / 2)
+            found.append(WordPair((one, other), spelt, both, sisters=other != head))
+    return found
 
 
 def learn_order(arcs: Arcs, places: Array, seed: int) -> OrderModel:

@@ -39,6 +39,11 @@ class Arcs(NamedTuple):
         tags, fine_tags, relations = (labels[column] for column in self[2:-1])
         return Arcs(self.starts, words[self.words], tags, fine_tags, relations, self.heads)
 
+    def reordered(self, order: Array) -> "Arcs":
+        """With word order[n] as the n-th. Each word must stay in its own sentence."""
+        heads = np.where(self.heads >= 0, np.argsort(order)[self.heads], -1)
+        return Arcs._make([self.starts, *(column[order] for column in self[1:-1]), heads[order]])
+
     def between(self, first: int, end: int) -> "Arcs":
         """The sentences from `first` up to `end`."""
         base, words = self.starts[first], slice(self.starts[first], self.starts[end])

@@ -8,7 +8,7 @@ from typing import Any
 from tree2str.decoding.review import COPIED, DROPPED, GUESSED, NUMBER, WordWarning
 from tree2str.decoding.translation import Translation
 from tree2str.lexicon.guesser import WAYS
-from tree2str.search.derivation import Step
+from tree2str.search.derivation import OrderDecision, Step
 from tree2str.systems.rules.table import shown, variable
 
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -86,8 +86,15 @@ def trace_lines(number: int, translation: Translation) -> Iterator[str]:
     for step in translation.steps:
         chances = " ".join(f"{name}={value:.3g}" for name, value in step.probabilities.items())
         line = f"{step.place.label}  {action(step, translation.source.words)}  {chances}"
+        if step.orders:
+            line = f"{line.rstrip(' ')}  order: {' '.join(map(_decision, step.orders))}"
         yield "  " * min(step.depth, 60) + line.rstrip(" ")
     yield ""
+
+
+def _decision(decision: OrderDecision) -> str:
+    first, second = map(shown, decision.words)
+    return f"{first}<{second}={decision.probability:.2g}"
 
 
 def action(step: Step, words: tuple[str, ...]) -> str:

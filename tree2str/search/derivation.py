@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.runtime.arrays import Array, Ragged
-from tree2str.search.hypergraph import Forest, Hypergraph, Place
+from tree2str.search.hypergraph import Forest, Hypergraph, Place, WordPair
 
 #: The features that are logs of a table's probability, and the table's usual letter.
 LETTERS = {
@@ -19,6 +20,15 @@ LETTERS = {
     "rule": "p",
     "wildcard": "w",
 }
+
+
+class OrderDecision(NamedTuple):
+    """A step put one source word's translation before that of a related word."""
+
+    places: tuple[int, int]  # in the step's template, rising
+    words: tuple[str, str]
+    probability: float  # of this order, by the order model
+    head: int | None  # which of the two is the other's head, 0 or 1; None for sisters
 
 
 @dataclass
@@ -35,6 +45,7 @@ class Step:
     output: list[str] = field(default_factory=list)  # the words that it and its tails yield
     #: Its rule's word links, as (source position, place in `template`). They are many-to-many.
     links: list[tuple[int, int]] = field(default_factory=list)
+    orders: list[OrderDecision] = field(default_factory=list)
 
     @property
     def probabilities(self) -> dict[str, float]:
@@ -55,7 +66,7 @@ class Derivations:
         self, forest: Forest, chart: Hypergraph, names: Sequence[str], spell: Callable[[int], str]
     ) -> None:
         self._graph, self._chart, self._names, self._spell = forest.graph, chart, names, spell
-        self._forest_place = forest.place
+        self._forest_place, self._word_pairs = forest.place, forest.word_pairs
         self._known: dict[int, Step] = {}
 
     def steps(self, edges: Array) -> list[Step]:
@@ -86,9 +97,10 @@ class Derivations:
         values = rules.features[rule].tolist() + self._chart.edge_features[edge].tolist()
         row, kind = rules.origins[rule].tolist()
         symbols = rules.templates.row(rule).tolist()
+        node = int(self._graph.node_starts.searchsorted(bundle, "right")) - 1
         step = Step(
             kind=kind.decode(),
-            place=self._place(int(self._graph.node_starts.searchsorted(bundle, "right")) - 1),
+            place=self._place(node),
             template=[self._spell(s) if s >= 0 else -1 - s for s in symbols],
             tails=list(map(self._place, self._graph.tails_of(bundle))),
             features={name: v for name, v in zip(self._names, values, strict=True) if v},
@@ -103,15 +115,37 @@ class Derivations:
                 for place, mask in enumerate(masks)
                 if mask >> rank & 1
             ]
+        if self._word_pairs and "order" in step.features:
+            step.orders = _order_decisions(step, self._word_pairs(node))
         return step
 
 
+def _order_decisions(step: Step, pairs: Sequence[WordPair]) -> list[OrderDecision]:
+    """For each pair whose words are in different parts of the step. Unlinked words have none."""
+    places = dict(reversed(step.links))  # A word stands where its translation starts.
+    for place, symbol in enumerate(step.template):
+        if isinstance(symbol, int):
+            places |= dict.fromkeys(step.tails[symbol].positions, place)
+    decisions = []
+    for (one, other), words, (as_given, swapped), sisters in pairs:
+        if one not in places or other not in places:
+            continue
+        if places[one] < places[other]:
+            head = None if sisters else 1
+            decisions.append(OrderDecision((places[one], places[other]), words, as_given, head))
+        elif places[other] < places[one]:
+            head, both = None if sisters else 0, (places[other], places[one])
+            decisions.append(OrderDecision(both, (words[1], words[0]), swapped, head))
+    return sorted(decisions, key=lambda decision: decision.places)
+
+
 def _spell_out(steps: Sequence[Step]) -> None:
-    """Fill in each step's output."""
+    """Fill in each step's output. A part that yields no word has no order."""
     outputs: list[list[str]] = []
     for step in reversed(steps):
-        for symbol in step.template:
-            step.output += [symbol] if isinstance(symbol, str) else outputs.pop()
+        parts = [[symbol] if isinstance(symbol, str) else outputs.pop() for symbol in step.template]
+        step.output += [word for part in parts for word in part]
+        step.orders = [one for one in step.orders if all(parts[place] for place in one.places)]
         outputs.append(step.output)
 
 

@@ -174,6 +174,15 @@ class Place(NamedTuple):
     node: int  # the nearest node of the user's tree
 
 
+class WordPair(NamedTuple):
+    """Two source words whose order a model judges: a dependent and its head, or two sisters."""
+
+    positions: tuple[int, int]
+    words: tuple[str, str]
+    probabilities: tuple[float, float]  # that each is translated before the other
+    sisters: bool
+
+
 class OwnWords(NamedTuple):
     """The source words that each rule of a forest translates itself.
 
@@ -204,6 +213,8 @@ class Forest(NamedTuple):
     #: For a grammar that leaves out its fallback edges where better ones match. It gives the same
     #: forest with those edges at some of its nodes: [node] whether it needs them.
     with_fallbacks: "Callable[[Array], Forest] | None" = None
+    #: Those of a node's sentence, if the system has an order model.
+    word_pairs: Callable[[int], Sequence[WordPair]] | None = None
 
     @classmethod
     def of(

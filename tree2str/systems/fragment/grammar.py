@@ -7,7 +7,7 @@ import numpy as np
 from tree2str.channel.encoding import prepare
 from tree2str.channel.forest import ChannelGrammar, node_places
 from tree2str.channel.leaves import Batch
-from tree2str.order.model import OrderModel
+from tree2str.order.model import OrderModel, with_word_pairs
 from tree2str.order.pairs import encode_arcs
 from tree2str.runtime.arrays import Array, Records, find_sorted, pair_keys, pick
 from tree2str.runtime.stash import Stash
@@ -54,7 +54,8 @@ class FragmentGrammar:
         marked = list(map(channel.transforms.heads.mark, batch.trees))
         prepared = [prepare(tree, channel.transforms) for tree in marked]
         spans = encode_spans(marked, ids, channel.labels)
-        gains = self._order.gains(encode_arcs(marked, ids, channel.labels))
+        arcs = encode_arcs(marked, ids, channel.labels)
+        gains = self._order.gains(arcs)
         fragments = match_fragments(self._table, spans, gains, beam)
 
         # The tokens from `starts` up to `ends` are those of each channel node, and then each span.
@@ -95,7 +96,8 @@ class FragmentGrammar:
             for standing_in in (tables.translate, tables.reorder):
                 LAYOUT.by_name(standing_in.rules.features)["channel"] = 1
             edges = [*tables, *(part.renumbered(node_of) for part in fragments)]
-            return Forest.of(np.bincount(sentences[owners]), edges, place)
+            forest = Forest.of(np.bincount(sentences[owners]), edges, place)
+            return with_word_pairs(forest, marked, arcs, gains)
 
         covered = pick(_covered(fragments, shared, len(table)), span_of, False)
         needed = ~covered | (lengths[:count] == 1)

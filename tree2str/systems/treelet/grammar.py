@@ -7,7 +7,9 @@ import numpy as np
 
 from tree2str.channel.forest import ChannelGrammar
 from tree2str.channel.leaves import Batch
-from tree2str.order.model import OrderModel
+from tree2str.channel.tables import ChannelTables
+from tree2str.order.fronting import Fronting, Roles
+from tree2str.order.model import OrderModel, with_word_pairs
 from tree2str.order.pairs import Arcs, encode_arcs
 from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.stash import Stash
@@ -21,7 +23,9 @@ from tree2str.systems.rules.table import Rulebook, RuleTable
 from tree2str.systems.treelet.extraction import extract_treelets
 from tree2str.systems.treelet.matching import ALONE, LAYOUT, match_treelets
 from tree2str.systems.treelet.projection import leanings, project
+from tree2str.systems.treelet.questions import Asking
 from tree2str.systems.treelet.shapes import Family
+from tree2str.systems.treelet.wildcards import grammatical_words
 
 
 def learn_treelets(
@@ -62,39 +66,63 @@ class TreeletGrammar:
 
     features = LAYOUT.names
 
-    def __init__(self, table: RuleTable, order: OrderModel, channel: ChannelGrammar) -> None:
+    def __init__(
+        self,
+        table: RuleTable,
+        order: OrderModel,
+        fronting: Fronting,
+        channel: ChannelGrammar,
+        tables: ChannelTables,
+    ) -> None:
         self._table, self._order, self._channel = table, order, channel
+        self._fronting, self._roles = fronting, Roles.of(channel.labels)
+        self._grammatical, self._translate = grammatical_words(tables), tables.translate
         self.leaves = channel.leaves
 
     def forest(self, batch: Batch, beam: int) -> Forest:
         channel, tokens = self._channel, np.arange(len(batch.ids.values))
         marked = list(map(channel.transforms.heads.mark, batch.trees))
-        arcs = encode_arcs(marked, batch.ids, channel.labels)
-        family = Family.of(arcs)
-        treelets = match_treelets(self._table, family, self._order.gains(arcs))
-        alone = self.leaves.edges(batch, tokens, 3 * tokens + ALONE, LAYOUT)
+        parsed = encode_arcs(marked, batch.ids, channel.labels)
+        moves = self._fronting.apply(parsed, self._roles)
+        arcs, family, gains = moves.arcs, Family.of(moves.arcs), moves.gains(self._order)
+        asking = Asking.of(arcs, moves.questions, self._translate)
+        treelets = match_treelets(
+            self._table, family, gains, grammatical=self._grammatical, asking=asking
+        )
+        alone = asking.unspoiled(self.leaves.edges(batch, tokens, 3 * tokens + ALONE, LAYOUT))
         LAYOUT.by_name(alone.rules.features)["channel"] = 1
         upwards = np.lexsort((-family.depths, batch.ids.owners))
         number = (3 * np.argsort(upwards)[:, None] + np.arange(3)).ravel()
         edges = [alone.renumbered(number), treelets.renumbered(number)]
-        places = cache(lambda: [pair for tree in marked for pair in _places(tree)])
+
+        @cache
+        def places(sentence: int) -> list[tuple[Place, Place]]:
+            return _places(marked[sentence], arcs.between(sentence, sentence + 1).heads.tolist())
 
         def place(node: int) -> Place:
-            word, subtree = places()[upwards[node // 3]]
+            token = upwards[node // 3]
+            sentence = int(arcs.starts.searchsorted(token, "right")) - 1
+            word, subtree = places(sentence)[token - arcs.starts[sentence]]
             return word if node % 3 == ALONE else subtree
 
-        return Forest.of(3 * batch.ids.lengths, edges, place)
+        return with_word_pairs(Forest.of(3 * batch.ids.lengths, edges, place), marked, arcs, gains)
 
 
-def _places(tree: Tree) -> list[tuple[Place, Place]]:
-    """For each word, the place of the word alone and of its subtree."""
-    relations, covered = arcs_of(tree)[1], tree.covered()
+def _places(tree: Tree, heads: list[int]) -> list[tuple[Place, Place]]:
+    """For each word, the place of the word alone and of its subtree under these heads."""
+    relations = arcs_of(tree)[1]
+    covered: list[list[int]] = [[] for _ in heads]
+    for word in range(len(heads)):
+        above = word
+        while above >= 0:
+            covered[above].append(word)
+            above = heads[above]
     leaves: dict[int, Place] = {}
     tops: dict[int, int] = {}
     for index, word in enumerate(tree.head_words()):
         leaves.setdefault(word, Place(tree.nodes[index].label, [word], index))
         tops[word] = index
     return [
-        (leaves[word], Place(relations[word], covered[tops[word]], tops[word]))
+        (leaves[word], Place(relations[word], covered[word], tops[word]))
         for word in range(len(tree.words))
     ]

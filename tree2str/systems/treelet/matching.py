@@ -31,7 +31,9 @@ from tree2str.systems.rules.choice import (
     write_tree_contexts,
 )
 from tree2str.systems.rules.table import COST_UNIT, LABELS, MAX_TARGET, RuleTable
+from tree2str.systems.treelet.questions import Asking, spoils_question
 from tree2str.systems.treelet.shapes import MAX_SIZE, Family, branch_extent, member, treelets
+from tree2str.systems.treelet.wildcards import is_safe
 
 LAYOUT = Layout(
     *("translate", "inverse", "words", "deletions", "unlearned", "spelling", "guess"),
@@ -52,6 +54,8 @@ _BARE = -1  # the rule of a word that no treelet translates
 class _Work(NamedTuple):
     family: Family
     gains: Array
+    grammatical: Array
+    asking: Asking
     arrangements: Arrangements
     orders: Array  # like Arrangements.words, changed to agree with the current rule
     scores: Array  # [treelet word, order] its gain, or minus infinity once it is spent
@@ -70,8 +74,13 @@ class _Bundles(NamedTuple):
     sizes: Array
 
 
-def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
-    """The edges of every treelet and wildcard that matches. `gains` is from OrderModel.gains."""
+def match_treelets(
+    table: RuleTable, family: Family, gains: Array, *, grammatical: Array, asking: Asking
+) -> Edges:
+    """The edges of every treelet and safe wildcard that matches.
+
+    `gains` is from OrderModel.gains, and `grammatical` from `grammatical_words`.
+    """
     found = treelets(family)
     sides = find_sorted(table.keys, found["digest"])
     kept = (sides >= 0) | (found["size"] == 0)
@@ -94,6 +103,8 @@ def match_treelets(table: RuleTable, family: Family, gains: Array) -> Edges:
     work = _Work(
         family=family,
         gains=gains,
+        grammatical=grammatical,
+        asking=asking,
         arrangements=arrangements,
         orders=np.empty_like(arrangements.words),
         scores=np.empty((MAX_SIZE, BEAM)),
@@ -127,10 +138,12 @@ def _match(
         chosen = choose(table, side, treelet.contexts, choice) if side >= 0 else 0
         _write_tails(treelet, side, index, work, out)
         if treelet.size == 0:
-            count = _write_wildcards(table, choice, chosen, count, room)
+            count = _write_wildcards(table, choice, chosen, work.grammatical, count, room)
         else:
             for picked in range(max(chosen, 1)):
                 rule = choice.rules[picked] if side >= 0 else _BARE
+                if rule != _BARE and spoils_question(table, rule, treelet, work.asking):
+                    continue
                 features = start_rule(room, count, rule)
                 if rule != _BARE:
                     write_rule_features(table, rule, features)
@@ -160,12 +173,16 @@ def _write_tails(treelet: Records, side: int, index: int, work: _Work, out: _Bun
 
 
 @step
-def _write_wildcards(table: RuleTable, choice: Choice, chosen: int, count: int, room: Room) -> int:
-    """Write the chosen wildcards from row `count`, and a rule that adds no word unless one of them
-    is that. Returns the next free row."""
+def _write_wildcards(
+    table: RuleTable, choice: Choice, chosen: int, grammatical: Array, count: int, room: Room
+) -> int:
+    """Write the chosen wildcards that are safe from row `count`, and a rule that adds no word
+    unless one of them is that. Returns the next free row."""
     plain = False
     for picked in range(chosen):
         rule = choice.rules[picked]
+        if not is_safe(table, rule, grammatical):
+            continue
         features = start_rule(room, count, rule)
         write_template(table, rule, room.rules, count)
         write_tree_contexts(choice, picked, features)

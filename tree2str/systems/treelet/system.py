@@ -1,18 +1,22 @@
 """The treelet system's declaration."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tree2str.order.fronting import Fronting, Roles, learn_fronting
 from tree2str.order.model import OrderModel, learn_order
+from tree2str.runtime.arrays import Array
 from tree2str.store.stored import StoredModel
 from tree2str.systems.channel import channel_grammar
 from tree2str.systems.channel_listings import INSERT, TRANSLATE
-from tree2str.systems.common import language_models
+from tree2str.systems.common import channel_tables, language_models
 from tree2str.systems.lesson import Lesson, start_stage
 from tree2str.systems.rules.listing import Notation
 from tree2str.systems.rules.system import RuleSystem, rule_table
 from tree2str.systems.searcher import Searcher, TreeSearcher
 from tree2str.systems.treelet.grammar import TreeletGrammar, learn_treelets, with_stand_ins
+from tree2str.systems.treelet.migration import with_fronting
 from tree2str.systems.treelet.notation import describe_treelet, treelet_labels
 from tree2str.systems.treelet.placements import PLACEMENTS, count_placements
 
@@ -65,22 +69,36 @@ class TreeletSystem(RuleSystem):
             lesson.stash,
             lesson.workers,
         )
-        arcs = corpus.arcs
+        # A link made only once is often a guess from position, which would blur the tables.
+        surer_places = aligned.repeated().target_places()
+        roles = Roles.of(corpus.vocabularies.labels)
+        fronting = learn_fronting(corpus.arcs, surer_places, roles)
+        placements = count_placements(corpus.arcs, surer_places)
+        del surer_places
+        arcs, in_place, _, _ = fronting.apply(corpus.arcs, roles)
 
         def order_model() -> OrderModel:
-            return learn_order(arcs, with_stand_ins(arcs, aligned.target_places()), self.seed)
+            shown, places = arcs.reordered(in_place), aligned.target_places()[in_place]
+            return learn_order(shown, with_stand_ins(shown, places), self.seed)
 
         order = start_stage("order", OrderModel, order_model, stash, workers)
         evidence = self.evidence(corpus, aligned)
         punctuation = corpus.vocabularies.target.punctuation()
         rules = learn_treelets(arcs, evidence, corpus.shards, punctuation, stash, workers)
         del evidence  # With one job the order model is learned next, and memory peaks there.
-        # A link made only once is often a guess from position, which would blur the table.
-        placements = count_placements(arcs, aligned.repeated().target_places())
-        return {"rules": rules, "order": order(), "placements": placements}
+        return {"rules": rules, "order": order(), "fronting": fronting, "placements": placements}
+
+    @classmethod
+    def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:
+        return with_fronting(super().upgrade(arrays, version))
 
     @classmethod
     def searcher(cls, stored: StoredModel) -> Searcher:
-        order = stored.table("order", OrderModel)
-        grammar = TreeletGrammar(rule_table(stored), order, channel_grammar(stored))
+        grammar = TreeletGrammar(
+            table=rule_table(stored),
+            order=stored.table("order", OrderModel),
+            fronting=stored.table("fronting", Fronting),
+            channel=channel_grammar(stored),
+            tables=channel_tables(stored),
+        )
         return TreeSearcher(grammar, language_models(stored))
