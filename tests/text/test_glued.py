@@ -11,7 +11,8 @@ KNOWN = {
     "line, words",
     [
         ("The dog, the cat.", "The dog , the cat ."),
-        ('"Don\'t (Rex’s)..."', "`` Do n't ( Rex 's ) ... ''"),
+        ('"Don\'t (Rex’s)..."', '" Do n\'t ( Rex ’s ) ... "'),
+        ("the dog—the\u00a0cat--Rex, 1990–95", "the dog — the cat -- Rex , 1990–95"),
         ("l'eau, l'air ?", "l' eau , l' air ?"),
         ("the U.S., O'Neill, 3.5, f(x).", "the U.S. , O'Neill , 3.5 , f(x) ."),
         ("Rex Jr. barks .", "Rex Jr. barks ."),

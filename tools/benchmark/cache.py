@@ -17,7 +17,7 @@ from tools.files import ROOT
 PARTS = Path(__file__).resolve().with_name("parts")
 #: The libraries whose versions may change a result.
 LIBRARIES = (
-    *("numpy", "numba", "sacrebleu", "sacremoses", "spacy", "en_core_web_sm"),
+    *("numpy", "numba", "sacrebleu", "langcodes", "spacy", "en_core_web_sm"),
     *("fugashi", "unidic-lite", "python-crfsuite", "sentencepiece", "torch"),
 )
 

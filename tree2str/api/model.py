@@ -24,7 +24,7 @@ from tree2str.decoding.reranking import BUILT_IN, Feature
 from tree2str.decoding.translation import Translation
 from tree2str.decoding.writing import running_text, written
 from tree2str.display.table import Table
-from tree2str.formats.lines import FilePath
+from tree2str.formats.lines import FilePath, tokens
 from tree2str.formats.links import Links
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeLike, TreeSource
@@ -60,9 +60,9 @@ class Model:
             unparsed=TEXT in self._system.reads,
             source_language=manifest.source_tokenizer,
         )
-        self.intake = intake.knowing(lambda: stored.vocabularies.source.ids)
+        self.intake = intake.knowing(stored)
         self._check = TreeCheck(stored)
-        self._glossaries = Glossaries(self.intake.tokenizer.split)
+        self._glossaries = Glossaries(self.intake)
         self._functions: dict[str, Feature] = {}
         self.weights = manifest.weights
 
@@ -150,9 +150,20 @@ class Model:
 
         return then_close()
 
-    def detokenize(self, translation: Translation) -> str:
-        """A translation as running text, by the model's tokeniser or else the plain Moses rules."""
-        return running_text(written(translation, self.intake))
+    def tokenize(self, text: str) -> list[str]:
+        """A line of the target language as the model's words, each in its true case."""
+        if not isinstance(text, str):
+            raise InputError(f"tokenize takes one line of text, not {type(text).__name__}")
+        return list(self.intake.tokenizer.tokenize(text))
+
+    def detokenize(self, translation: Translation | Sequence[str]) -> str:
+        """A translation, or a list of words such as `tokenize` gives, as running text."""
+        if isinstance(translation, Translation):
+            return running_text(written(translation, self.intake))
+        words = tokens(translation) if isinstance(translation, str) else list(translation)
+        if not all(isinstance(word, str) for word in words):
+            raise InputError("detokenize takes one translation, or a list of words")
+        return self.intake.tokenizer.detokenize(words)
 
     def align(
         self,

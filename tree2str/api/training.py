@@ -27,11 +27,12 @@ from tree2str.syntax.parsers import ParserSettings
 from tree2str.syntax.tree import CONSTITUENCY, PARSED, TEXT
 from tree2str.systems import registry
 from tree2str.systems.system import System
-from tree2str.text.tokenizers import NONE
+from tree2str.text.languages import NONE, language_code
 from tree2str.training.checkpoint import checkpoint
 from tree2str.training.encoding import encode_corpus, encoders
 from tree2str.training.language import DEFAULT_ORDER, LanguageInput
 from tree2str.training.pipeline import Plan, learn
+from tree2str.training.spelling import divided_dev, divided_text, learn_spelling
 from tree2str.training.tuning import tune_weights
 from tree2str.tuning.tuner import TuningSettings
 
@@ -97,6 +98,8 @@ def train(
         workers = held.enter_context(open_workers(jobs, cluster))
         first = held.enter_context(closing(workers if parser else encoders(source, workers)))
         raw = RawBitext.read(source, target, alignment, intake)
+        raw, intake = learn_spelling(raw, intake, name_of(target, "the target"))
+        extra, dev_set = divided_text(extra, intake), dev_set and divided_dev(dev_set, intake)
         kind = _first_kind(raw)
         if named is None and kind:
             chosen = _configured(registry.best_for(kind), options, int(seed))
@@ -178,6 +181,10 @@ def _intake(
             f"--tokenize-source is for --system {registry.best_for(TEXT)} without a parser"
         )
     parsing = ParserSettings.of(parser, parser_model, tokenized) if parser else None
+    if tokenize is not None:
+        tokenize = language_code(tokenize)
+    if tokenize_source is not None:
+        tokenize_source = language_code(tokenize_source, "--tokenize-source")
     return Intake(parsing, tokenize, takes_text, tokenize_source)
 
 

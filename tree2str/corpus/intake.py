@@ -1,20 +1,43 @@
 """What stands between a user's files and a model: perhaps a parser, and perhaps tokenisers."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
+from typing import Any, Protocol
 
 from tree2str.corpus.parsing import parse_batches
+from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.formats.conll import or_tagged
 from tree2str.formats.kinds import require_sentences
 from tree2str.formats.lines import tokens
 from tree2str.formats.sentence import Pending, Unparsed
 from tree2str.formats.sources import marked_up, plain, read_line, trees_or_text
 from tree2str.formats.trees import TreeSource, read_pending
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.errors import InputError
 from tree2str.syntax.parsers import Parser, ParserSettings
 from tree2str.text.glued import Ungluer
+from tree2str.text.habits import Habits
+from tree2str.text.languages import NONE
 from tree2str.text.preprocessing import naming_preprocessing, restored_batches, restored_words
-from tree2str.text.tokenizers import NONE, Tokenizer, require_tokenized
+from tree2str.text.showing import Shown
+from tree2str.text.tokenizers import Orthography, Tokenizer
+from tree2str.text.untokenized import require_tokenized
+
+#: The names of a model's tables of spelling. Only a model that divides running text has them.
+ORTHOGRAPHY, SOURCE_ORTHOGRAPHY, HABITS = "orthography", "source_orthography", "habits"
+
+
+class Tables(Protocol):
+    """What an intake reads of a stored model."""
+
+    @property
+    def arrays(self) -> Mapping[str, Array]: ...
+
+    @property
+    def vocabularies(self) -> Vocabularies: ...
+
+    def table(self, name: str, kind: Any) -> Any: ...
 
 
 class Intake:
@@ -28,17 +51,54 @@ class Intake:
         """With no language, text must come tokenised. With NONE, it is taken on trust.
 
         If `unparsed`, a source may also be plain text, tagged words, or lattices.
+        Text is left undivided until there are tokenisers: see `with_tokenizers` and `knowing`.
         """
         self.parsing, self.language, self.source_language = parsing, language, source_language
-        self.tokenizer, self._unparsed = Tokenizer(NONE if language is None else language), unparsed
-        self._source_tokenizer = Tokenizer(NONE if source_language is None else source_language)
-        self._source_words: Callable[[], Container[str]] | None = None
+        self.tokenizer = self.source_tokenizer = Tokenizer(NONE)
+        self._unparsed = unparsed
+        self._model: Tables | None = None
 
-    def knowing(self, source_words: Callable[[], Container[str]]) -> "Intake":
-        """A copy for a trained model, which divides untokenised text by the model's words."""
-        known = copy(self)
-        known._source_words = source_words
+    def with_tokenizers(self, target: Tokenizer, source: Tokenizer) -> "Intake":
+        changed = copy(self)
+        changed.tokenizer, changed.source_tokenizer = target, source
+        return changed
+
+    def knowing(self, model: Tables) -> "Intake":
+        """A copy for a trained model, which divides and joins words as the model's corpus did."""
+
+        def orthography(name: str, side: str) -> Orthography:
+            if name in model.arrays:
+                return model.table(name, Orthography)
+            return Orthography.of_vocabulary(getattr(model.vocabularies, side).words)
+
+        known = self.with_tokenizers(
+            Tokenizer(self.language or "", partial(orthography, ORTHOGRAPHY, "target")),
+            Tokenizer(
+                self.source_language or NONE, partial(orthography, SOURCE_ORTHOGRAPHY, "source")
+            ),
+        )
+        known._model = model
+        known.__dict__.pop("habits", None)
         return known
+
+    @property
+    def divides(self) -> bool:
+        """Whether the model takes its targets as running text."""
+        return self.language not in (None, NONE)
+
+    @property
+    def learned_spelling(self) -> bool:
+        """Whether the model learned from running text, and holds its targets in true case."""
+        return self._model is not None and ORTHOGRAPHY in self._model.arrays
+
+    @property
+    def source_ids(self) -> Mapping[str, int]:
+        return self._model.vocabularies.source.ids if self._model else {}
+
+    @cached_property
+    def habits(self) -> Habits:
+        assert self._model
+        return habits_of(self._model)
 
     @property
     def needs_trees(self) -> bool:
@@ -64,9 +124,9 @@ class Intake:
         require_sentences(source)
         if self.needs_trees:
             return naming_preprocessing(read_pending(source, eager))
-        split = self._source_tokenizer.split
-        if self._source_words and self.source_language is None and not as_written:
-            split = Ungluer(self._source_words).split
+        split = self.source_tokenizer.split
+        if self._model and self.source_language is None and not as_written:
+            split = Ungluer(lambda: self.source_ids).split
         read_text = partial(self._read_text, split=split, linked=linked)
         found = trees_or_text(source, marked_up(read_text) if markup else read_text)
         found = naming_preprocessing(found)
@@ -97,9 +157,45 @@ class Intake:
         """Target sentences as the model divides them."""
         if self.language != NONE:
             lines = restored_words(lines, name, same_words=linked)
+        if not self.divides:
+            if strict and self.language is None:
+                require_tokenized(lines, name)
+            return lines
+        if self.tokenizer.language == NONE:  # Training has yet to learn how to divide them.
+            return lines
+        return list(map(self.tokenizer.caser.true_case, self.divided(lines, name, strict)))
+
+    def divided(
+        self, lines: Iterable[list[str]], name: str, strict: bool = True
+    ) -> list[list[str]]:
+        """Running text of the target, divided but still in the case that it was written in."""
         divided = list(map(self.tokenizer.split, lines))
-        if strict and self.language != NONE:
-            require_tokenized(
-                divided, f"{name}, divided as {self.language!r}," if self.language else name
-            )
+        if strict:
+            require_tokenized(divided, f"{name}, divided as {self.language!r},")
         return divided
+
+    def target_term(self, parts: Sequence[str]) -> list[str]:
+        """The words of a glossary's translation, given as its blank-separated parts."""
+        return self.tokenizer.split(parts) if self.divides else list(parts)
+
+    def source_term(self, parts: Sequence[str]) -> list[str]:
+        """The words of a glossary's term, divided as a sentence that held it would be."""
+        if self.source_tokenizer.language != NONE:
+            return self.source_tokenizer.split(parts)
+        if self.parsing and not self.parsing.tokenized and self._has_parser:
+            return self._parser.split(Shown.of(" ".join(parts)).text)
+        return Ungluer(lambda: self.source_ids, warn=False).split(parts)
+
+    @cached_property
+    def _has_parser(self) -> bool:
+        """A model that was trained with a parser also translates trees where there is none."""
+        try:
+            return bool(self._parser)
+        except InputError:
+            return False
+
+
+def habits_of(model: Tables) -> Habits:
+    return model.table(HABITS, Habits | None) or Habits.of_vocabulary(
+        model.vocabularies.source.words
+    )

@@ -3,13 +3,16 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 
 from tree2str.formats.detection import require_plain
 from tree2str.formats.lines import FilePath, clean, display_name, read_batches, tokens
 from tree2str.formats.sentence import Pending, Sentence
-from tree2str.syntax.parsers import FAILED, Parser, ParserSettings
-from tree2str.syntax.tree import Tree
+from tree2str.syntax.building import unescape
+from tree2str.syntax.parsers import FAILED, Line, Parser, ParserSettings
+from tree2str.syntax.tree import MAX_WORDS, Tree
+from tree2str.text.showing import Shown, shown_words
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +54,7 @@ def parse_batches(batches: Iterable[list[str]], prefix: str, parser: Parser) -> 
     number = 0
     for batch in batches:
         for start in range(0, len(batch), CHUNK):
-            for result in parser.parse([tokens(line) for line in batch[start : start + CHUNK]]):
+            for result in _parse(batch[start : start + CHUNK], parser):
                 number += 1
                 if isinstance(result, str):
                     yield Sentence(Tree(kind=parser.kind), f"{prefix}{number}", result)
@@ -59,3 +62,23 @@ def parse_batches(batches: Iterable[list[str]], prefix: str, parser: Parser) -> 
                     yield Sentence(result, f"{prefix}{number}")
             if len(batch) > CHUNK // 10:
                 log.info("Parsed %d lines", number)
+
+
+def _parse(lines: list[str], parser: Parser) -> list[Tree | str]:
+    """The parser sees each line in plain type, and its tree gets the words as they were written."""
+    divided = [_divide(tokens(line), parser) for line in lines]
+    results = parser.parse([shown for shown, _ in divided])
+    return [
+        result if isinstance(result, str) else replace(result, words=tuple(written))
+        for result, (_, written) in zip(results, divided, strict=True)
+    ]
+
+
+def _divide(parts: list[str], parser: Parser) -> tuple[Line, list[str]]:
+    if parser.settings.tokenized or len(parts) > MAX_WORDS:
+        written = list(map(unescape, parts))
+        return Line(shown_words(written)), written
+    shown = Shown.of(" ".join(parts))
+    words = parser.split(shown.text)
+    written, spaces = shown.written(words)
+    return Line(words, spaces), written

@@ -9,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.runtime.arrays import Array, Ragged
+from tree2str.text.typography import plain
 
 UNKNOWN = -1
 
 
 def fold(word: str) -> str:
-    """The form under which a source word is looked up, so that `The` is `the`."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.lower())
+    """The form under which a source word is looked up: `The` is `the`, and `n’t` is `n't`."""
+    if word.isascii():
+        return word.lower() if word.isalnum() else plain(word.lower())
+    return plain(unicodedata.normalize("NFC", word.lower()))
 
 
 class Vocabulary:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from tree2str.decoding.clauses import ClauseMarker
@@ -10,6 +11,7 @@ from tree2str.runtime.errors import InputError
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.tree import KIND_NAMES, PARSED, TAGGED
+from tree2str.text.typography import with_known_quotes
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,10 @@ def refuse_kind(place: str, kind: str, kinds: Sequence[str], advice: str = "") -
 
 
 class TreeCheck:
-    """Refuses the wrong kind of tree, and warns once if the labels so far are mostly unseen."""
+    """Refuses the wrong kind of tree, and warns once if the labels so far are mostly unseen.
+
+    It gives the sentence back with its quotation marks in the style that the model knows.
+    """
 
     def __init__(self, stored: StoredModel) -> None:
         self._stored, self._kinds = stored, stored.manifest.reads
@@ -40,6 +45,9 @@ class TreeCheck:
 
     def __call__(self, sentence: Sentence) -> Sentence:
         require_kind(sentence, self._kinds)
+        words = with_known_quotes(sentence.tree.words, self._stored.vocabularies.source.ids)
+        if words is not sentence.tree.words:
+            sentence = sentence._replace(tree=replace(sentence.tree, words=tuple(words)))
         if TAGGED in self._kinds or sentence.lattice:
             return sentence
         known = self._stored.vocabularies.labels.ids

@@ -13,6 +13,7 @@ from tree2str.decoding.confidence import DEFAULT_COEFFICIENTS
 from tree2str.decoding.engine import Engine
 from tree2str.decoding.options import Request, search_settings, weights_of
 from tree2str.decoding.translation import Translation
+from tree2str.decoding.writing import finished
 from tree2str.formats.lines import is_path
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeLike, TreeSource, is_live
@@ -83,7 +84,7 @@ class Decoder:
         (entries,) = self.engine.translations([admitted], request)
         if entries[0].problem:
             raise InputError(entries[0].problem)
-        return self.engine.with_steps(admitted, request, entries)
+        return finished(self.engine.with_steps(admitted, request, entries), self._intake)
 
     def decode(self, source: TreeSource, *, nbest: int = 1) -> Iterator[list[Translation]]:
         """An n-best list for each sentence, in order, as the sentences arrive.
@@ -99,7 +100,7 @@ class Decoder:
                 sentences = request.glossary.watching(sentences)
             found = self._map(Engine.translations, sentences, request, batching)
             for sentence, entries in found:
-                yield self.engine.with_steps(sentence, request, entries)
+                yield finished(self.engine.with_steps(sentence, request, entries), self._intake)
 
         return lists()
 

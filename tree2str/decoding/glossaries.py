@@ -1,10 +1,12 @@
 """Reading a glossary takes longer than translating a sentence, so the last few are kept."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from tree2str.corpus.intake import Intake
 from tree2str.lexicon.glossary import Glossary, Terms
 
 MOST_KEPT = 4
@@ -13,18 +15,18 @@ MOST_KEPT = 4
 class Glossaries:
     """A glossary is known by its content, so one that has been changed is read again."""
 
-    def __init__(self, split: Callable[[Sequence[str]], list[str]]) -> None:
-        self._split = split
+    def __init__(self, intake: Intake) -> None:
+        self._new = partial(Glossary, split=intake.target_term, divide=intake.source_term)
         self._kept: list[tuple[object, Glossary]] = []
 
     def read(self, terms: Terms) -> Glossary:
         content = _content(terms)
         if content is None:
-            return Glossary(terms, self._split)
+            return self._new(terms)
         for known, glossary in self._kept:
             if known == content:
                 return glossary
-        glossary = Glossary(terms, self._split)
+        glossary = self._new(terms)
         if isinstance(content, Mapping):
             content = dict(content)
         self._kept = [(content, glossary), *self._kept[: MOST_KEPT - 1]]

@@ -1,28 +1,122 @@
-"""A finished translation as running text, word by word."""
+"""A finished translation as it is written: its capitals, and its running text word by word."""
 
-from typing import NamedTuple
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
 
 from tree2str.corpus.intake import Intake
+from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.translation import Translation
-from tree2str.text.tokenizers import NONE, Tokenizer
+from tree2str.text.casing import (
+    CAPITALISED,
+    CAPITALS,
+    LOWER,
+    MIXED,
+    SHORT,
+    Style,
+    first_word,
+    inner_positions,
+    is_code,
+    shape,
+    shapes,
+    style_of,
+)
+from tree2str.text.habits import FULL_STOPS
+from tree2str.text.spacing import Written, running_text
 
-_PLAIN = Tokenizer("und")
+__all__ = ["Written", "finished", "running_text", "written"]
 
 
-class Written(NamedTuple):
-    space: str  # what stands before the word; nothing before the first
-    word: str  # empty if running text leaves the word out
+def finished(entries: list[Translation], intake: Intake) -> list[Translation]:
+    """An n-best list with what training took from its targets put back, and none twice."""
+    if not intake.learned_spelling:
+        return entries
+    different: dict[tuple[str, ...], Translation] = {}
+    for entry in entries:
+        words = tuple(map(intake.tokenizer.respelt, _cased(entry, intake)))
+        different.setdefault(words, replace(entry, words=words))
+    return list(different.values())
 
 
 def written(translation: Translation, intake: Intake) -> list[Written]:
     """One entry for each of the translation's words."""
-    tokenizer = _PLAIN if intake.tokenizer.language == NONE else intake.tokenizer
-    rest, entries = tokenizer.join(translation.words), []
-    for word in translation.words:
-        entries.append(Written(" " if rest.startswith(" ") else "", word))
-        rest = rest.lstrip(" ")[len(word) :]
-    return entries
+    words = list(translation.words)
+    if intake.divides and not intake.learned_spelling:  # An earlier release trained it.
+        words = list(map(intake.tokenizer.respelt, _cased(translation, intake)))
+    elif not intake.divides and _starts_with_capital(translation.source.words, intake):
+        words = intake.tokenizer.caser.with_capital(words)
+    is_label = intake.divides and _is_label(translation.source.words, intake)
+    if is_label and len(words) > 1 and words[-1] in FULL_STOPS:
+        words[-1] = ""
+    return intake.tokenizer.spaced(words)
 
 
-def running_text(entries: list[Written]) -> str:
-    return "".join(space + word for space, word in entries)
+def _is_label(source: Sequence[str], intake: Intake) -> bool:
+    """Whether it ends without the stop that the corpus's sources have."""
+    if not source or not intake.habits.stops:
+        return False
+    ending = "".join(source[-3:]).rstrip("\"'’”“»)]")[-1:]
+    is_mark = not ending or ending == "|" or unicodedata.category(ending)[0] == "P"
+    return not is_mark or ending == "%"
+
+
+def _starts_with_capital(source: Sequence[str], intake: Intake) -> bool:
+    if not intake.tokenizer.caser.rules.capitalises:
+        return False
+    found = shapes(source)
+    starts_lower = found[first_word(found) :][:1] in (LOWER, SHORT)
+    return not (starts_lower and intake.habits.capitalises)
+
+
+def _cased(translation: Translation, intake: Intake) -> list[str]:
+    """The words with the capitals of their source, and of the sentence's start."""
+    source, caser = translation.source.words, intake.tokenizer.caser
+    words, style = list(translation.words), style_of(shapes(source))
+    stressed = [at for at, word in enumerate(source) if _is_stressed(word, intake)]
+    if style is Style.CAPITALS and (stressed or not intake.learned_spelling):
+        return [word if _keeps_case(word) else caser.upper(word) for word in words]
+    if style is Style.HEADING and intake.habits.headings:
+        words = _as_heading(translation, intake)
+    if stressed:
+        for position, at in translation.links:
+            if position in stressed and not _keeps_case(words[at]):
+                words[at] = caser.upper(words[at])
+    for at in _unmarked_names(translation, intake):
+        words[at] = caser.capitalised(words[at])
+    return caser.with_capital(words) if _starts_with_capital(source, intake) else words
+
+
+def _is_stressed(word: str, intake: Intake) -> bool:
+    """Whether it is in capitals, though training mostly saw it without."""
+    if shape(word) != CAPITALS:
+        return False
+    number = intake.source_ids.get(fold(word))
+    return number is not None and not intake.habits.acronyms[number]
+
+
+def _keeps_case(word: str) -> bool:
+    return shape(word) == MIXED or is_code(word)
+
+
+def _as_heading(translation: Translation, intake: Intake) -> list[str]:
+    """A short word stays in lower case, unless a capitalised source word gave it."""
+    source, tokenizer = translation.source.words, intake.tokenizer
+    raised = {at for position, at in translation.links if shape(source[position]) == CAPITALISED}
+    entries = tokenizer.spaced(translation.words)
+    words = list(translation.words)
+    for at, word in enumerate(words):
+        leans = at > 0 and not entries[at].space and word[:1] in "'’"
+        if (at in raised or shape(word) == LOWER) and not leans and not is_code(word):
+            words[at] = tokenizer.caser.capitalised(word)
+    return words
+
+
+def _unmarked_names(translation: Translation, intake: Intake) -> list[int]:
+    """The words whose case training could only guess, and that here translate a name."""
+    guessed = intake.tokenizer.caser.guessed
+    if guessed.isdisjoint(translation.words):
+        return []
+    found = shapes(translation.source.words)
+    names = {position for position in inner_positions(found) if found[position] == CAPITALISED}
+    links = translation.links if names else []
+    return [at for position, at in links if position in names and translation.words[at] in guessed]

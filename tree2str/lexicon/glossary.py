@@ -15,17 +15,20 @@ from tree2str.runtime.errors import InputError
 from tree2str.syntax.dependencies import arcs
 from tree2str.syntax.transforms import merge_words
 from tree2str.syntax.tree import Tree
+from tree2str.text.typography import PENN_CLOSING, PENN_OPENING
 
 log = logging.getLogger(__name__)
 
 Terms: TypeAlias = FilePath | Mapping[str, str]
+_Divide: TypeAlias = Callable[[Sequence[str]], list[str]]
 
 #: Terms are compared piece by piece, so that COVID-19 is found however a parser divides it.
 _PIECE = re.compile(r"[!-/:-@\[-`{-~]|[^!-/:-@\[-`{-~\s]+")
 
 
 def _pieces(text: str) -> tuple[str, ...]:
-    return tuple(_PIECE.findall(fold(text)))
+    folded = " ".join(map(fold, tokens(text)))
+    return tuple(_PIECE.findall(folded.replace(PENN_OPENING, '"').replace(PENN_CLOSING, '"')))
 
 
 class _Entry(NamedTuple):
@@ -56,8 +59,11 @@ def _beside_a_key(header: list[str]) -> list[str]:
 
 
 class Glossary:
-    def __init__(self, terms: Terms, split: Callable[[Sequence[str]], list[str]]) -> None:
-        """From a file of two columns, or a mapping. `split` tokenises the translations."""
+    def __init__(self, terms: Terms, split: _Divide, divide: _Divide = list) -> None:
+        """From a file of two columns, or a mapping.
+
+        `split` tokenises the translations, and `divide` the terms, as the source is tokenised.
+        """
         entries: Iterable[_Entry]
         if isinstance(terms, Mapping):
             self.name = "the glossary"
@@ -65,12 +71,15 @@ class Glossary:
         else:
             self.name, entries = display_name(terms), _read(terms)
         self._terms: dict[tuple[str, ...], list[str]] = {}
+        divided = {}
         for place, term, translation in entries:
             key, words = _pieces(term), split(tokens(translation))
             if not key or not words:
                 raise InputError(f"{place}: expected a term, a tab, and its translation")
             if self._terms.setdefault(key, words) != words:
                 raise InputError(f"{place}: {term!r} already has another translation")
+            divided[_pieces(" ".join(divide(tokens(term))))] = words
+        self._terms |= {key: words for key, words in divided.items() if key not in self._terms}
         self._longest = max(map(len, self._terms), default=0)
 
     def apply(

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.lm.ngrams import LanguageModel, Level
 from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.packing import pack
+from tree2str.text.typography import PENN_CLOSING, PENN_OPENING
 
 
 def upgrade(stored: Mapping[str, Array], version: int) -> dict[str, Array]:
@@ -22,7 +24,20 @@ def upgrade(stored: Mapping[str, Array], version: int) -> dict[str, Array]:
             arrays.update(pack(name, model))
     if version < 3:  # This flag had the opposite sense.
         arrays.update(pack("guessing.copy_only", int(not arrays.pop("guessing.inventive"))))
+        source = Vocabulary.from_array(arrays["vocabularies.source"])
+        arrays["vocabularies.source"] = _in_plain_type(source).to_array()
     return arrays
+
+
+def _in_plain_type(source: Vocabulary) -> Vocabulary:
+    """Source words used to keep their typography. Each takes its plain form, if that is free."""
+    directed = {"“": PENN_OPENING, "”": PENN_CLOSING, "«": PENN_OPENING, "»": PENN_CLOSING}
+    words, taken = list(source.words), set(source.words)
+    for number, word in enumerate(words):
+        if (folded := directed.get(word) or fold(word)) not in taken:
+            words[number] = folded
+            taken.add(folded)
+    return Vocabulary(words)
 
 
 def take_arrays(arrays: dict[str, Array], table: str) -> dict[str, Array]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.extras import require_extra
-from tree2str.syntax.building import from_heads, from_nltk, unescape
+from tree2str.syntax.building import from_heads, from_nltk
 from tree2str.syntax.gaps import fill_gaps, word_classes
 from tree2str.syntax.tree import CONSTITUENCY, DEPENDENCY, MAX_WORDS, Tree
 
@@ -25,8 +25,14 @@ KINDS = {"spacy": DEPENDENCY, "benepar": CONSTITUENCY}
 BATCH_WORDS = 2000
 FAILED = "the parser failed on this line"
 
+
+class Line(NamedTuple):
+    words: list[str]
+    spaces: list[bool] | None = None  # whether one follows each word; unknown in tokenised text
+
+
 #: Gives a tree for each of some sentences, or raises and loses them all.
-_Parse = Callable[[list[list[str]]], list[Tree]]
+_Parse = Callable[[list[Line]], list[Tree]]
 #: Divides a line of raw text into words.
 _Split = Callable[[str], list[str]]
 
@@ -61,26 +67,25 @@ class Parser:
         self._parse, self._split = load(settings.model)
         self._lock = threading.Lock()
 
-    def parse(self, lines: Sequence[list[str]]) -> list[Tree | str]:
-        """For each line, given as its blank-separated parts: a tree, or why there is none."""
+    def split(self, text: str) -> list[str]:
+        """Running text, divided into words as the parser expects."""
         with self._lock:
-            sentences = [self._words(parts) for parts in lines]
+            return self._split(text)
+
+    def parse(self, lines: Sequence[Line]) -> list[Tree | str]:
+        """For each line: a tree, or why there is none."""
+        with self._lock:
             results: list[Tree | str] = [Tree(kind=self.kind)] * len(lines)
-            for batch in _batches([len(words) for words in sentences]):
-                found = self._attempt([sentences[index] for index in batch])
+            for batch in _batches([len(line.words) for line in lines]):
+                found = self._attempt([lines[index] for index in batch])
                 for index, result in zip(batch, found, strict=True):
                     results[index] = result
         return results
 
-    def _words(self, parts: list[str]) -> list[str]:
-        if self.settings.tokenized or len(parts) > MAX_WORDS:
-            return list(map(unescape, parts))
-        return self._split(" ".join(parts))
-
-    def _attempt(self, sentences: list[list[str]]) -> Sequence[Tree | str]:
+    def _attempt(self, sentences: list[Line]) -> Sequence[Tree | str]:
         """Parse a batch, halving it until a sentence that the parser fails on stands alone."""
         try:
-            if (longest := max(map(len, sentences))) > MAX_WORDS:
+            if (longest := max(len(line.words) for line in sentences)) > MAX_WORDS:
                 raise InputError(f"it has {longest} words; the limit is {MAX_WORDS}. Split it")
             return self._parse(sentences)
         except Exception as error:  # The libraries raise all kinds.
@@ -130,10 +135,10 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split]:
         tags = [token.pos_ or token.tag_ or "_" for token in doc]
         return from_heads(words, tags, heads, relations, fine_tags)
 
-    def parse(sentences: list[list[str]]) -> list[Tree]:
+    def parse(sentences: list[Line]) -> list[Tree]:
         docs = [
             spacy.tokens.Doc(nlp.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
-            for words in sentences
+            for words, _ in sentences
         ]
         return list(map(tree_of, nlp.pipe(docs, batch_size=len(docs))))
 
@@ -152,11 +157,12 @@ def _load_benepar(model: str) -> tuple[_Parse, _Split]:
         parser = benepar.Parser(str(folder), batch_size=BATCH_WORDS)  # It takes a GPU if it can.
     named = re.match(r"benepar_(en|de|fr|he|hu|ko|pl|sv|eu|ar|zh)", Path(model).name)
 
-    def parse(sentences: list[list[str]]) -> list[Tree]:
+    def parse(sentences: list[Line]) -> list[Tree]:
         with warnings.catch_warnings(action="ignore"):  # torch_struct warns on every batch.
-            found = list(parser.parse_sents([benepar.InputSentence(words=w) for w in sentences]))
+            given = (benepar.InputSentence(words=w, space_after=s) for w, s in sentences)
+            found = list(parser.parse_sents(list(given)))
         pairs = zip(found, sentences, strict=True)
-        return [replace(from_nltk(tree), words=tuple(words)) for tree, words in pairs]
+        return [replace(from_nltk(tree), words=tuple(line.words)) for tree, line in pairs]
 
     return parse, _splitter(spacy.blank(named[1] if named and named[1] != "ko" else "en").tokenizer)
 

@@ -30,6 +30,7 @@ class Corpus(NamedTuple):
     set_aside: Counter[str]
     vocabularies: Vocabularies
     arcs: Arcs
+    shapes: Array  # [source token] its case, from `encode_shapes`
     target: Ragged
     links: Ragged | None  # the user's own
     shards: list[Array]  # the pairs of each

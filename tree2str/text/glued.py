@@ -5,29 +5,29 @@ import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property
 
-from tree2str.text.tokenizers import untokenized
+from tree2str.text.typography import APOSTROPHES, SPACES, plain
+from tree2str.text.untokenized import untokenized
 
 log = logging.getLogger(__name__)
 
 #: A line that has one of these as a token has been tokenised.
 _FREE_STOPS = frozenset(".,।،")
-_OPENING = "\"“„‘'«(¿¡"
-_CLOSING = ".,;:!?…।॥،؟۔\"”“’'»)"
+_OPENING = "\"“„‘'«»‹(¿¡"
+_CLOSING = ".,;:!?…।॥،؟۔\"”“’'»«›)"
+_RANGE = re.compile(r"\W?[\d.,]+–[\d.,]+\W*")
 _LONGEST_WORD = 100
 _MARK = re.compile(r"\.{2,}|.")
-_APOSTROPHE = re.compile("['’]")
-#: The Penn Treebank's quotation marks, for those that open and those that close.
-_PENN_OPENING = {'"': "``", "“": "``"}
-_PENN_CLOSING = {'"': "''", "”": "''"}
+_APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
+_PIECE = re.compile(f"[–—―]|(?<=\\w)--(?=\\w)|(?:(?!(?<=\\w)--\\w)[^–—―{SPACES}])+")
 
 
 class Ungluer:
     """Parts punctuation and clitics from the words that a model does not know with them."""
 
-    def __init__(self, words: Callable[[], Container[str]]) -> None:
-        """`words` gives the model's source words, in lower case."""
+    def __init__(self, words: Callable[[], Container[str]], warn: bool = True) -> None:
+        """`words` gives the model's source words, folded."""
         self._load = words
-        self._warned = False
+        self._warned = not warn
 
     @cached_property
     def _known(self) -> Container[str]:
@@ -48,26 +48,20 @@ class Ungluer:
         return words
 
     def _knows(self, word: str) -> bool:
-        return word.lower() in self._known
+        return plain(word.lower()) in self._known
 
     def _divide(self, part: str) -> list[str]:
         if self._knows(part) or not any(map(str.isalnum, part)):
             return [part]
+        if (pieces := _PIECE.findall(part)) != [part] and not _RANGE.fullmatch(part):
+            return [word for piece in pieces for word in self._divide(piece)]
         start, end = len(part) - len(part.lstrip(_OPENING)), len(part.rstrip(_CLOSING))
         opening, word, closing = part[:start], part[start:end], part[end:]
         if closing.startswith(".") and self._knows(f"{word}.") and len(closing) > 1:
             word, closing = f"{word}.", closing[1:]  # an abbreviation, as in "U.S.,"
         if closing.startswith(")") and "(" in word:
             word, closing = f"{word})", closing[1:]  # as in "f(x)"
-        return [
-            *(self._spelt(mark, _PENN_OPENING) for mark in opening),
-            *self._without_clitic(word),
-            *(self._spelt(mark, _PENN_CLOSING) for mark in _MARK.findall(closing)),
-        ]
-
-    def _spelt(self, mark: str, others: dict[str, str]) -> str:
-        other = others.get(mark, mark)
-        return other if self._knows(other) and not self._knows(mark) else mark
+        return [*opening, *self._without_clitic(word), *_MARK.findall(closing)]
 
     def _without_clitic(self, word: str) -> list[str]:
         """`do n't`, `doctor 's` or `l' homme`, whichever cut gives pieces that the model knows."""
@@ -85,9 +79,8 @@ class Ungluer:
 
 
 def _cuts(word: str) -> Iterator[tuple[str, str]]:
-    """Around each apostrophe, which is tried as it is written and then as ASCII."""
-    for spelling in dict.fromkeys([word, word.replace("’", "'")]):
-        for found in _APOSTROPHE.finditer(spelling):
-            for cut in (found.start() - 1, found.start(), found.end()):
-                if 0 < cut < len(spelling):
-                    yield spelling[:cut], spelling[cut:]
+    """Around each apostrophe."""
+    for found in _APOSTROPHE.finditer(word):
+        for cut in (found.start() - 1, found.start(), found.end()):
+            if 0 < cut < len(word):
+                yield word[:cut], word[cut:]

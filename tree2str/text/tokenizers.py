@@ -1,126 +1,210 @@
-"""Dividing target text into words, joining it again, and noticing when that was not done."""
+"""The one tokeniser: it divides running text into words, and joins words as its corpus did."""
 
-import os
+import json
 import re
-import threading
 import unicodedata
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
-from tree2str.formats.lines import tokens
-from tree2str.runtime.errors import InputError
-from tree2str.runtime.extras import require_extra
+import numpy as np
 
-#: In place of a language: the text is to be taken as it is.
-NONE = "none"
-
-_HAN_OR_KANA = "\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED = re.compile(f"[{_HAN_OR_KANA}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
-_WIDE = f"{_HAN_OR_KANA}\u3000-\u303f\uff00-\uffef"
-_CLOSERS = "\"'’”»」』)]"
-#: Addresses and numbers, which decoding copies whole.
-_PROTECTED = re.compile(
-    r"((?:https?://|www\.)[!-~]*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.-])\d+(?:[.,]\d+)+\b)",
-    re.ASCII,
+from tree2str.runtime.arrays import Array
+from tree2str.text.casing import Caser, CaseRules, case_of_vocabulary, learn_case
+from tree2str.text.languages import CHINESE, JAPANESE, NONE
+from tree2str.text.spacing import (
+    PAUSE,
+    Spacing,
+    Written,
+    bare_apostrophe_rules,
+    is_wide,
+    pauses,
+    running_text,
 )
+from tree2str.text.typography import APOSTROPHES, SPACES, ZERO_WIDTH_SPACE
+from tree2str.text.unspaced import learn_pieces
+from tree2str.text.words import WordDivider, WordRules, learn_word_rules, rules_of_vocabulary
+
+#: All but case is learned from at most about this many lines, spread over the corpus.
+SAMPLE_LINES = 20_000
+
+_CHUNK = re.compile(f"([ \t\n{SPACES}]*)([^ \t\n{SPACES}]+)")
+_TOKEN = re.compile(r"([ \t\n]*)([^ \t\n]+)")
+_APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
+_STOP = re.compile(r"( ?)[.,。，、।،](?= |$)")
 
 
-def _is_stop(letter: str) -> bool:
-    """A bar is often typed for the danda."""
-    return bool(letter) and (letter == "|" or unicodedata.category(letter) == "Po")
+class Orthography(NamedTuple):
+    """How a corpus is written. With nothing learned, every mark is a word."""
 
+    words: WordRules = WordRules()
+    spacing: dict[str, str] = {}
+    case: CaseRules = CaseRules()
+    pieces: bytes = b""  # a SentencePiece model, for Thai, Lao, Khmer and Burmese
+    pauses: bool = False  # whether a space between two such pieces is a word
 
-def untokenized(sentences: Sequence[Sequence[str]]) -> str:
-    """The evidence that most sentences have not been divided into words, or else nothing."""
-    sample = [words for words in sentences[:: max(1, len(sentences) // 2000)] if words]
-    runs = [w for words in sample for w in words if len(w) > 7 and _UNSPACED.search(w)]
-    if sum(map(len, runs)) > sum(len(word) for words in sample for word in words) / 2:
-        return f"no spaces between words, as in {runs[0][:20]!r}"
-    stopped = [words[-1] for words in sample if any(map(_is_stop, words[-1][-3:]))]
-    glued = [w for w in stopped if _is_stop(w.rstrip(_CLOSERS)[-1:]) and any(map(str.isalpha, w))]
-    if len(glued) > max(len(stopped) / 2, len(sample) / 5):
-        return f"punctuation glued to words, as in {glued[0][-20:]!r}"
-    return ""
+    @classmethod
+    def of_vocabulary(cls, vocabulary: Sequence[str]) -> "Orthography":
+        """For a corpus that something else divided into these words."""
+        words = rules_of_vocabulary(vocabulary)
+        spacing = {} if "'" in words.inner else bare_apostrophe_rules()
+        return cls(words, spacing, case_of_vocabulary(vocabulary))
 
+    def to_array(self) -> Array:
+        """A line of JSON, and then the pieces."""
+        rules = {
+            "words": self.words._asdict(),
+            "spacing": self.spacing,
+            "case": self.case._asdict(),
+            "pauses": self.pauses,
+        }
+        text = json.dumps(rules, ensure_ascii=False).encode(errors="backslashreplace")
+        return np.frombuffer(text + b"\n" + self.pieces, np.uint8)
 
-def require_tokenized(
-    sentences: Sequence[Sequence[str]], name: str, option: str = "--tokenize"
-) -> None:
-    if evidence := untokenized(sentences):
-        raise InputError(
-            f"{name} looks untokenised: it has {evidence}. Pass {option} with its language code "
-            f"(hi, ja, ...), or {option} {NONE} to use it as it is"
+    @classmethod
+    def from_array(cls, array: Array) -> "Orthography":
+        text, _, pieces = array.tobytes().partition(b"\n")
+        rules = json.loads(text)
+        return cls(
+            WordRules(**rules["words"]),
+            rules["spacing"],
+            CaseRules(**rules["case"]),
+            pieces,
+            rules["pauses"],
         )
 
 
-class Tokenizer:
-    """MeCab for Japanese, characters for Chinese, and the Moses rules for spaced scripts."""
+class Token(str):
+    """A word as a model spells it, which remembers how its line had it."""
 
-    def __init__(self, language: str) -> None:
-        if not re.fullmatch(f"[a-z]{{2,3}}|{NONE}", language):
-            raise InputError(f"--tokenize takes a language code such as hi or ja, not {language!r}")
-        if language in ("th", "lo", "km", "my"):
-            raise InputError(f"there is no word divider for {language!r}; divide the text first")
-        self.language = language
-        self._lock = threading.Lock()
+    position: int
+    written: str  # with the space before it, and at the line's end the space after it
+
+
+class Tokenizer:
+    def __init__(self, language: str, load: Callable[[], Orthography] = Orthography) -> None:
+        """`language` is from `language_code`. `load` is called when it is first needed."""
+        self.language, self._load = language, load
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokenizer, (self.language, partial(Orthography, *self.orthography))
+
+    @classmethod
+    def learned(cls, language: str, lines: Sequence[Sequence[str]]) -> "Tokenizer":
+        """From a corpus, each line given as its blank-separated parts. See also `with_case`."""
+        sample = [" ".join(parts) for parts in lines[:: len(lines) // SAMPLE_LINES + 1]]
+        chunks = [[chunk for _, chunk in _CHUNK.findall(line)] for line in sample]
+        pieces = learn_pieces(sample)
+        if _has_free_stops(sample):  # It was tokenised already, and shows nothing of spacing.
+            vocabulary = list(dict.fromkeys(chunk for line in chunks for chunk in line))
+            return cls._of(language, Orthography.of_vocabulary(vocabulary)._replace(pieces=pieces))
+        first = cls._of(language, Orthography(learn_word_rules(chunks), pieces=pieces))
+        divided = list(map(first._words_and_gaps, sample))
+        spaced = [flag for line in divided for flag in pauses(*line).values()] if pieces else []
+        # If spaces are few, they part phrases and not words.
+        paused = 0 < sum(spaced) < len(spaced) / 3
+        if paused:
+            for words, gaps in divided:
+                for at in pauses(words, gaps):
+                    gaps[at] = gaps[at] if gaps[at] == ZERO_WIDTH_SPACE else ""
+        spacing = first._spacing.learned(divided)
+        return cls._of(language, first.orthography._replace(spacing=spacing, pauses=paused))
+
+    def with_case(self, lines: Sequence[Sequence[str]], sources: Iterable[str]) -> "Tokenizer":
+        """A copy that knows the true case of the words of these divided lines."""
+        return self._of(self.language, self.orthography._replace(case=learn_case(lines, sources)))
+
+    @classmethod
+    def _of(cls, language: str, orthography: Orthography) -> "Tokenizer":
+        return cls(language, lambda: orthography)
+
+    @cached_property
+    def orthography(self) -> Orthography:
+        return self._load()
+
+    @cached_property
+    def caser(self) -> Caser:
+        return Caser(self.orthography.case)
 
     def split(self, parts: Sequence[str]) -> list[str]:
-        """The words of a line, given as its blank-separated parts."""
+        """The words of a line or a term, given as its blank-separated parts. Case is kept."""
         if self.language == NONE:
             return list(parts)
-        words: list[str] = []
-        with self._lock:
-            for rank, piece in enumerate(_PROTECTED.split(" ".join(parts))):
-                words += [piece] if rank % 2 else self._divide(piece)
-        return words
+        return list(map(self.respelt, self._words_and_gaps(" ".join(parts))[0]))
 
-    def join(self, words: Sequence[str]) -> str:
+    def respelt(self, word: str) -> str:
+        """With the corpus's own apostrophe. One that stands alone may be a quotation mark."""
+        apostrophe = self.orthography.words.apostrophe
+        if word.isalnum() and "ʼ" not in word or not apostrophe or not any(map(str.isalnum, word)):
+            return word
+        return _APOSTROPHE.sub(apostrophe, word)
+
+    def tokenize(self, line: str) -> list[Token]:
+        """A line as training would have it: divided, and in true case."""
+        written, gaps = self._words_and_gaps(line)
+        words = [unicodedata.normalize("NFC", word) for word in written]
+        if self.language != NONE:
+            words = self.caser.true_case(list(map(self.respelt, words)))
+        found = list(map(Token, words))
+        for at, token in enumerate(found):
+            token.position = at
+            token.written = gaps[at] + (
+                written[at] if self.language == NONE else written[at].strip(PAUSE)
+            )
+        if found:
+            found[-1].written += line[sum(len(token.written) for token in found) :]
+        return found
+
+    def detokenize(self, words: Sequence[str]) -> str:
+        """Running text. Tokens that are still in their line's order are written as they were."""
+        kept = [
+            w.written for at, w in enumerate(words) if isinstance(w, Token) and w.position == at
+        ]
+        if len(kept) == len(words):
+            return "".join(kept)
+        if self.orthography.case.capitalises:
+            words = self.caser.with_capital(words)
+        return running_text(self.spaced(words))
+
+    def spaced(self, words: Sequence[str]) -> list[Written]:
+        """Each word as running text has it, with what stands before it."""
+        return self._spacing.spaced(words)
+
+    def space_between(self, last: str, first: str) -> str:
+        """What parts a sentence that ends in one word from the next, which starts with another."""
+        if self.language in (CHINESE, JAPANESE) or is_wide(last[-1:]) or is_wide(first[:1]):
+            return ""
+        return " "
+
+    @cached_property
+    def _divider(self) -> WordDivider:
+        return WordDivider(self.language, self.orthography.words, self.orthography.pieces)
+
+    @cached_property
+    def _spacing(self) -> Spacing:
+        return Spacing(self.orthography.spacing, self.orthography.words.clitics)
+
+    def _words_and_gaps(self, line: str) -> tuple[list[str], list[str]]:
+        """The words as they are written, and what stands before each."""
         if self.language == NONE:
-            return " ".join(words)
-        text = self._detokenizer.detokenize(list(words), unescape=False)
-        if self.language in ("ja", "zh"):
-            return re.sub(f" (?=[{_WIDE}])|(?<=[{_WIDE}]) ", "", text)
-        return re.sub(" (?=[।॥؟۔،።፣։])", "", text)
-
-    @cached_property
-    def _detokenizer(self) -> Any:
-        from sacremoses import MosesDetokenizer
-
-        return MosesDetokenizer(self.language)
-
-    @cached_property
-    def _divide(self) -> Callable[[str], list[str]]:
-        if self.language == "ja":
-            # Left to itself, fugashi prefers a full UniDic, which divides words differently.
-            folder = require_extra("unidic_lite", "ja").DICDIR
-            options = f'-r "{os.path.join(folder, "mecabrc")}" -d "{folder}"'
-            tagger = require_extra("fugashi", "ja").GenericTagger(options)
-            return lambda line: [word.surface for word in tagger(line) if word.surface.strip()]
-        if self.language == "zh":
-            from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
-
-            characters = TokenizerZh()
-            return lambda line: tokens(characters(line))
-        from sacremoses import MosesTokenizer
-
-        moses = MosesTokenizer(self.language)
-        return lambda line: _rejoined(moses.tokenize(line, escape=False), line)
+            found = _TOKEN.findall(line)
+            return [word for _, word in found], [gap for gap, _ in found]
+        words: list[str] = []
+        gaps: list[str] = []
+        chunks = _CHUNK.findall(line)
+        for rank, (gap, chunk) in enumerate(chunks, 1):
+            divided = self._divider.divide(chunk, ends_line=rank == len(chunks))
+            words += divided
+            gaps += [gap, *[""] * (len(divided) - 1)]
+        if self.orthography.pauses:
+            for at, spaced in reversed(pauses(words, gaps).items()):
+                if spaced:
+                    words.insert(at, PAUSE)
+                    gaps.insert(at, "")
+        return words, gaps
 
 
-def _rejoined(words: list[str], line: str) -> list[str]:
-    """Undo the cuts that the Moses rules make inside a word, at joiners and combining marks."""
-
-    def is_inner(letter: str) -> bool:
-        return unicodedata.category(letter)[0] in "LM" or letter in "\u200c\u200d"
-
-    joined: list[str] = []
-    end = 0
-    for word in words:
-        start = line.find(word, end)
-        if joined and start == end and is_inner(joined[-1][-1]) and is_inner(word[0]):
-            joined[-1] += word
-        else:
-            joined.append(word)
-        end = max(start, end) + len(word)
-    return joined
+def _has_free_stops(lines: Iterable[str]) -> bool:
+    """Whether nearly all full stops and commas have a space before them."""
+    spaces = [space for line in lines for space in _STOP.findall(line)]
+    return spaces.count(" ") > 0.9 * len(spaces)

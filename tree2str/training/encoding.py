@@ -19,7 +19,7 @@ from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
 from tree2str.formats.sentence import Unparsed
 from tree2str.formats.trees import TreeSource
 from tree2str.order.pairs import Arcs, encode_arcs
-from tree2str.runtime.arrays import Ragged, offsets
+from tree2str.runtime.arrays import Array, Ragged, offsets
 from tree2str.runtime.jit import importing_numba
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, cut_shards
@@ -30,6 +30,7 @@ from tree2str.syntax.transforms import Transforms, step_names
 from tree2str.syntax.tree import TEXT
 from tree2str.systems.lesson import LEAST_FOR_PROCESSES, Corpus
 from tree2str.systems.system import System
+from tree2str.text.habits import encode_shapes
 
 #: A file of more bytes than this is likely to have that many.
 LARGE_FILE = 300_000
@@ -41,6 +42,7 @@ class _Encoded(NamedTuple):
     notes: str  # JSON: its kinds of tree, what was set aside, and its problems
     vocabularies: str  # JSON: the words of each. Most stages that load a shard never read them.
     arcs: Arcs
+    shapes: Array
     target: Ragged
     links: Ragged
     trees: EncodedTrees
@@ -121,6 +123,7 @@ def _encode(raw: RawBitext, shared: tuple[System, HeadRules]) -> _Shard:
         json.dumps({"kinds": kinds, "set_aside": bitext.set_aside, "problems": bitext.problems}),
         json.dumps([vocabulary.words for vocabulary in vocabularies], ensure_ascii=False),
         encode_arcs(marked, source, vocabularies.labels, found),
+        encode_shapes(spellings.words)[spelt.values],
         vocabularies.target.encode(bitext.targets),
         encode_links(bitext.links),
         encode_trees(prepared, vocabularies.labels),
@@ -138,7 +141,7 @@ def _merge(
     pieces: list[Lazy[RawBitext]],
 ) -> Corpus:
     ids: tuple[dict[str, int], ...] = ({}, {}, {})
-    arcs, targets, links, trees, encoded = [], [], [], [], []
+    arcs, shapes, targets, links, trees, encoded = [], [], [], [], [], []
     for lazy in shards:
         shard = lazy.load().common
         # The last two entries keep the negative ids, which are markers, as they are.
@@ -147,6 +150,7 @@ def _merge(
             for known, own in zip(ids, json.loads(shard.vocabularies), strict=True)
         )
         arcs.append(Arcs._make(map(np.array, shard.arcs.renumbered(words, labels))))
+        shapes.append(shard.shapes.copy())
         targets.append(Ragged(shard.target.starts.copy(), target_words[shard.target.values]))
         links.append(Ragged._make(map(np.array, shard.links)))
         trees.append(lazy.then(attrgetter("common.trees")).then(methodcaller("renumbered", labels)))
@@ -157,6 +161,7 @@ def _merge(
         set_aside=set_aside,
         vocabularies=Vocabularies._make(map(Vocabulary, ids)),
         arcs=Arcs.join(arcs),
+        shapes=np.concatenate(shapes),
         target=Ragged.join(targets),
         links=Ragged.join(links) if linked else None,
         shards=np.split(np.arange(starts[-1]), starts[1:-1]),

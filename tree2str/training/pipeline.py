@@ -28,6 +28,7 @@ from tree2str.systems.system import System
 from tree2str.training.language import Language, LanguageInput, learn_language
 from tree2str.training.links import Alignment, learn_alignment
 from tree2str.training.networks import learn_networks
+from tree2str.training.spelling import spelling_tables
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +95,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "lm": models.words,
         "class_lm": models.classes,
         "guessing": guessing(),
-    }
+    } | spelling_tables(plan.intake, corpus)
     perplexities: dict[str, list[float]] = {}
     if plan.neural:
         networks, perplexities = learn_networks(corpus, plan.dev, plan.seed, stash)

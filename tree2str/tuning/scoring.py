@@ -10,8 +10,10 @@ from tree2str.corpus.bitext import TextSource, name_of, require_equal_counts
 from tree2str.formats.lines import is_path, tokens
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError, require_choice, require_range
+from tree2str.text.languages import NONE, language_code
 from tree2str.text.preprocessing import restored
-from tree2str.text.tokenizers import NONE, Tokenizer, untokenized
+from tree2str.text.tokenizers import Tokenizer
+from tree2str.text.untokenized import untokenized
 from tree2str.tuning.candidates import Texts
 from tree2str.tuning.metrics import METRICS, ratio
 from tree2str.tuning.references import VersionReader, tabbed_references
@@ -52,6 +54,7 @@ def score(
     require_range("seed", seed, 0)
     if is_path(references) or not references:
         raise InputError("give a list of one or more references")
+    tokenize = tokenize and language_code(tokenize)
     tokenizer, name = Tokenizer(tokenize or NONE), name_of(hypothesis, "the hypothesis")
 
     reader = VersionReader()

@@ -1,0 +1,82 @@
+"""A model of running text, from training to what it writes."""
+
+import pickle
+from itertools import product
+
+import pytest
+
+import tree2str
+
+NOUNS = {"dog": "köpek", "goat": "keçi", "cow": "inek", "bird": "kuş"}
+COLOURS = {"brown": "kahverengi", "young": "genç", "red": "kırmızı"}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    pairs = [("Today the TV sleeps here.", "Bugün televizyon burada uyuyor.")] * 3
+    for (noun, isim), (colour, renk) in product(NOUNS.items(), COLOURS.items()):
+        pairs += [
+            (f"{colour.title()} {noun} sleeps here.", f"{renk.title()} {isim} burada uyuyor."),
+            (f"Today {noun} doesn't sleep.", f"Bugün {isim} uyumuyor."),
+            (f"Today {colour} {noun} eats.", f"Bugün {renk} {isim} yiyor."),
+        ]
+    for name in ("Ali", "Ece", "Ayşe"):
+        pairs += [(f"Today {name} eats.", f"Bugün {name} yiyor.")]
+        pairs += [
+            (f"Today {name}'s {n} eats.", f"Bugün {name}'nin {i} yiyor.") for n, i in NOUNS.items()
+        ]
+    folder = tmp_path_factory.mktemp("running") / "model"
+    sources, targets = map(list, zip(*pairs, strict=True))
+    options = {"tokenize": "tur", "tokenize_source": "en-GB", "lm_text": targets[:3]}
+    tree2str.train(sources, targets, system="phrase", output=folder, **options)
+    return tree2str.load(folder)
+
+
+@pytest.mark.parametrize(
+    "source, wanted",
+    [
+        ("Cow sleeps here.", "İnek burada uyuyor."),
+        ("Today Emre's goat eats.", "Bugün Emre'nin keçi yiyor."),
+        ("Today Emre’s\u00a0goat eats.", "Bugün Emre'nin keçi yiyor."),
+        ("Red cow doesn’t sleep.", "Kırmızı inek uyumuyor."),
+        ("RED COW EATS.", "KIRMIZI İNEK YİYOR."),
+        ("Red Cow Sleeps Here", "Kırmızı İnek Burada Uyuyor"),
+        ("Today RED cow eats.", "Bugün KIRMIZI inek yiyor."),
+        ("Today the TV sleeps here.", "Bugün televizyon burada uyuyor."),
+        ("red cow eats", "kırmızı inek yiyor"),
+        ("Red cow", "Kırmızı inek"),
+    ],
+)
+def test_what_it_writes(model, source, wanted):
+    assert model.detokenize(model.translate(source)) == wanted
+
+
+def test_plain_tokens_have_their_capital_too(model):
+    assert model.translate("Cow doesn't sleep.").text == "İnek uyumuyor ."
+    assert model.summary["tokenizer"] == "tr"
+
+
+def test_a_label_loses_a_stop_that_the_search_gave_it(model):
+    translation = model.translate("red cow", glossary={"cow": "inek."})
+    assert translation.words[-1] == "." and model.detokenize(translation) == "kırmızı inek"
+
+
+def test_a_term_is_divided_as_the_source_is(model):
+    glossary = {"Emre's goat": "Ece'nin Tekesi"}
+    translation = model.translate("Today Emre’s goat eats.", glossary=glossary)
+    assert model.detokenize(translation) == "Bugün Ece'nin Tekesi yiyor."
+
+
+def test_tokenize_gives_the_models_words(model):
+    line = "İnek  Emre’nin ."
+    words = pickle.loads(pickle.dumps(model)).tokenize(line)
+    assert words == ["inek", "Emre", "'nin", "."]
+    assert model.detokenize(words) == line
+    assert model.detokenize(list(map(str, words))) == "İnek Emre'nin."
+
+
+def test_dev_is_divided_as_the_bitext_is():
+    sources, targets = ["It's a dog.", "It's a cat, Al."] * 3, ["Ein Hund.", "Ein Kater, Al."] * 3
+    options = {"system": "phrase", "tokenize": "de", "tokenize_source": "en"}
+    model = tree2str.train(sources, targets, dev=(sources, targets), **options)
+    assert max(model.summary["tuning"]["scores"]) == pytest.approx(100)

@@ -1,0 +1,80 @@
+"""Learning how a corpus of running text is written, and then dividing all of training's text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tree2str.corpus.bitext import RawBitext
+from tree2str.corpus.dev import DevSet
+from tree2str.corpus.intake import HABITS, ORTHOGRAPHY, SOURCE_ORTHOGRAPHY, Intake
+from tree2str.formats.lines import tokens
+from tree2str.formats.plf import looks_plf
+from tree2str.formats.sentence import Pending, Sentence, Unparsed
+from tree2str.formats.sources import read_line
+from tree2str.syntax.tree import TEXT
+from tree2str.systems.lesson import Corpus
+from tree2str.text.habits import encode_shapes, learn_habits
+from tree2str.text.languages import NONE
+from tree2str.text.tokenizers import Tokenizer
+
+
+def learn_spelling(raw: RawBitext, intake: Intake, target_name: str) -> tuple[RawBitext, Intake]:
+    """The bitext in words, and the intake that divides any further text in the same way."""
+    target = source = Tokenizer(NONE)
+    if intake.source_language and intake.source_language != NONE:
+        lines = [tokens(sentence.text) for sentence in raw.sentences if _is_line(sentence)]
+        source = Tokenizer.learned(intake.source_language, lines)
+        raw = raw._replace(sentences=[_divided(sentence, source) for sentence in raw.sentences])
+    if intake.language and intake.divides:
+        target = Tokenizer.learned(intake.language, raw.targets)
+        strict = not raw.target_sentences
+        divided = intake.with_tokenizers(target, source).divided(raw.targets, target_name, strict)
+        target = target.with_case(divided, map(_text_of, raw.sentences))
+        raw = raw._replace(targets=list(map(target.caser.true_case, divided)))
+    return raw, intake.with_tokenizers(target, source)
+
+
+def divided_text(lines: Sequence[list[str]], intake: Intake) -> list[list[str]]:
+    """Target text that was read before `learn_spelling`."""
+    if not intake.divides:
+        return list(lines)
+    return [intake.tokenizer.caser.true_case(intake.tokenizer.split(parts)) for parts in lines]
+
+
+def divided_dev(dev: DevSet, intake: Intake) -> DevSet:
+    """A dev set that was read before `learn_spelling`."""
+    return DevSet(
+        [_divided(sentence, intake.source_tokenizer).parsed() for sentence in dev.sentences],
+        [tuple(divided_text(references, intake)) for references in dev.references],
+    )
+
+
+def spelling_tables(intake: Intake, corpus: Corpus) -> dict[str, Any]:
+    """What a model stores of it, by name."""
+    tables: dict[str, Any] = {}
+    if intake.source_tokenizer.language != NONE:
+        tables[SOURCE_ORTHOGRAPHY] = intake.source_tokenizer.orthography
+    if intake.divides:
+        tables[ORTHOGRAPHY] = intake.tokenizer.orthography
+        sources, targets, _ = corpus.vocabularies
+        target_shapes = encode_shapes(targets.words)[corpus.target.values]
+        tables[HABITS] = learn_habits(
+            corpus.source, corpus.shapes, len(sources), corpus.target._replace(values=target_shapes)
+        )
+    return tables
+
+
+def _is_line(sentence: Pending) -> bool:
+    """Whether it came as a line of plain text."""
+    if isinstance(sentence, Unparsed):
+        return sentence.reader is read_line and not looks_plf(sentence.text)
+    return sentence.tree.kind == TEXT and bool(sentence.text)
+
+
+def _divided(sentence: Pending, tokenizer: Tokenizer) -> Pending:
+    if tokenizer.language == NONE or not _is_line(sentence):
+        return sentence
+    return Unparsed(read_line, " ".join(tokenizer.split(tokens(sentence.text))), sentence.place)
+
+
+def _text_of(sentence: Pending) -> str:
+    return " ".join(sentence.tree.words) if isinstance(sentence, Sentence) else sentence.text
