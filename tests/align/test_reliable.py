@@ -45,7 +45,7 @@ def test_posteriors_equal_enumeration(sources, targets, backward, seed):
     null = null[: 1 + (sources if backward else targets)]
     found = grid.matrix(link_posteriors(grid, backward, emit, null), 1)
     if backward:
-        assert found.T == pytest.approx(enumerated(grid.matrix(emit, 1).T, null[1:]))
+        assert found == pytest.approx(enumerated(grid.matrix(emit, 1).T, null[1:]).T)
     else:
         assert found == pytest.approx(enumerated(grid.matrix(emit, 1), null[1:]))
 
