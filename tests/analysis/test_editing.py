@@ -60,4 +60,18 @@ def test_two_models_side_by_side(channel, write):
     table = channel.table("reorder", against=other)
     assert [row["children"] for row in table[:2]] == [["IN", "NP"]] * 2
     assert abs(table[0]["difference"]) > 0.95 and table[2]["difference"] == 0
-    assert "other_probability" in next(render(table, "table"))
+    assert max(row["other_probability"] for row in table[:2]) == pytest.approx(1)
+    assert f"{channel.name}  count  model 2" in next(render(table, "table"))
+
+
+def test_a_word_s_places_can_be_exported_but_not_changed(channel, write):
+    word = next(row["word"] for row in channel.table("insert") if row["word"])
+    table = channel.table("insert", word)
+    own, *places = table
+    assert own["parent"] is None and {row["word"] for row in places} == {word}
+    assert sum(row["probability"] for row in places) == pytest.approx(1, abs=0.05)
+    same = channel.edit("insert", write("same.tsv", "\n".join(render(table, "tsv"))))
+    assert same.table("insert", word)[0] == own
+    places[0]["probability"] /= 2
+    with pytest.raises(tree2str.InputError, match="cannot be changed"):
+        channel.edit("insert", write("changed.tsv", "\n".join(render(table, "tsv"))))

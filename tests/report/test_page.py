@@ -51,6 +51,11 @@ def test_search_sort_examples_and_drawings(model, demo, tmp_path, visit):
     if trees:
         page.locator("#reorder tbody button").last.click()
         assert page.locator("#reorder .example .part1").count() >= 2
+        page.fill("#order input", "NP/PP")
+        assert float(page.locator("#order td.bar").first.inner_text()) > 0.95
+        page.locator("#order tbody button").first.click()
+        assert page.locator("#order .example .part1").count() >= 2
+        assert page.locator("#order svg circle").count() > 3
 
 
 @pytest.mark.parametrize("system", ["fragment", "treelet", "phrase"])

@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 import tree2str
+from tree2str.channel.encoding import prepare
 from tree2str.runtime.packing import unpack
 from tree2str.store.folder import VERSION, read_folder
+from tree2str.systems.common import transforms_of
 from tree2str.systems.rules.migration import upgrade_rules
 from tree2str.systems.rules.table import Rulebook
 
@@ -66,3 +68,16 @@ def test_derived_links_are_many_to_many_and_leave_unlinked_words_alone(system, t
     kept = arrays.pop("rules.table.links")
     assert 0b11 in kept
     assert upgrade_rules(arrays, 2)["rules.table.links"].tolist() == kept.tolist()
+
+
+@pytest.mark.parametrize("system", ["channel", "treelet"])
+def test_an_old_model_keeps_its_names_for_parts_and_says_that_it_has_no_profile(
+    stored, system, tmp_path
+):
+    tree2str.load(stored / "2" / system).save(tmp_path)
+    model = tree2str.load(tmp_path)
+    wide = tree2str.read_trees(["(NP (DT a) (JJ b) (JJ c) (JJ d) (NN e))"])[0]
+    assert "(@NP " in str(prepare(wide, transforms_of(model.stored)))
+    assert "order" not in model.tables
+    with pytest.raises(tree2str.InputError, match="earlier release"):
+        model.table("order")

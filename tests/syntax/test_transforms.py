@@ -36,7 +36,7 @@ def test_collapse_keeps_the_top_of_a_chain():
 def test_wide_nodes_are_factored_around_the_head():
     tree = as_tree("(VP (RB a) (RB b) (VB c) (NP (NN d)) (PP (IN e)) (. .))")
     assert str(factor(transformed(tree, "none"), 4, {"."})) == (
-        "(ROOT (VP (RB a) (@VP (RB b) (VB c) (NP (NN d))) (PP (IN e)) (. .)))"
+        "(ROOT (VP (RB a) (@VB (RB b) (VB c) (NP (NN d))) (PP (IN e)) (. .)))"
     )
 
 

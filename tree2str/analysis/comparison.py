@@ -1,45 +1,75 @@
-"""Two models' tables side by side."""
+"""Several models' tables side by side."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from typing import TypeAlias
 
-from tree2str.display.table import Row, Table, as_text
+from tree2str.analysis.profile import FIGURES
+from tree2str.display.table import Row, Table, as_text, figure_key
 from tree2str.runtime.errors import InputError
+
+Key: TypeAlias = tuple[str, ...]
 
 #: These columns name neither a distribution nor its outcome.
 _VALUES = ("typical", "probability", "count")
+_UNSEEN = {"probability": 0.0, "count": 0.0}
 
 
-def compare(one: Table, other: Table, top: int | None, min_count: float) -> Table:
-    """The outcomes of what both tables are given `min_count` times, largest difference first."""
-    if one.columns != other.columns:
-        raise InputError("the two models' tables are of different kinds, and cannot be compared")
+def compare(tables: Mapping[str, Table], top: int | None, min_count: float) -> Table:
+    """The outcomes of what every model was given `min_count` times, largest difference first.
+
+    The difference is from the first model to whichever other is furthest from it.
+    """
+    one, *others = tables.values()
+    if any(other.columns != one.columns for other in others):
+        raise InputError("the models' tables are of different kinds, and cannot be compared")
     names = [column for column in one.columns if column not in _VALUES]
-    groups = [_grouped(table, names) for table in (one, other)]
+    grouped = [_distributions(table, names) for table in tables.values()]
+    figures = [(rank, name) for rank in range(len(tables)) for name in _UNSEEN]
     rows = []
-    for given, own in groups[0].items():
-        theirs = groups[1].get(given, {})
-        if (
-            theirs
-            and min(sum(row["count"] for row in g.values()) for g in (own, theirs)) >= min_count
-        ):
-            for outcome, named in (theirs | own).items():
-                mine, rival = (
-                    g.get(outcome, {"probability": 0.0, "count": 0.0}) for g in (own, theirs)
-                )
-                rows.append(
-                    {name: named[name] for name in names}
-                    | {"probability": mine["probability"], "count": mine["count"]}
-                    | {"other_probability": rival["probability"], "other_count": rival["count"]}
-                    | {"difference": mine["probability"] - rival["probability"]}
-                )
+    for given in grouped[0]:
+        found = [own.get(given, {}) for own in grouped]
+        counts = [sum(row["count"] for row in own.values()) for own in found]
+        if not all(found) or min(counts) < min_count:
+            continue
+        for outcome, named in {key: row for own in found for key, row in own.items()}.items():
+            each = [own.get(outcome, _UNSEEN) for own in found]
+            differences = (each[0]["probability"] - row["probability"] for row in each[1:])
+            rows.append(
+                {name: named[name] for name in names}
+                | {figure_key(rank, name): each[rank][name] for rank, name in figures}
+                | {"difference": max(differences, key=abs)}
+            )
     rows.sort(key=lambda row: -abs(row["difference"]))
-    numbers = ("probability", "count", "other_probability", "other_count", "difference")
-    return Table(one.name, (*names, *numbers), rows[:top])
+    columns = (*names, *(figure_key(rank, name) for rank, name in figures), "difference")
+    return Table(one.name, columns, rows[:top], models=tuple(tables))
 
 
-def _grouped(table: Table, names: list[str]) -> dict[tuple[str, ...], dict[tuple[str, ...], Row]]:
-    groups: dict[tuple[str, ...], dict[tuple[str, ...], Row]] = defaultdict(dict)
+def _distributions(table: Table, names: list[str]) -> dict[Key, dict[Key, Row]]:
+    groups: dict[Key, dict[Key, Row]] = defaultdict(dict)
     for row in table:
         given = tuple(as_text(row[name]) for name in table.given)
         groups[given][tuple(as_text(row[name]) for name in names)] = row
     return groups
+
+
+def compare_profiles(tables: Mapping[str, Table], top: int | None) -> Table:
+    """For each head and dependent, a row for each model that has it. `top` counts the former.
+
+    Those that every model has come first, by the least evidence that any has.
+    """
+    given = tuple(dict.fromkeys(name for table in tables.values() for name in table.given))
+    groups: dict[Key, list[Row]] = defaultdict(list)
+    for model, table in tables.items():
+        for row in table:
+            named = {name: row.get(name, "") for name in given}
+            groups[tuple(named.values())].append(named | {"model": model} | row)
+    ranked = sorted(groups.values(), key=lambda own: (-len(own), -min(r["count"] for r in own)))
+    return Table(
+        "order",
+        (*given, "model", *FIGURES),
+        [row for rows in ranked[:top] for row in rows],
+        given,
+        notes=tuple(f"{model}: {note}" for model, own in tables.items() for note in own.notes),
+        models=tuple(tables),
+    )

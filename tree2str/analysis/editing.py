@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from tree2str.formats.sheets import read_sheet, restore
 from tree2str.runtime.arrays import Array, find_sorted, pair_keys, split_keys
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.store.stored import StoredModel
-from tree2str.systems.channel_listings import SIDES
+from tree2str.systems.channel_listings import SIDES, insertion_places
 from tree2str.systems.common import channel_tables, inserted_words
 from tree2str.systems.registry import TABLES_ALONE
 from tree2str.systems.system import System
@@ -26,6 +26,17 @@ log = logging.getLogger(__name__)
 NEVER = 1e-30
 #: An edited word is trusted as if it had been seen this often at least.
 LEAST_EVIDENCE = 100.0
+
+
+class _Derived(NamedTuple):
+    """A row that only describes the model. A file may hold it, but not change it."""
+
+    probability: float
+    refusal: str
+
+    def require(self, value: float) -> None:
+        if abs(value - self.probability) > 0.005:  # A spreadsheet may have rounded it.
+            raise InputError(self.refusal)
 
 
 class _Changes:
@@ -41,7 +52,9 @@ class _Changes:
                 if overfull:
                     raise InputError("this row has more cells than the header")
                 where, value = locate(*map(restore, cells)), _probability(number)
-                if self.given.setdefault(where, value) != value:
+                if isinstance(where, _Derived):
+                    where.require(value)
+                elif self.given.setdefault(where, value) != value:
                     raise InputError("an earlier row gives this another probability")
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
@@ -118,11 +131,18 @@ def _insert(stored: StoredModel, path: FilePath) -> tuple[dict[str, Any], list[s
     table, (_, words, labels) = channel_tables(stored).insert, stored.vocabularies
     sides = table.probabilities.size  # The rows of w follow those of n, as one more group.
 
-    def locate(parent: str, label: str, side: str, word: str) -> int:
+    def locate(parent: str, label: str, side: str, word: str) -> int | _Derived:
         if word:
             if not 0 <= words.find(word) < len(table.word_counts):
                 raise InputError(f"{word!r} is not a word of the training targets")
-            return sides + words.find(word)
+            if not parent:
+                return sides + words.find(word)
+            shares = {row[:3]: row[-2] for row in insertion_places(stored, words.find(word))}
+            return _Derived(
+                shares.get((parent, label, side), 0.0),
+                f"where {word!r} is inserted cannot be changed. Change the word's own row, "
+                "which has no parent, or the place's, which has no word",
+            )
         require_choice("side", side, SIDES)
         row = find_sorted(table.contexts, pair_keys(labels.find(parent), labels.find(label)))
         if row < 0:

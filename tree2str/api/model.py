@@ -1,17 +1,18 @@
 """A trained model, as the Python API shows it."""
 
+import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from numbers import Real
 from types import MappingProxyType
 from typing import Any, Unpack
 
 from tree2str.analysis.aligner import Aligner
-from tree2str.analysis.comparison import compare
 from tree2str.analysis.editing import edit
-from tree2str.analysis.examples import Example, Key, find_examples
-from tree2str.analysis.tables import list_table
+from tree2str.analysis.examples import Example, Key, LinkedPairs, reorder_examples
+from tree2str.analysis.inspection import Inspected, Inspection
+from tree2str.analysis.tables import table_names
 from tree2str.corpus.bitext import TextSource, name_of, read_bitext, read_pairs
 from tree2str.corpus.dev import read_dev
 from tree2str.corpus.intake import Intake
@@ -24,7 +25,7 @@ from tree2str.decoding.reranking import BUILT_IN, Feature
 from tree2str.decoding.translation import Translation
 from tree2str.decoding.writing import running_text, written
 from tree2str.display.table import Table
-from tree2str.formats.lines import FilePath, tokens
+from tree2str.formats.lines import FilePath, clean, tokens
 from tree2str.formats.links import Links
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeLike, TreeSource
@@ -39,6 +40,7 @@ from tree2str.store.manifest import write_model
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import TEXT
 from tree2str.systems import registry
+from tree2str.systems.listing import Query
 from tree2str.systems.opening import open_model
 from tree2str.training.tuning import tune_weights
 from tree2str.tuning.tuner import TuningSettings
@@ -47,7 +49,7 @@ from tree2str.tuning.tuner import TuningSettings
 class Model:
     """A trained system. Several threads may translate with one model.
 
-    `stored` and `intake` are for the rest of the package, and are not part of the documented API.
+    `stored`, `intake` and `linked_pairs` are for the rest of the package, not the documented API.
     """
 
     def __init__(self, stored: StoredModel, intake: Intake | None = None) -> None:
@@ -61,6 +63,7 @@ class Model:
             source_language=manifest.source_tokenizer,
         )
         self.intake = intake.knowing(stored)
+        self.name = ""  # what a comparison calls it; `load` gives it its folder's
         self._check = TreeCheck(stored)
         self._glossaries = Glossaries(self.intake)
         self._functions: dict[str, Feature] = {}
@@ -85,7 +88,7 @@ class Model:
     @property
     def tables(self) -> Mapping[str, str]:
         """The names that `table` takes, and what each table holds."""
-        return {name: listing.about for name, listing in self._system.tables.items()}
+        return table_names(self._system, self.stored)
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -239,31 +242,51 @@ class Model:
         name: str,
         query: str | None = None,
         *,
+        by: str | None = None,
         top: int | None = None,
         min_count: float = 0,
-        against: "Model | None" = None,
+        outcomes: int | None = None,
+        against: "Model | Iterable[Model] | None" = None,
+        examples: tuple[TreeSource, TextSource] | None = None,
         sentences: bool = True,
+        jobs: int | None = None,
     ) -> Table:
-        """The rows of `reorder`, `insert`, `translate` or `rules`, most frequent first.
+        """The rows of `order`, `reorder`, `insert`, `translate` or `rules`, most frequent first.
 
-        `against` adds another model's figures and sorts by the difference. Without `sentences`,
-        rules that were seen once or spell out a training sentence are left out.
+        `by` divides the rows of `order`. `outcomes` is the most rows to give of each distribution.
+        `against` sets other models' figures beside this one's. `examples` is a bitext, from which
+        each row of `order` or `reorder` quotes some pairs. Without `sentences`, rules that were
+        seen once or spell out a training sentence are left out.
         """
-        if top is not None:
-            require_range("top", top, 1, sys.maxsize)
-        if against is None:
-            return list_table(self._system, self.stored, name, query, top, min_count, sentences)
-        if name == "rules":
-            raise InputError("rules cannot be compared; choose reorder, insert or translate")
-        return compare(self.table(name, query), against.table(name, query), top, min_count)
+        for option, value in (("top", top), ("outcomes", outcomes)):
+            if value is not None:
+                require_range(option, value, 1, sys.maxsize)
+        inspection = Inspection(
+            name=name,
+            query=Query(tokens(clean(query or "")), sentences),
+            by=by,
+            top=top,
+            min_count=min_count,
+            outcomes=outcomes,
+        )
+        others = [against] if isinstance(against, Model | str) else list(against or ())
+        if others and examples:
+            raise InputError("examples are of one model's rows; leave out --against")
+        if others:
+            return inspection.across(_by_name([self, *others]))
+        pairs = partial(self.linked_pairs, *examples, jobs) if examples else None
+        return inspection.of(Inspected(self._system, self.stored), pairs)
 
     def examples(
         self, source: TreeSource, target: TextSource, *, jobs: int | None = None
     ) -> dict[Key, list[Example]]:
         """For rows of the reorder table, a few pairs of a bitext that show them."""
+        return reorder_examples(self._system, partial(self.linked_pairs, source, target, jobs))
+
+    def linked_pairs(self, source: TreeSource, target: TextSource, jobs: int | None) -> LinkedPairs:
         bitext = read_bitext(source, target, skip_bad=True, intake=self.intake)
         self._check(Sentence(bitext.trees[0], name_of(source, "the examples")))
-        return find_examples(self._system, self.stored, bitext, jobs)
+        return LinkedPairs(self.stored, bitext, jobs)
 
     def edit(self, table: str, path: FilePath) -> "Model":
         """A new model, with the probabilities of an exported table that has been changed."""
@@ -295,6 +318,19 @@ class Model:
             return Engine(self._system, self.stored, self._functions)
 
 
+def _by_name(models: Sequence[Model]) -> dict[str, Inspected]:
+    """Models to compare. One with no name of its own is numbered."""
+    if not all(isinstance(model, Model) for model in models):
+        raise InputError("`against` takes a model or several, as `tree2str.load` gives them")
+    names = [model.name for model in models]
+    return {
+        name if name and names.count(name) == 1 else f"{name or 'model'} {number}": Inspected(
+            registry.find(model.system), model.stored
+        )
+        for number, (name, model) in enumerate(zip(names, models, strict=True), 1)
+    }
+
+
 def _checked(weights: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
     if not isinstance(weights, Mapping) or set(weights) != set(names):
         raise InputError(f"the weights must name exactly these features: {', '.join(names)}")
@@ -308,6 +344,8 @@ def load(folder: FilePath) -> Model:
     """Open a model folder. No code in it is ever run."""
     stored = open_model(folder)
     try:
-        return Model(stored)
+        model = Model(stored)
     except InputError as error:
         raise ModelError(f"the manifest in {folder} is damaged: {error}") from None
+    model.name = os.path.normpath(folder)
+    return model

@@ -19,7 +19,8 @@ _PADDING = [(-1,) * (MAX_WIDTH - width) for width in range(MAX_WIDTH + 1)]
 
 def prepare(tree: Tree, transforms: Transforms) -> Tree:
     """The tree whose nodes the tables describe."""
-    return factor(transforms.apply(tree), MAX_WIDTH, transforms.heads.punctuation)
+    punctuation = transforms.heads.punctuation
+    return factor(transforms.apply(tree), MAX_WIDTH, punctuation, transforms.parts_by_parent)
 
 
 class EncodedTrees(NamedTuple):

@@ -162,13 +162,25 @@ def _train(add: Any) -> None:
 def _inspect(add: Any) -> None:
     """show what a model has learned"""
     _shared(add, "model")
-    tables = "reorder, insert, translate, rules, lm or preorder (default: a summary)"
+    tables = "order, reorder, insert, translate, rules, lm or preorder (default: a summary)"
     add("table", nargs="?", default=None, metavar="TABLE", help=tables)
-    add("query", nargs="?", default=None, metavar="QUERY", help='labels such as "IN NP", or a word')
+    add(
+        "query",
+        nargs="?",
+        default=None,
+        metavar="QUERY",
+        help='labels such as "IN NP", or a word',
+    )
     add("--top", type=int, metavar="N", help="only the first N rows")
     add("--min-count", type=float, metavar="N", help="only rows with at least this count")
-    add("--against", metavar="MODEL", help="set beside this model's, largest difference first")
-    add("--format", choices=("table", "tsv", "json"), default="table")
+    add(
+        "--by",
+        metavar="NAME",
+        help="divide the rows of order by word, tag, length, head, head-word or head-relation",
+    )
+    add("--against", nargs="+", action="extend", metavar="MODEL", help="set beside these models'")
+    add("--examples", nargs=2, metavar=("SOURCE", "TARGET"), help="quote pairs from this bitext")
+    add("--format", choices=("table", "tsv", "json", "latex", "svg"), default="table")
     _shared(add, "output")
 
 

@@ -21,9 +21,10 @@ from tree2str.formats.links import format_links
 from tree2str.formats.output import Writer
 from tree2str.formats.output import output as open_output
 from tree2str.formats.trees import read_trees
+from tree2str.report.cells import MAIN_TRANSLATIONS
 from tree2str.report.page import write_report
 from tree2str.report.summary import score_lines, summary_rows
-from tree2str.report.tables import columns, render
+from tree2str.report.tables import columns, render, require_format
 from tree2str.report.translations import WarningTally, json_line, nbest_line, trace_lines
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.resources import shipped
@@ -80,6 +81,8 @@ def inspect(
         if table is None and format == "json":
             write([json.dumps(loaded.summary, indent=1, ensure_ascii=False)])
         elif table is None:
+            if format not in ("table", "tsv"):
+                raise InputError(f"a summary has no {format} format; name a table")
             rows = summary_rows(loaded.summary)
             named = Table("summary", ("name", "value"), [{"name": n, "value": v} for n, v in rows])
             write(columns(rows) if format == "table" else render(named, format))
@@ -90,22 +93,33 @@ def inspect(
                 )
             write(loaded.arpa() if table == "lm" else loaded.preorder_rules())
         else:
-            require_choice("table", table, (*loaded.tables, "lm", "preorder"))
-            if "against" in options:
-                least = {"min_count": COMPARED_COUNT} if format == "table" and not query else {}
-                options = least | options | {"against": api.load(options["against"])}
-            if format == "table":
-                options = {
-                    "top": READABLE_ROWS,
-                    "min_count": READABLE_COUNT * (not query),
-                } | options
-            found = loaded.table(table, query, **options)
-            write(render(found, format))
-            if query and not found:
-                log.warning("no row of the %s table matches %r", table, query)
-            elif format == "table" and len(found) == READABLE_ROWS:
-                log.info("These are the first %d rows; --top N shows more.", READABLE_ROWS)
+            _list_table(loaded, table, query, format, options, write)
     return 0
+
+
+def _list_table(
+    model: api.Model, name: str, query: str | None, form: str, given: dict[str, Any], write: Writer
+) -> None:
+    if name != "order":  # A model that lacks that one says why.
+        require_choice("table", name, (*model.tables, "lm", "preorder"))
+    require_format(name, form, "examples" in given)
+    options: dict[str, Any] = {}
+    if form not in ("tsv", "json"):
+        options["top"] = READABLE_ROWS
+        if not query:
+            options["min_count"] = COMPARED_COUNT if "against" in given else READABLE_COUNT
+        if not query and name == "translate":
+            options["outcomes"] = MAIN_TRANSLATIONS
+    options |= given | {"against": list(map(api.load, given.get("against", [])))}
+    found = model.table(name, query, **options)
+    write(render(found, form))
+    if query and not found:
+        log.warning("no row of the %s table matches %r", name, query)
+    if not found and name == "order":
+        for note in found.notes:
+            log.warning("%s", note)
+    if "top" in options.keys() - given.keys() and len(found) >= READABLE_ROWS:
+        log.info("At most %d rows are shown; --top N shows more.", READABLE_ROWS)
 
 
 def decode(

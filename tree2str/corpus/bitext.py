@@ -37,6 +37,7 @@ class Bitext:
     trees: list[Tree] = field(default_factory=list)
     targets: list[list[str]] = field(default_factory=list)
     links: list[Links] = field(default_factory=list)  # empty unless the user gave them
+    target_sentences: list[Pending] = field(default_factory=list)  # if the targets came parsed
     set_aside: Counter[str] = field(default_factory=Counter)  # by reason
     problems: list[str] = field(default_factory=list)  # of the bad sentences
 
@@ -244,6 +245,7 @@ class RawBitext(NamedTuple):
                         continue
                 bitext.trees.append(sentence.tree)
                 bitext.targets.append(words)
+                bitext.target_sentences += self.target_sentences[index : index + 1]
         bitext.set_aside += Counter(bad=len(bitext.problems))
         return bitext
 

@@ -62,7 +62,7 @@ class Engine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A cluster's workers are sent only what decoding reads."""
-        unread = (*self.system.unsearched, *self.reranker.unread)
+        unread = ("cases.", *self.system.unsearched, *self.reranker.unread)
         return Engine, (self.system, self._stored.without(unread), self._functions)
 
     def decode(self, sentences: Sequence[Sentence], request: Request) -> list[_List]:

@@ -9,6 +9,7 @@ from tree2str.display.markup import escape
 Row: TypeAlias = dict[str, Any]
 
 NOTEBOOK_ROWS = 50
+SUBSCRIPTS = "₁₂₃₄₅₆₇₈₉"
 
 
 class Items(tuple[Any, ...]):
@@ -34,6 +35,8 @@ class Table(Sequence[Row]):
     columns: tuple[str, ...]
     rows: list[Row]
     given: tuple[str, ...] = ()  # the columns that name a distribution
+    notes: tuple[str, ...] = ()  # what a reader of the figures should know
+    models: tuple[str, ...] = ()  # the names of the models, if it compares some
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -45,8 +48,28 @@ class Table(Sequence[Row]):
         return self.rows[index]
 
     def _repr_html_(self) -> str:
-        rows = [[shown_value(value) for value in row.values()] for row in self.rows[:NOTEBOOK_ROWS]]
-        return html_table(self.columns, rows, f"{self.name}: {len(rows)} of {len(self)} rows")
+        shown = [column for column in self.columns if column != "examples"]
+        rows = [[shown_value(row[column]) for column in shown] for row in self.rows[:NOTEBOOK_ROWS]]
+        caption = " ".join([f"{self.name}: {len(rows)} of {len(self)} rows", *self.notes])
+        return html_table(shown, rows, caption)
+
+
+def figure_key(rank: int, name: str) -> str:
+    """A compared model's column: `count`, then `other_count`, `other2_count` and so on."""
+    if rank == 0:
+        return name
+    return f"other_{name}" if rank == 1 else f"other{rank}_{name}"
+
+
+def told_apart(row: Row) -> Row:
+    """A row of the reorder table with equal labels numbered, as in NNP₁ NNP₂. Others stay."""
+    if "children" not in row:
+        return row
+    labels, names = list(row["children"]), []
+    for rank, label in enumerate(labels):
+        number = labels[:rank].count(label)
+        names.append(label + SUBSCRIPTS[number] if labels.count(label) > 1 else label)
+    return row | {"children": Items(names), "reordered": Items(names[n] for n in row["order"])}
 
 
 def as_text(value: Any) -> str:

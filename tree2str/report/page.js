@@ -1,6 +1,7 @@
 "use strict";
 // Search, sorting and paging for the report's tables. Data reaches the page only as text nodes.
 const PAGE = 25;
+const DECIMALS = { probability: 3, first: 2, low: 2, high: 2, coverage: 2, cases: 0 };
 
 function add(parent, tag, text = "", className = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -24,12 +25,13 @@ function exampleRow(examples, width) {
   return row;
 }
 
-function addRow(body, columns, values, examples) {
-  const row = add(body, "tr");
+function addRow(body, columns, values, examples, thin) {
+  const row = add(body, "tr", "", thin ? "thin" : "");
   values.forEach((value, n) => {
     if (typeof value !== "number") return add(row, "td", value);
-    if (columns[n] !== "probability") return add(row, "td", value.toFixed(1), "number");
-    add(row, "td", value.toFixed(3), "number bar").style.setProperty("--share", 100 * value + "%");
+    const text = value.toFixed(DECIMALS[columns[n]] ?? (columns.includes("cases") ? 0 : 1));
+    if (!["probability", "first"].includes(columns[n])) return add(row, "td", text, "number");
+    add(row, "td", thin ? "? " + text : text, "number bar").style.setProperty("--share", 100 * value + "%");
   });
   if (!examples?.length) return;
   let shown = null;
@@ -40,7 +42,7 @@ function addRow(body, columns, values, examples) {
   };
 }
 
-function setUp(section, { columns, rows, examples }) {
+function setUp(section, { columns, rows, examples, thin, minor }) {
   const [search, status, table, more] = ["input", ".status", "table", ".more"].map((selector) =>
     section.querySelector(selector));
   const fold = (text) => text.normalize("NFC").toLowerCase();
@@ -55,9 +57,11 @@ function setUp(section, { columns, rows, examples }) {
     const query = fold(search.value).trim().replace(/ +/g, " ");
     const matching = order.filter((n) => texts[n].includes(query));
     const whole = (n) => texts[n].includes(" " + query + " ");
-    const found = [...matching.filter(whole), ...matching.filter((n) => !whole(n))];
+    // Before any search or sorting, a word's minor translations wait until the end.
+    const early = query || header.querySelector("[aria-sort]") ? whole : (n) => !minor?.[n];
+    const found = [...matching.filter(early), ...matching.filter((n) => !early(n))];
     body.replaceChildren();
-    for (const n of found.slice(0, limit)) addRow(body, columns, rows[n], examples?.[n]);
+    for (const n of found.slice(0, limit)) addRow(body, columns, rows[n], examples?.[n], thin?.[n]);
     status.textContent = `${Math.min(limit, found.length)} of ${found.length} rows`;
     more.hidden = found.length <= limit;
   }

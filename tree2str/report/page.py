@@ -4,29 +4,38 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from importlib import resources
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-from tree2str.analysis.examples import key_of
+from tree2str.analysis.inspection import WITH_EXAMPLES, Inspected, Inspection
 from tree2str.api.model import Model
 from tree2str.corpus.bitext import TextSource
 from tree2str.decoding.translation import Translation
 from tree2str.display.drawing import draw_curve
 from tree2str.display.markup import escape
-from tree2str.display.table import Table, as_text, html_table
+from tree2str.display.plot import draw_profile
+from tree2str.display.table import Table, as_text, html_table, told_apart
 from tree2str.formats.lines import FilePath
 from tree2str.formats.output import output
 from tree2str.formats.overwriting import check_outputs
 from tree2str.formats.trees import TreeSource
+from tree2str.report.cells import MAIN_TRANSLATIONS, notes_of
 from tree2str.report.summary import summary_rows
 from tree2str.report.translations import described
 from tree2str.runtime.errors import InputError
+from tree2str.systems import registry
+from tree2str.systems.listing import Query
 
 MAX_SENTENCES = 500
 RUNNERS_UP = 4
 #: A table shows its most frequent rows, down to an expected count of LEAST_COUNT.
 MAX_ROWS = 20_000
 LEAST_COUNT = 0.5
+PLOTTED_ROWS = 12
 
 _STAGES = {
     "parsed": "1. Parsed",
@@ -51,18 +60,12 @@ def write_report(
         lists.append(found)
         if len(lists) > MAX_SENTENCES:
             raise InputError(f"a report draws at most {MAX_SENTENCES} sentences; give it fewer")
-    shown = model.examples(*examples, jobs=jobs) if examples else {}
-    tables = {
-        name: model.table(name, top=MAX_ROWS, min_count=LEAST_COUNT, sentences=False)
-        for name in model.tables
-    }
-    data: dict[str, Any] = {name: _table_data(table) for name, table in tables.items()}
-    if "reorder" in tables:
-        data["reorder"]["examples"] = [shown.get(key_of(row), []) for row in tables["reorder"]]
+    tables = _tables(model, examples, jobs)
+    data = {name: _table_data(table) for name, table in tables.items()}
     title = f"What this {model.system} model learned"
     sections = {
         **({"sentences": "".join(_sentences(model, lists))} if lists else {}),
-        **{name: _table_section(name, about) for name, about in model.tables.items()},
+        **{name: _table_section(tables[name], about) for name, about in model.tables.items()},
         "training": "".join(_training(model.summary)),
     }
     style, script = (
@@ -91,18 +94,53 @@ def write_report(
     return [found[0].problem for found in lists if found[0].problem]
 
 
+def _tables(
+    model: Model, examples: tuple[TreeSource, TextSource] | None, jobs: int | None
+) -> dict[str, Table]:
+    pairs = cache(partial(model.linked_pairs, *examples, jobs)) if examples else None
+    inspected, tables = Inspected(registry.find(model.system), model.stored), {}
+    for name in model.tables:
+        inspection = Inspection(
+            name=name, query=Query([], sentences=False), top=MAX_ROWS, min_count=LEAST_COUNT
+        )
+        tables[name] = inspection.of(inspected, pairs if name in WITH_EXAMPLES else None)
+    return tables
+
+
 def _table_data(table: Table) -> dict[str, Any]:
-    columns = [column for column in table.columns if column != "order"]
-    rows = [
-        [round(row[c], 4) if isinstance(row[c], float) else as_text(row[c]) for c in columns]
-        for row in table
-    ]
-    return {"columns": columns, "rows": rows}
+    """What page.js reads."""
+
+    def cell(value: Any) -> Any:
+        return round(value, 4) if isinstance(value, int | float) else as_text(value)
+
+    columns = [name for name in table.columns if name not in ("order", "thin", "examples")]
+    data: dict[str, Any] = {
+        "columns": columns,
+        "rows": [[cell(row[name]) for name in columns] for row in map(told_apart, table)],
+    }
+    if "examples" in table.columns:
+        data["examples"] = [[list(own.values()) for own in row["examples"]] for row in table]
+    if table.name == "order":
+        data["thin"] = [int(row["thin"]) for row in table]
+    if table.name == "translate":
+        words = groupby(table, key=itemgetter("source"))
+        ranks = (rank for _, rows in words for rank, _ in enumerate(rows))
+        data["minor"] = [int(rank >= MAIN_TRANSLATIONS) for rank in ranks]
+    return data
 
 
-def _table_section(name: str, about: str) -> str:
+def _table_section(table: Table, about: str) -> str:
+    name, plot, notes = table.name, "", ["Counts are expected counts in the training data."]
+    if name == "order":
+        shown = replace(table, columns=table.columns[: table.columns.index("thin") + 1])
+        notes = [
+            "Count is the cases that are evidence, and coverage their share.",
+            *notes_of(shown),
+        ]
+        drawing = draw_profile(replace(table, rows=table.rows[:PLOTTED_ROWS]))
+        plot = f"<figure>{drawing.svg}</figure>"
     return (
-        f"<p>{escape(about)} Counts are expected counts in the training data.</p>"
+        f"<p>{escape(' '.join([about, *notes]))}</p>{plot}"
         f'<input type="search" placeholder="Search words or labels" aria-label="Search {name}"> '
         '<span class="status" role="status"></span><table class="live"></table>'
         '<button class="more">Show more</button>'

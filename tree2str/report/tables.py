@@ -1,33 +1,37 @@
-"""Tables as aligned text, TSV and JSON."""
+"""Tables as aligned text, TSV, JSON, LaTeX and SVG."""
 
 import csv
 import io
 import json
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from tree2str.display.markup import width
-from tree2str.display.table import Row, Table, as_text, shown_value
+from tree2str.display.plot import draw_profile
+from tree2str.display.table import Row, Table, as_text, told_apart
 from tree2str.formats.sheets import defuse
-
-#: For people, in place of the keys that programs read.
-_HEADINGS = {
-    "children": "original order",
-    "reordered": "reordering",
-    "relation": "dependent",
-    "label": "node",
-    "side": "insertion",
-    "typical": "typical words",
-    "word": "inserted word",
-    "target": "translation",
-}
+from tree2str.report.cells import blocks_of, marked_pair, notes_of
+from tree2str.report.latex import latex_lines
+from tree2str.runtime.errors import InputError
 
 
 def render(table: Table, form: str) -> Iterator[str]:
     """The table's lines."""
-    if form == "json":
-        return _json(table)
-    return _tsv(table) if form == "tsv" else _readable(table)
+    forms = {"table": _readable, "tsv": _tsv, "json": _json, "latex": latex_lines, "svg": _svg}
+    return forms[form](table)
+
+
+def require_format(name: str, form: str, examples: bool) -> None:
+    """Refuse a format that cannot show what is asked of a table."""
+    if form == "svg" and name != "order":
+        raise InputError(f"only the order table can be plotted; {name} has no svg format")
+    if examples and form in ("latex", "svg"):
+        raise InputError(f"{form} has no room for examples; use table, tsv or json")
+
+
+def _svg(table: Table) -> Iterator[str]:
+    yield draw_profile(table).svg
 
 
 def _json(table: Table) -> Iterator[str]:
@@ -42,6 +46,8 @@ def _tsv(table: Table) -> Iterator[str]:
     def cell(value: Any) -> str:
         if isinstance(value, float):
             return f"{value:.8g}"
+        if isinstance(value, list):
+            value = "; ".join(" = ".join(marked_pair(example)) for example in value)
         return defuse(as_text(value))
 
     buffer = io.StringIO()
@@ -55,37 +61,32 @@ def _tsv(table: Table) -> Iterator[str]:
 
 
 def _readable(table: Table) -> Iterator[str]:
-    """Laid out like Yamada and Knight's tables: what is given is named once, above its outcomes."""
-    shown = [column for column in table.columns if column != "order"]
-    if "difference" in table.columns:
-        yield from columns([shown, *([shown_value(row[n]) for n in shown] for row in table)], 5)
-    elif table.name == "insert":
-        places = [row for row in table if row["word"] is None]
-        words = [row for row in table if row["word"] is not None]
-        if places or not words:
-            yield from _grouped(places, table.given, ("side", "typical"))
-        if places and words:
-            yield ""
-        if words:
-            yield from _grouped(words, (), ("word",))
-    else:
-        outcome = [name for name in shown if name not in (*table.given, "probability", "count")]
-        rows = table.rows
-        if "target" in outcome:
-            rows = [row | {"target": row["target"] or "(nothing)"} for row in rows]
-        yield from _grouped(rows, table.given, outcome)
+    paragraphs = [list(columns(*block)) for block in blocks_of(table)]
+    paragraphs.append(notes_of(table))
+    if "examples" in table.columns:
+        paragraphs += (_example_lines(table, row) for row in table if row["examples"])
+    for number, lines in enumerate(filter(None, paragraphs)):
+        yield from ["", *lines] if number else lines
 
 
-def _grouped(rows: Sequence[Row], given: Sequence[str], outcome: Sequence[str]) -> Iterator[str]:
-    lines = [[*(_HEADINGS.get(name, name) for name in (*given, *outcome)), "probability", "count"]]
-    previous = None
-    for row in rows:
-        condition = [as_text(row[key]) for key in given]
-        named = condition if condition != previous else [""] * len(given)
-        numbers = [f"{row['probability']:.3f}", f"{row['count']:.1f}"]
-        lines.append([*named, *(as_text(row[key]) for key in outcome), *numbers])
-        previous = condition
-    return columns(lines, numeric=2)
+def _example_lines(table: Table, row: Row) -> list[str]:
+    named = told_apart(row)
+    title = " ".join(as_text(named[name]) for name in table.given)
+    if table.name != "order":
+        title += " -> " + as_text(named.get("reordered") or named["place"])
+
+    def heading(example: dict[str, Any]) -> str:
+        if table.name != "order":
+            return f"{title}:"
+        first = example["target_parts"].index(1) < example["target_parts"].index(0)
+        return f"{title}, {'before' if first else 'after'}:"
+
+    lines = []
+    for text, examples in groupby(row["examples"], heading):
+        lines.append(text)
+        for source, target in map(marked_pair, examples):
+            lines += [f"  {source}", f"    {target}"]
+    return lines
 
 
 def columns(lines: Sequence[Sequence[str]], numeric: int = 0) -> Iterator[str]:

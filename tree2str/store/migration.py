@@ -26,6 +26,8 @@ def upgrade(stored: Mapping[str, Array], version: int) -> dict[str, Array]:
         arrays.update(pack("guessing.copy_only", int(not arrays.pop("guessing.inventive"))))
         source = Vocabulary.from_array(arrays["vocabularies.source"])
         arrays["vocabularies.source"] = _in_plain_type(source).to_array()
+        # The label of a wide node's part now names its head. These tables have the wide node's.
+        arrays.update(pack("parts_by_parent", 1))
     return arrays
 
 

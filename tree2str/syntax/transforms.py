@@ -7,7 +7,7 @@ from tree2str.runtime.errors import require_choice
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.tree import DEPENDENCY, Node, Tree
 
-#: The label of a node that groups some of a wide node's children starts with this.
+#: The label of a node that groups some of a wide node's children is this and its head's label.
 PART = "@"
 
 
@@ -94,10 +94,11 @@ def permute(tree: Tree, order: Sequence[int]) -> Tree:
     return Tree(tuple(nodes), words, tree.kind, fine_tags)
 
 
-def factor(tree: Tree, width: int, punctuation: set[str]) -> Tree:
+def factor(tree: Tree, width: int, punctuation: set[str], by_parent: bool = False) -> Tree:
     """Group the children of wider nodes around their head until none has more than `width`.
 
-    The nearest sisters join the head first, and punctuation at either end joins last.
+    The nearest sisters join the head first, and punctuation at either end joins last. A group is
+    named after the head, as in @VERB, or `by_parent` after the wide node.
     """
     if all(len(node.children) <= width for node in tree.nodes):
         return tree
@@ -105,6 +106,7 @@ def factor(tree: Tree, width: int, punctuation: set[str]) -> Tree:
     moved: list[int] = []
     for node in tree.nodes:
         children, head = [moved[child] for child in node.children], node.head
+        name = nodes[children[head]].label if children and not by_parent else node.label
         while len(children) > width:
             start, end = head, head + 1
             while end - start < min(width, len(children) - width + 1):
@@ -115,7 +117,7 @@ def factor(tree: Tree, width: int, punctuation: set[str]) -> Tree:
                 else:
                     start -= 1
             part = tuple(children[start:end])
-            nodes.append(Node(PART + node.label, part, -1, head - start, node.origin))
+            nodes.append(Node(PART + name, part, -1, head - start, node.origin))
             children[start:end], head = [len(nodes) - 1], start
         moved.append(len(nodes))
         nodes.append(Node(node.label, tuple(children), node.position, head, node.origin))
@@ -145,6 +147,7 @@ class Transforms:
 
     names: tuple[str, ...]
     heads: HeadRules
+    parts_by_parent: bool = False  # how formats 1 and 2 named the groups of `factor`
 
     def apply(self, tree: Tree) -> Tree:
         tree = self.heads.mark(tree)

@@ -15,6 +15,8 @@ from tree2str.systems.listing import Listing, Query, Rows, Shown, falling, targe
 
 SIDES = ("none", "left", "right")
 TYPICAL_WORDS = 3
+#: A word's places are listed down to this share of its insertions.
+LEAST_SHARE = 0.005
 #: In place of a target word: the source word is dropped. It is not the -1 of an unknown word.
 _DROPPED = -2
 
@@ -46,7 +48,10 @@ def _orders_shown(stored: StoredModel, tree: Tree, links: Links) -> Shown:
 
 
 def _insert_rows(stored: StoredModel, query: Query) -> Rows:
-    """The rows of n and of w, merged by frequency. A query is PARENT LABEL, a label, or a word."""
+    """The rows of n and of w, merged by frequency. A query is PARENT LABEL, a label, or a word.
+
+    A word that is asked for is followed by the places where it is inserted.
+    """
     table, (_, words, labels) = channel_tables(stored).insert, stored.vocabularies
     totals = np.concatenate([table.counts.sum(axis=1), table.word_counts])
     for row in falling(totals):
@@ -54,6 +59,8 @@ def _insert_rows(stored: StoredModel, query: Query) -> Rows:
             if query.terms in ([], [words[word]]):
                 numbers = float(table.word_probabilities[word]), float(totals[row])
                 yield None, None, None, words[word], (), *numbers
+                if query.terms:
+                    yield from insertion_places(stored, word)
             continue
         context = [labels[int(label)] for label in split_keys(table.contexts[row])]
         if query.terms in ([], context, context[1:]):
@@ -61,6 +68,22 @@ def _insert_rows(stored: StoredModel, query: Query) -> Rows:
                 typical = _typical_words(stored, 2 * row + side - 1) if side else ()
                 numbers = float(table.probabilities[row, side]), float(table.counts[row, side])
                 yield *context, SIDES[side], None, typical, *numbers
+
+
+def insertion_places(stored: StoredModel, word: int) -> Rows:
+    """Rows of the insert table that give each place's share of one word's insertions."""
+    contexts, (_, words, labels) = channel_tables(stored).insert.contexts, stored.vocabularies
+    keys, counts = inserted_words(stored)
+    places, inserted = split_keys(keys)
+    places, counts = places[inserted == word], counts[inserted == word]
+    total = counts.sum()
+    for row in falling(counts):
+        if counts[row] < LEAST_SHARE * total or not total:
+            break
+        context, side = divmod(int(places[row]), 2)
+        parent, label = (labels[int(label)] for label in split_keys(contexts[context]))
+        numbers = float(counts[row] / total), float(counts[row])
+        yield parent, label, SIDES[1 + side], words[word], (), *numbers
 
 
 def _typical_words(stored: StoredModel, place: int) -> tuple[str, ...]:

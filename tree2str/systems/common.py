@@ -5,6 +5,7 @@ from tree2str.channel.leaves import Leaves
 from tree2str.channel.tables import ChannelTables, InsertedWords
 from tree2str.lexicon.guesser import Guesser, GuessTables
 from tree2str.lm.ngrams import LanguageModel
+from tree2str.order.cases import Cases
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.transforms import Transforms, step_names
 
@@ -20,6 +21,11 @@ def inserted_words(stored: StoredModel) -> InsertedWords:
     return stored.table("inserted", InsertedWords)
 
 
+def order_cases(stored: StoredModel) -> Cases | None:
+    """The evidence of the order profile. A model of format 1 or 2, or without trees, has none."""
+    return stored.table("cases", Cases | None)
+
+
 def has_channel_model(stored: StoredModel) -> bool:
     """Whether its tables come from the channel model's EM, and not just from links."""
     return bool(stored.manifest.training.perplexities)
@@ -27,7 +33,8 @@ def has_channel_model(stored: StoredModel) -> bool:
 
 def transforms_of(stored: StoredModel) -> Transforms:
     """What makes the trees that its channel model describes."""
-    return Transforms(step_names(stored.manifest.settings["transforms"]), stored.heads)
+    names = step_names(stored.manifest.settings["transforms"])
+    return Transforms(names, stored.heads, parts_by_parent="parts_by_parent" in stored.arrays)
 
 
 def word_model(stored: StoredModel, name: str) -> WordModel:

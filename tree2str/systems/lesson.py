@@ -11,6 +11,7 @@ from tree2str.channel.encoding import EncodedTrees
 from tree2str.channel.tables import ChannelTables
 from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.vocabulary import Vocabularies
+from tree2str.order.counterparts import TargetArcs
 from tree2str.order.pairs import Arcs
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.stash import Stash
@@ -37,6 +38,7 @@ class Corpus(NamedTuple):
     trees: list[Lazy[EncodedTrees]]  # [shard] as the channel model sees them
     encoded: list[Lazy[Any]]  # [shard] what `System.encode` made of it
     pieces: list[Lazy[RawBitext]]  # [shard] as it was read, if the system asks for that
+    target_arcs: TargetArcs | None = None  # if the targets came parsed
 
     @property
     def source(self) -> Ragged:

@@ -28,6 +28,7 @@ class Listing(NamedTuple):
     rows: Callable[[StoredModel, Query], Rows]  # most frequent first
     #: The rows that a linked pair is an example of, if the table has examples.
     shown_by: Callable[[StoredModel, Tree, Links], Shown] | None = None
+    note: str = ""  # a warning that goes wherever people see the table
 
 
 def falling(values: Array) -> list[int]:

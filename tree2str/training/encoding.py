@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import partial
 from itertools import chain
 from operator import attrgetter, methodcaller
@@ -14,10 +15,11 @@ import numpy as np
 from tree2str.align import grid
 from tree2str.align.aligned import encode_links
 from tree2str.channel.encoding import EncodedTrees, encode_trees, prepare
-from tree2str.corpus.bitext import MAX_TRAINING_WORDS, RawBitext, refuse_bad
+from tree2str.corpus.bitext import MAX_TRAINING_WORDS, Bitext, RawBitext, refuse_bad
 from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
-from tree2str.formats.sentence import Unparsed
+from tree2str.formats.sentence import Unparsed, parsed
 from tree2str.formats.trees import TreeSource
+from tree2str.order.counterparts import TargetArcs
 from tree2str.order.pairs import Arcs, encode_arcs
 from tree2str.runtime.arrays import Array, Ragged, offsets
 from tree2str.runtime.jit import importing_numba
@@ -46,6 +48,7 @@ class _Encoded(NamedTuple):
     target: Ragged
     links: Ragged
     trees: EncodedTrees
+    target_arcs: TargetArcs | None
 
 
 class _Shard(NamedTuple):
@@ -127,10 +130,17 @@ def _encode(raw: RawBitext, shared: tuple[System, HeadRules]) -> _Shard:
         vocabularies.target.encode(bitext.targets),
         encode_links(bitext.links),
         encode_trees(prepared, vocabularies.labels),
+        _target_arcs(bitext),
     )
     if not set(kinds) <= set(system.kinds):  # A mixture, which is about to be refused.
         marked = []
     return _Shard(common, system.encode(marked, source, vocabularies.labels))
+
+
+def _target_arcs(bitext: Bitext) -> TargetArcs | None:
+    if not bitext.target_sentences:
+        return None
+    return TargetArcs.of(parsed(bitext.target_sentences), map(len, bitext.targets))
 
 
 def _merge(
@@ -142,6 +152,7 @@ def _merge(
 ) -> Corpus:
     ids: tuple[dict[str, int], ...] = ({}, {}, {})
     arcs, shapes, targets, links, trees, encoded = [], [], [], [], [], []
+    target_arcs = []
     for lazy in shards:
         shard = lazy.load().common
         # The last two entries keep the negative ids, which are markers, as they are.
@@ -153,6 +164,8 @@ def _merge(
         shapes.append(shard.shapes.copy())
         targets.append(Ragged(shard.target.starts.copy(), target_words[shard.target.values]))
         links.append(Ragged._make(map(np.array, shard.links)))
+        if shard.target_arcs:
+            target_arcs.append(deepcopy(shard.target_arcs))
         trees.append(lazy.then(attrgetter("common.trees")).then(methodcaller("renumbered", labels)))
         encoded.append(lazy.then(attrgetter("own")).then(methodcaller("renumbered", words, labels)))
     starts = offsets([target.size for target in targets])
@@ -168,4 +181,5 @@ def _merge(
         trees=trees,
         encoded=encoded,
         pieces=pieces,
+        target_arcs=TargetArcs.join(target_arcs) if target_arcs else None,
     )

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from tree2str.align.aligned import Aligned
+from tree2str.align.reliable import reliable_links
 from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.dev import DevSet, warn_of_overlap
 from tree2str.corpus.intake import Intake
@@ -22,9 +24,10 @@ from tree2str.runtime.workers import Workers
 from tree2str.store.manifest import Manifest, TrainingRecord, current_versions
 from tree2str.store.stored import StoredModel, pack_tables
 from tree2str.syntax.heads import HeadRules
-from tree2str.syntax.tree import TAGGED
+from tree2str.syntax.tree import PARSED, TAGGED
 from tree2str.systems.lesson import Corpus, Lesson, start_stage
 from tree2str.systems.system import System
+from tree2str.training.cases import learn_cases
 from tree2str.training.language import Language, LanguageInput, learn_language
 from tree2str.training.links import Alignment, learn_alignment
 from tree2str.training.networks import learn_networks
@@ -52,7 +55,8 @@ class Plan:
     def inputs(self, raw: RawBitext) -> Iterator[str]:
         """What the stages depend on, except the dev set: correcting that must cost no work."""
         yield from (*self.system.inputs(), self.heads.text, str(self.seed))
-        yield from (s.text if isinstance(s, Unparsed) else repr(s) for s in raw.sentences)
+        sentences = chain(raw.sentences, raw.target_sentences)
+        yield from (s.text if isinstance(s, Unparsed) else repr(s) for s in sentences)
         yield from map(" ".join, raw.targets)
         yield from (line for _, line in raw.links)
         yield from self.language.inputs()
@@ -96,6 +100,9 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "class_lm": models.classes,
         "guessing": guessing(),
     } | spelling_tables(plan.intake, corpus)
+    if corpus.kind in PARSED and system.trains_channel:
+        reliable = reliable_links(corpus.source, corpus.target, corpus.vocabularies[:2], workers)
+        tables["cases"] = learn_cases(corpus, reliable)
     perplexities: dict[str, list[float]] = {}
     if plan.neural:
         networks, perplexities = learn_networks(corpus, plan.dev, plan.seed, stash)

@@ -28,7 +28,10 @@ class FragmentSystem(RuleSystem):
     reads = (CONSTITUENCY,)
     encoding = Spans
     tables = {
-        "reorder": REORDER,
+        "reorder": REORDER._replace(
+            note="In a fragment model the rules, not this table, order most nodes. "
+            "It is used where no rule matches."
+        ),
         "insert": INSERT,
         "translate": TRANSLATE,
         "rules": Notation(describe_fragment, fragment_labels).listing(),

@@ -1,15 +1,17 @@
-"""How often each kind of dependent comes before its head: the order model at a glance."""
+"""How often each kind of dependent comes before its head: the order profile, as a reorder table."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.formats.links import Links
-from tree2str.order.pairs import Arcs
+from tree2str.order.cases import Evidence
+from tree2str.order.shares import estimate_shares
 from tree2str.runtime.arrays import Array, pair_keys, split_keys
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.dependencies import arcs as arcs_of
 from tree2str.syntax.tree import Tree
+from tree2str.systems.common import order_cases
 from tree2str.systems.listing import Listing, Query, Rows, Shown, falling, target_order
 
 PLACES = ("before", "after")
@@ -20,20 +22,22 @@ class Placements(NamedTuple):
     counts: Array  # [key, before | after] in the targets
 
 
-def count_placements(arcs: Arcs, places: Array) -> Placements:
-    """places[word] is where its translation stands, or NaN."""
-    words = np.flatnonzero(arcs.heads >= 0)
-    words = words[np.abs(places[words] - places[arcs.heads[words]]) > 0]
-    heads = arcs.heads[words]
-    keys, rows = np.unique(pair_keys(arcs.tags[heads], arcs.relations[words]), return_inverse=True)
-    counts = np.zeros((len(keys), 2), np.int64)
-    np.add.at(counts, (rows, (places[words] > places[heads]).astype(int)), 1)
-    return Placements(keys, counts)
+def _placements(stored: StoredModel) -> Placements:
+    """The profile's cases, divided as it estimates. Formats 1 and 2 stored plain counts instead."""
+    cases = order_cases(stored)
+    if cases is None:
+        return stored.table("placements", Placements)
+    evidence = Evidence.of(cases.phrase, cases.head)
+    kinds = pair_keys(cases.heads.tags[cases.families], cases.dependents.relations)
+    keys, rows = np.unique(kinds, return_inverse=True)
+    shares = estimate_shares(rows, len(keys), evidence)
+    counts = np.column_stack([shares.first, 1 - shares.first]) * shares.counts[:, None]
+    return Placements(keys[shares.counts > 0], counts[shares.counts > 0])
 
 
 def _rows(stored: StoredModel, query: Query) -> Rows:
     """A query names a relation, a head's tag, or both."""
-    table, labels = stored.table("placements", Placements), stored.vocabularies.labels
+    table, labels = _placements(stored), stored.vocabularies.labels
     for row in falling(table.counts.sum(axis=1)):
         head, relation = (labels[int(label)] for label in split_keys(table.keys[row]))
         if set(query.terms) <= {head, relation}:

@@ -18,7 +18,7 @@ from tree2str.systems.searcher import Searcher, TreeSearcher
 from tree2str.systems.treelet.grammar import TreeletGrammar, learn_treelets, with_stand_ins
 from tree2str.systems.treelet.migration import with_fronting
 from tree2str.systems.treelet.notation import describe_treelet, treelet_labels
-from tree2str.systems.treelet.placements import PLACEMENTS, count_placements
+from tree2str.systems.treelet.placements import PLACEMENTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,11 +69,10 @@ class TreeletSystem(RuleSystem):
             lesson.stash,
             lesson.workers,
         )
-        # A link made only once is often a guess from position, which would blur the tables.
+        # A link made only once is often a guess from position, which would blur the table.
         surer_places = aligned.repeated().target_places()
         roles = Roles.of(corpus.vocabularies.labels)
         fronting = learn_fronting(corpus.arcs, surer_places, roles)
-        placements = count_placements(corpus.arcs, surer_places)
         del surer_places
         arcs, in_place, _, _ = fronting.apply(corpus.arcs, roles)
 
@@ -86,7 +85,7 @@ class TreeletSystem(RuleSystem):
         punctuation = corpus.vocabularies.target.punctuation()
         rules = learn_treelets(arcs, evidence, corpus.shards, punctuation, stash, workers)
         del evidence  # With one job the order model is learned next, and memory peaks there.
-        return {"rules": rules, "order": order(), "fronting": fronting, "placements": placements}
+        return {"rules": rules, "order": order(), "fronting": fronting}
 
     @classmethod
     def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:
