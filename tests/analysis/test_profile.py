@@ -83,14 +83,21 @@ def test_words_and_sisters(mixed):
 
 
 def test_obj_is_one_query_in_every_scheme(final, folders):
-    assert firsts(final.table("order", "obj"), "dependent") == pytest.approx({"dobj": 1}, abs=0.01)
+    assert firsts(final.table("order", "obj"), "dependent") == pytest.approx({"obj": 1}, abs=0.01)
     for system in ("channel", "fragment", "treelet"):
         model = tree2str.load(folders / system)
         (row,) = model.table("order", "VERB obj")
-        assert (row["head"], row["dependent"]) == ("VB*", "NP/VP") and row["first"] > 0.95
+        assert (row["head"], row["dependent"]) == ("VERB", "obj") and row["first"] > 0.95
         assert model.table("order", "IN NP/PP")[0]["low"] > 0.9
     with pytest.raises(tree2str.InputError, match="Ask for 'NP/PP'"):
         model.table("order", "NOUN case")
+
+
+def test_a_tag_s_beginning_is_not_taken_for_a_relation_s():
+    trees = [f"(VP (VBZ v{n % 3}) (NP (VBN p{n % 4}) (NN n{n % 5})))" for n in range(60)]
+    targets = [f"p{n % 4} n{n % 5} v{n % 3}" for n in range(60)]
+    (row,) = tree2str.train(trees, targets, system="channel", jobs=1).table("order", "VB* NP/VP")
+    assert row["head"] == "VB*" and row["first"] > 0.95
 
 
 def test_the_treelet_reorder_table_agrees(mixed):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.analysis.questions import Column, Condition, Question, columns_of, read_question
+from tree2str.analysis.questions import Column, Question, columns_of, read_question
 from tree2str.display.table import Row, Table
 from tree2str.order.cases import Cases, Evidence, sister_pairs
 from tree2str.order.shares import estimate_shares
@@ -39,9 +39,8 @@ def select(cases: Cases, columns: dict[str, Column], question: Question) -> Sele
     taken = np.ones(len(cases.lengths), bool)
     for condition in question.conditions:
         taken &= condition.mask(columns)
-    if "sister" in question.named:
-        others = Condition("dependent", question.named["sister"]).mask(columns)
-        ones, sisters = sister_pairs(cases, taken, others)
+    if question.sister:
+        ones, sisters = sister_pairs(cases, taken, question.sister.mask(columns))
         evidence = Evidence.of(cases.phrase.take(ones), cases.phrase.take(sisters))
     else:
         ones, sisters = np.flatnonzero(taken), None

@@ -66,20 +66,23 @@ class Condition(NamedTuple):
 @dataclass
 class Question:
     conditions: list[Condition] = field(default_factory=list)
+    sister: Condition | None = None  # on the other dependent, if two are compared
     #: For each property that a term has fixed, the term. The row pools all that it matches.
     named: dict[str, str] = field(default_factory=dict)
     #: The properties that have a row for each value.
     divided: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def require(self, column: str, pattern: str) -> None:
+    def require(self, column: str, pattern: str, name: str = "") -> None:
         if column in self.named:
             raise InputError(
                 f"the query gives the {column} twice, as {self.named[column]!r} and {pattern!r}. "
                 f"To pool them, write {self.named[column]}|{pattern}"
             )
-        self.named[column] = pattern
-        if column != "sister":
+        self.named[column] = name or pattern
+        if column == "sister":
+            self.sister = Condition("dependent", pattern)
+        else:
             self.conditions.append(Condition(column, pattern))
 
 
@@ -105,19 +108,28 @@ class _TermReader:
         self._relations = columns["dependent"].used()
         self._tags = [*columns["head"].used(), *columns["tag"].used()]
 
-    def add(self, term: str, question: Question) -> None:
+    def add(self, term: str, question: Question, asked: str = "") -> None:
+        """`asked` is the label of another scheme that the term stands for. It names the row."""
         name, _, pattern = term.partition("=")
         if pattern and name.removesuffix("!") in (*PROPERTIES, "dependent", "sister"):
             self._add_named(name, pattern, question)
+        # A tag is tried before a relation's beginning: VB* is not meant for VBN/NP.
+        elif self._is_tag(term) and term not in self._relations:
+            question.require("tag" if "head" in question.named else "head", term, asked)
         elif self._is_relation(term):
-            question.require("sister" if "dependent" in question.named else "dependent", term)
-        elif self._is_tag(term):
-            question.require("tag" if "head" in question.named else "head", term)
+            question.require(
+                "sister" if "dependent" in question.named else "dependent", term, asked
+            )
+            question.notes += self._hints(term)
+        elif hints := self._hints(term):
+            raise InputError(hints[0])
         elif equivalent := self._equivalent(term):
             question.notes.append(f"In these trees, {term} is read as: {' '.join(equivalent)}")
-            if "dependent" in question.named and self._is_relation(equivalent[0]):
-                equivalent = [own for own in equivalent if not own.startswith("tag=")]
-            for own in equivalent:
+            main, *further = equivalent
+            if "dependent" in question.named and any(own.startswith("tag=") for own in further):
+                raise InputError(f"these trees have no relation for {term}, so ask for it first")
+            self.add(main, question, asked=term)
+            for own in further:
                 self.add(own, question)
         elif phrases := [own for own in self._relations if term in own.split("/")]:
             question.conditions.append(Condition("dependent", "|".join(phrases)))
@@ -153,15 +165,17 @@ class _TermReader:
 
     def _equivalents(self, label: str) -> Iterator[list[str]]:
         for name, *terms in _other_schemes():
-            if name != label:
-                continue
-            if terms[0] == "~" and self._is_relation(terms[1]):
-                raise InputError(
-                    f"these trees have no {label!r}: in them the adposition is the head. Ask for "
-                    f"{' '.join(terms[1:])!r}, which comes first in a language of postpositions"
-                )
-            if self._is_relation(terms[0]) or self._is_tag(terms[0]):
+            if name == label and (self._is_relation(terms[0]) or self._is_tag(terms[0])):
                 yield terms
+
+    def _hints(self, label: str) -> list[str]:
+        """What to ask instead, if these trees make the head what the label makes the dependent."""
+        return [
+            f"In these trees an adposition is not {label} but the head of its noun. Ask for "
+            f"{' '.join(terms)!r}, which comes first in a language of postpositions"
+            for name, mark, *terms in _other_schemes()
+            if name == label and mark == "~" and self._is_relation(terms[0])
+        ]
 
 
 @cache

@@ -131,6 +131,8 @@ def notes_of(table: Table) -> list[str]:
             )
         if "examples" in table.columns:
             notes.append(f"Examples mark a word of the [dependent] and of its {{{other}}}.")
+    if "examples" in table.columns and not any(row["examples"] for row in table):
+        notes.append("The bitext has no clear example.")
     return [*notes, *table.notes]
 
 
