@@ -61,3 +61,14 @@ def test_a_parser_gives_one_tree_for_any_type_and_keeps_the_spelling():
     plain, typeset = tree2str.parse(['"We can\'t go" - he said.', "“We can’t\u00a0go”—he said."])
     assert plain.nodes == typeset.nodes
     assert " ".join(typeset.words) == "“ We ca n’t go ” — he said ."
+
+
+def test_a_typeset_clitic_that_a_parser_mislabelled_gets_its_usual_labels():
+    rows = "1\tdo\t_\tAUX\tVB\t_\t3\taux\t_\t_\n2\t{}\t_\t{}\t{}\t_\t3\t{}\t_\t_\n"
+    tree = (rows + "3\tgo\t_\tVERB\tVB\t_\t0\troot\t_\t_").format
+    usual = tree("n't", "PART", "RB", "neg")
+    model = tree2str.train([usual] * 10, ["mat jao"] * 10)
+    mended = model.translate(tree("n’t", "PRON", "PRP", "nsubj")).source
+    wanted = tree2str.as_tree(usual)
+    assert (mended.nodes, mended.fine_tags) == (wanted.nodes, wanted.fine_tags)
+    assert mended.words[1] == "n’t"

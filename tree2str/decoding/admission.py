@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NoReturn
 
+from tree2str.corpus.clitics import CLITICS, Clitics, Labels, with_usual_labels
 from tree2str.decoding.clauses import ClauseMarker
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.errors import InputError
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.heads import HeadRules
-from tree2str.syntax.tree import KIND_NAMES, PARSED, TAGGED
+from tree2str.syntax.tree import KIND_NAMES, PARSED, TAGGED, Tree
 from tree2str.text.typography import with_known_quotes
 
 log = logging.getLogger(__name__)
@@ -35,7 +37,7 @@ def refuse_kind(place: str, kind: str, kinds: Sequence[str], advice: str = "") -
 class TreeCheck:
     """Refuses the wrong kind of tree, and warns once if the labels so far are mostly unseen.
 
-    It gives the sentence back with its quotation marks in the style that the model knows.
+    It gives the sentence back with its quotation marks and clitics as the model knows them.
     """
 
     def __init__(self, stored: StoredModel) -> None:
@@ -45,9 +47,7 @@ class TreeCheck:
 
     def __call__(self, sentence: Sentence) -> Sentence:
         require_kind(sentence, self._kinds)
-        words = with_known_quotes(sentence.tree.words, self._stored.vocabularies.source.ids)
-        if words is not sentence.tree.words:
-            sentence = sentence._replace(tree=replace(sentence.tree, words=tuple(words)))
+        sentence = sentence._replace(tree=self._in_known_type(sentence.tree))
         if TAGGED in self._kinds or sentence.lattice:
             return sentence
         known = self._stored.vocabularies.labels.ids
@@ -63,6 +63,17 @@ class TreeCheck:
                 ", ".join(list(dict.fromkeys(unseen))[:5]),
             )
         return sentence
+
+    @cached_property
+    def _clitics(self) -> dict[str, Labels]:
+        table = self._stored.table(CLITICS, Clitics | None)
+        return table.by_word(self._stored.vocabularies) if table else {}
+
+    def _in_known_type(self, tree: Tree) -> Tree:
+        words = with_known_quotes(tree.words, self._stored.vocabularies.source.ids)
+        if words is not tree.words:
+            tree = replace(tree, words=tuple(words))
+        return with_usual_labels(tree, self._clitics)
 
 
 class Admission:

@@ -23,30 +23,41 @@ from tree2str.text.casing import (
 FULL_STOPS = frozenset(".。।۔።։။។")
 #: It takes this many headings to show that a target language does not capitalise them.
 LEAST_HEADINGS = 5
+#: It takes this many words of names to show that a corpus leaves them untranslated.
+LEAST_NAME_WORDS = 20
 #: A word is an acronym if it is in capitals in this share of its uses, or this often.
 ACRONYM_SHARE, ACRONYM_COUNT = 0.5, 3
-#: A word is common if it is capitalised inside a sentence in no more than this share of its uses.
-MOST_CAPITALISED_SHARE = 0.1
+#: A common word is in lower case in this share of its uses inside a sentence.
+COMMON_SHARE = 0.9
 
 
 class Habits(NamedTuple):
     capitalises: int  # 1 if most sources start with a capital
     stops: int  # 1 if most sources end in a mark
     headings: int  # 1 unless the target was seen to write headings as it does sentences
+    keeps_names: int  # 1 if the common words in a name, as in Long Beach, mostly stay as they are
     acronyms: Array  # [source word] whether capitals are its own, and no emphasis
-    common: Array  # [source word] whether it is written in lower case inside a sentence
+    lower_shares: Array  # [source word] of its uses inside a sentence
 
     @classmethod
     def of_vocabulary(cls, source: Sequence[str]) -> "Habits":
         """For a model that kept no record of case."""
-        every = np.ones(len(source), bool)
         return cls(
             capitalises=1,
             stops=int(not FULL_STOPS.isdisjoint(source)),
             headings=1,
-            acronyms=every,
-            common=every,
+            keeps_names=0,
+            acronyms=np.ones(len(source), bool),
+            lower_shares=np.ones(len(source), np.float32),
         )
+
+
+class Side(NamedTuple):
+    """One side of a bitext."""
+
+    words: Sequence[str]  # its vocabulary
+    ids: Ragged  # [sentence]
+    shapes: Array  # [token] from `encode_shapes`
 
 
 def encode_shapes(words: Iterable[str]) -> Array:
@@ -54,13 +65,11 @@ def encode_shapes(words: Iterable[str]) -> Array:
     return np.frombuffer(shapes(words).encode(), np.uint8)
 
 
-def learn_habits(source: Ragged, source_shapes: Array, size: int, target_shapes: Ragged) -> Habits:
-    """`source_shapes` has each source token's shape. `size` is that of its vocabulary."""
-    text = source_shapes.tobytes().decode()
+def learn_habits(source: Side, target: Side) -> Habits:
+    text, target_shapes = source.shapes.tobytes().decode(), Ragged(target.ids.starts, target.shapes)
     inner = np.zeros(len(text), bool)
     capital = stopped = headings = kept = 0
-    bounds = source.starts.tolist()
-    for pair, (start, end) in enumerate(pairwise(bounds)):
+    for pair, (start, end) in enumerate(pairwise(source.ids.starts.tolist())):
         own = text[start:end]
         inner[start:end][inner_positions(own)] = True
         capital += own[first_word(own) :][:1] in (CAPITALISED, CAPITALS, INITIAL)
@@ -69,16 +78,32 @@ def learn_habits(source: Ragged, source_shapes: Array, size: int, target_shapes:
             headings += 1
             kept += ord(LOWER) not in target_shapes.row(pair)
 
-    def count(*wanted: str) -> Array:
-        chosen = inner & np.isin(source_shapes, list(map(ord, wanted)))
-        return np.bincount(source.values[chosen], minlength=size)
+    def tokens_of(*wanted: str) -> Array:
+        return inner & np.isin(source.shapes, list(map(ord, wanted)))
 
-    lower, capitalised, capitals = count(LOWER, SHORT), count(CAPITALISED), count(CAPITALS)
-    uses = lower + capitalised + capitals
-    return Habits(
-        capitalises=int(2 * capital > source.size),
-        stops=int(2 * stopped > source.size),
-        headings=int(headings < LEAST_HEADINGS or 2 * kept > headings),
-        acronyms=(capitals >= ACRONYM_SHARE * uses) | (capitals >= ACRONYM_COUNT),
-        common=(lower > 0) & (capitalised <= MOST_CAPITALISED_SHARE * uses),
+    lower, capitalised, capitals = (
+        np.bincount(source.ids.values[tokens_of(*wanted)], minlength=len(source.words))
+        for wanted in ((LOWER, SHORT), (CAPITALISED,), (CAPITALS,))
     )
+    uses = lower + capitalised + capitals
+    # A token is judged without itself, as a new one would be.
+    common = (lower > 0) & (lower >= COMMON_SHARE * (uses - 1))
+    named = tokens_of(CAPITALISED)
+    in_names = named & (np.roll(named, 1) | np.roll(named, -1)) & common[source.ids.values]
+    return Habits(
+        capitalises=int(2 * capital > source.ids.size),
+        stops=int(2 * stopped > source.ids.size),
+        headings=int(headings < LEAST_HEADINGS or 2 * kept > headings),
+        keeps_names=int(_mostly_copied(np.flatnonzero(in_names), source, target)),
+        acronyms=(capitals >= ACRONYM_SHARE * uses) | (capitals >= ACRONYM_COUNT),
+        lower_shares=(lower / np.maximum(uses, 1)).astype(np.float32),
+    )
+
+
+def _mostly_copied(tokens: Array, source: Side, target: Side) -> bool:
+    """Whether most of these source tokens are in their translations too."""
+    copied = 0
+    for token, pair in zip(tokens.tolist(), source.ids.owners[tokens].tolist(), strict=True):
+        translation = " ".join(target.words[word] for word in target.ids.row(pair))
+        copied += source.words[source.ids.values[token]].capitalize() in translation
+    return len(tokens) >= LEAST_NAME_WORDS and 2 * copied > len(tokens)

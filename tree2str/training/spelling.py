@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from tree2str.corpus.bitext import RawBitext
+from tree2str.corpus.clitics import CLITICS, Clitics
 from tree2str.corpus.dev import DevSet
 from tree2str.corpus.intake import HABITS, ORTHOGRAPHY, SOURCE_ORTHOGRAPHY, Intake
 from tree2str.formats.lines import tokens
 from tree2str.formats.plf import looks_plf
 from tree2str.formats.sentence import Pending, Sentence, Unparsed
 from tree2str.formats.sources import read_line
-from tree2str.syntax.tree import TEXT
+from tree2str.syntax.tree import DEPENDENCY, TEXT
 from tree2str.systems.lesson import Corpus
-from tree2str.text.habits import encode_shapes, learn_habits
+from tree2str.text.habits import Side, encode_shapes, learn_habits
 from tree2str.text.languages import NONE
 from tree2str.text.tokenizers import Tokenizer
 
@@ -56,10 +57,13 @@ def spelling_tables(intake: Intake, corpus: Corpus) -> dict[str, Any]:
     if intake.divides:
         tables[ORTHOGRAPHY] = intake.tokenizer.orthography
         sources, targets, _ = corpus.vocabularies
-        target_shapes = encode_shapes(targets.words)[corpus.target.values]
         tables[HABITS] = learn_habits(
-            corpus.source, corpus.shapes, len(sources), corpus.target._replace(values=target_shapes)
+            Side(sources.words, corpus.source, corpus.shapes),
+            Side(targets.words, corpus.target, encode_shapes(targets.words)[corpus.target.values]),
         )
+    if corpus.kind == DEPENDENCY:
+        labels = corpus.arcs.tags, corpus.arcs.fine_tags, corpus.arcs.relations
+        tables[CLITICS] = Clitics.learn(corpus.vocabularies, corpus.arcs.words, labels)
     return tables
 
 

@@ -1,0 +1,55 @@
+"""Whether running text comes back as it was written, and plain sacreBLEU on raw references."""
+
+from collections.abc import Iterator, Sequence
+
+import sacrebleu
+
+from tools.benchmark.results import Table
+from tools.benchmark.run import Run
+from tools.files import read_lines
+from tree2str.formats.lines import tokens
+from tree2str.text.languages import language_code
+from tree2str.text.tokenizers import Tokenizer
+
+#: One line of NTREX in this many is held out.
+HELD_OUT_EVERY = 5
+RAW_TARGETS = ("en-de", "en-tr", "es-hch", "es-shp")
+
+
+def tables(run: Run) -> Iterator[Table]:
+    cases, rows = run.cases(["en-tr"]), []
+    for file in sorted((run.options.data / "ntrex").glob("*.txt.xz")):
+        lines, name = read_lines(file), file.name.partition(".")[0]
+        unseen = lines[::HELD_OUT_EVERY]
+        del lines[::HELD_OUT_EVERY]
+        rows.append([f"ntrex/{name}", *_round_trips(name, lines, unseen)])
+    for pair in RAW_TARGETS:
+        language, folder = pair.partition("-")[2], run.options.data / "raw" / pair
+        train, test = (read_lines(folder / f"{s}.{language}.xz") for s in ("train", "test"))
+        rows.append([pair, *_round_trips(language, train[: run.size(len(train), 300)], test)])
+    shares = dict.fromkeys(("From `tokenize`", "From bare words"), "{:.0%}")
+    yield Table("Unseen lines that come back", {"Text": "{}"} | shares, rows)
+
+    rows = []
+    for pair, system in cases:
+        model = run.tuned(run.trained(pair, system))
+        for split in ("test", "news"):
+            output = run.decoded(model, split)
+            lines, references = read_lines(output.file), [read_lines(output.reference)]
+            metrics = sacrebleu.corpus_bleu, sacrebleu.corpus_chrf
+            rows.append([pair, system, split, *(m(lines, references).score for m in metrics)])
+    names = dict.fromkeys(("Pair", "System", "Set"), "{}")
+    yield Table("Plain sacreBLEU", names | dict.fromkeys(("BLEU", "chrF"), "{:.1f}"), rows)
+
+
+def _round_trips(language: str, train: Sequence[str], unseen: Sequence[str]) -> tuple[float, float]:
+    """Tokens remember their line. A translation has only bare words, and the learned spacing."""
+    parts = list(map(tokens, train))
+    tokenizer = Tokenizer.learned(language_code(language), parts)
+    tokenizer = tokenizer.with_case(list(map(tokenizer.split, parts)), [""] * len(parts))
+    remembered = bare = 0
+    for line in unseen:
+        words = tokenizer.tokenize(line)
+        remembered += tokenizer.detokenize(words) == line
+        bare += tokenizer.detokenize(list(map(str, words))) == " ".join(tokens(line))
+    return remembered / len(unseen), bare / len(unseen)
