@@ -64,6 +64,7 @@ THAI = ["แมวกินปลา หมากินข้าว", "เด็
         (FRENCH, "Où est l’âne du Dr. Li\u202f?", "où est l’ âne du Dr. Li ?"),
         (FRENCH, "Roy dit\u00a0: «\u00a0oui\u00a0».", "Roy dit : « oui » ."),
         (TURKISH, "İyi ev Ayşe'nin.", "iyi ev Ayşe 'nin ."),
+        (TURKISH, "Geldi. İyi ev, 2. ev.", "geldi . iyi ev , 2 . ev ."),
         (TURKISH, "Ilık su Can'a.", "ılık su Can'a ."),
         (WIXARIKA, "'ik+ y+k+ te'uta.", "'ik+ y+k+ te'uta ."),
     ],

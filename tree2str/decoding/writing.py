@@ -43,7 +43,7 @@ def written(translation: Translation, intake: Intake) -> list[Written]:
     words = list(translation.words)
     if intake.divides and not intake.learned_spelling:  # An earlier release trained it.
         words = list(map(intake.tokenizer.respelt, _cased(translation, intake)))
-    elif not intake.divides and _starts_with_capital(translation.source.words, intake):
+    elif not intake.divides and _starts_with_capitals(translation.source.words, intake):
         words = intake.tokenizer.caser.with_capital(words)
     is_label = intake.divides and _is_label(translation.source.words, intake)
     if is_label and len(words) > 1 and words[-1] in FULL_STOPS:
@@ -83,7 +83,7 @@ def _cased(translation: Translation, intake: Intake) -> list[str]:
                 words[at] = caser.upper(words[at])
     for at in _unmarked_names(translation, intake):
         words[at] = caser.capitalised(words[at])
-    return caser.with_capital(words) if _starts_with_capital(source, intake) else words
+    return caser.with_capitals(words, first=_starts_with_capital(source, intake))
 
 
 def _is_stressed(word: str, intake: Intake) -> bool:

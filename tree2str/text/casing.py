@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+
+from tree2str.text.typography import quote_roles
 
 #: A word's shape is one letter, so that a sentence's shapes are a string.
 LOWER, SHORT, CAPITALISED, CAPITALS, INITIAL, MIXED, CASELESS, MARK, BREAK = "lsCAIm0,."
@@ -15,6 +17,12 @@ LONGEST_SHORT_WORD = 3
 LEAST_IN_HEADING = 4
 #: After one of these, a capital may start a sentence.
 _BREAKS = frozenset(".!?:…\"“„«»‘'`-–—([¿¡•*")
+_GAP = re.compile(f"(?<=[^{MARK}{BREAK}])[{MARK}{BREAK}]+(?=[^{MARK}{BREAK}])")
+_ROLES: dict[bool | None, str] = {True: "«", False: "»"}
+#: Marks start a sentence if a common word has a capital after them in this share of cases.
+LEAST_STARTING_SHARE = 0.7
+#: These are taken to do so until a corpus shows otherwise.
+_USUAL_STARTERS = (".", "!", "?")
 _CODE = re.compile(r"[@#_/\\=<>{}%$]|\w\w\.[^\W\d]{2}")
 
 
@@ -73,11 +81,25 @@ def inner_positions(shapes: str) -> list[int]:
     return [at for at in range(first_word(shapes) + 1, len(shapes)) if shapes[at - 1] != BREAK]
 
 
+def _marks_before(words: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """For each word that marks part from an earlier word: its position, and those marks.
+
+    A quotation mark is given as « or », by its role. A 0 leads the marks that follow a number.
+    """
+    found = shapes(words)
+    gaps = list(_GAP.finditer(found))
+    roles = quote_roles(words) if gaps else {}
+    for gap in gaps:
+        marks = (_ROLES.get(roles.get(at)) or words[at] for at in range(*gap.span()))
+        yield gap.end(), ("0" if words[gap.start() - 1].isdigit() else "") + "".join(marks)
+
+
 class CaseRules(NamedTuple):
     capitalises: bool = False  # whether most lines start with a capital
     dotted: bool = False  # whether i is the lower case of İ, and ı of I
     forms: list[str] = []  # each word as it is mostly written inside a sentence
     guessed: list[str] = []  # the words that only ever began a line, and are taken for lower case
+    starters: list[str] = []  # the marks after which a sentence starts, from `_marks_before`
 
 
 class Caser:
@@ -107,23 +129,29 @@ class Caser:
         return word[:at] + capital + word[at + 1 :]
 
     def true_case(self, words: Sequence[str]) -> list[str]:
-        """The words without the capitals that are due to the line's start, or to its style."""
+        """The words without the capitals that are due to a sentence's start, or the line's style."""
         found, cased = shapes(words), list(words)
         if style_of(found) is Style.CAPITALS:
             return [self._forms.get(self.lower(word), word) for word in words]
-        at = first_word(found)
-        if found[at : at + 1] in (CAPITALISED, INITIAL):
-            form = self._forms.get(self.lower(words[at]), words[at])
-            if self.capitalised(form) == words[at]:
-                cased[at] = form
+        for at in (first_word(found), *self._later_starts(words)):
+            if found[at : at + 1] in (CAPITALISED, INITIAL):
+                form = self._forms.get(self.lower(words[at]), words[at])
+                if self.capitalised(form) == words[at]:
+                    cased[at] = form
         return cased
 
-    def with_capital(self, words: Sequence[str]) -> list[str]:
-        """With a capital on the first word, unless that is an address or a piece of code."""
-        cased, at = list(words), first_word(shapes(words))
-        if at < len(cased) and not is_code(cased[at]):
-            cased[at] = self.capitalised(cased[at])
+    def with_capitals(self, words: Sequence[str], *, first: bool = True) -> list[str]:
+        """With a capital where each sentence starts, but not on an address or a piece of code."""
+        cased, starts = list(words), self._later_starts(words)
+        if first:
+            starts.append(first_word(shapes(words)))
+        for at in starts:
+            if at < len(cased) and not is_code(cased[at]):
+                cased[at] = self.capitalised(cased[at])
         return cased
+
+    def _later_starts(self, words: Sequence[str]) -> list[int]:
+        return [at for at, marks in _marks_before(words) if marks in self.rules.starters]
 
 
 def learn_case(lines: Sequence[Sequence[str]], sources: Iterable[str]) -> CaseRules:
@@ -153,11 +181,24 @@ def learn_case(lines: Sequence[Sequence[str]], sources: Iterable[str]) -> CaseRu
     unseen = [word for word in first if shape(word) in (CAPITALISED, INITIAL) and word not in names]
     if rare[CAPITALISED] > rare[LOWER] + rare[SHORT]:
         unseen = []
+    capitalises = 2 * (starts[LOWER] + starts[SHORT] + starts[CASELESS]) < starts.total()
+    common = {caser.capitalised(form) for form in forms.values() if form.islower()}
     return caser.rules._replace(
-        capitalises=2 * (starts[LOWER] + starts[SHORT] + starts[CASELESS]) < starts.total(),
+        capitalises=capitalises,
+        starters=_starters(lines, common) if capitalises else [],
         forms=list(forms.values()),
         guessed=sorted(set(map(caser.lower, unseen)) - set(forms)),
     )
+
+
+def _starters(lines: Iterable[Sequence[str]], common: Container[str]) -> list[str]:
+    """`common` has the capitalised form of each word whose true case is lower."""
+    capitals, uses = Counter(_USUAL_STARTERS * 2), Counter(_USUAL_STARTERS * 2)
+    for words in lines:
+        for at, marks in _marks_before(words):
+            capitals[marks] += words[at] in common
+            uses[marks] += words[at] in common or words[at].islower()
+    return sorted(m for m, n in capitals.items() if n >= max(2, LEAST_STARTING_SHARE * uses[m]))
 
 
 def case_of_vocabulary(vocabulary: Sequence[str]) -> CaseRules:

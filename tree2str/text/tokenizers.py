@@ -163,7 +163,7 @@ class Tokenizer:
         if len(kept) == len(words):
             return "".join(kept)
         if self.orthography.case.capitalises:
-            words = self.caser.with_capital(words)
+            words = self.caser.with_capitals(words)
         return running_text(self.spaced(words))
 
     def spaced(self, words: Sequence[str]) -> list[Written]:
