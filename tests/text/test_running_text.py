@@ -80,3 +80,10 @@ def test_dev_is_divided_as_the_bitext_is():
     options = {"system": "phrase", "tokenize": "de", "tokenize_source": "en"}
     model = tree2str.train(sources, targets, dev=(sources, targets), **options)
     assert max(model.summary["tuning"]["scores"]) == pytest.approx(100)
+
+
+def test_a_model_of_tokenised_text_writes_running_text_by_its_vocabulary():
+    model = tree2str.train(["water , Al"] * 3, ["l' eau , Al"] * 3, system="phrase")
+    assert model.detokenize(model.translate("water , Al")) == "l'eau, Al"
+    assert model.detokenize(model.translate("Water , Al")) == "L'eau, Al"
+    assert model.tokenize("l’eau, Al") == ["l'", "eau", ",", "Al"]

@@ -43,8 +43,8 @@ def written(translation: Translation, intake: Intake) -> list[Written]:
     words = list(translation.words)
     if intake.divides and not intake.learned_spelling:  # An earlier release trained it.
         words = list(map(intake.tokenizer.respelt, _cased(translation, intake)))
-    elif not intake.divides and _starts_with_capitals(translation.source.words, intake):
-        words = intake.tokenizer.caser.with_capital(words)
+    elif not intake.divides and _starts_with_capital(translation.source.words, intake):
+        words = intake.tokenizer.caser.with_capitals(words)
     is_label = intake.divides and _is_label(translation.source.words, intake)
     if is_label and len(words) > 1 and words[-1] in FULL_STOPS:
         words[-1] = ""

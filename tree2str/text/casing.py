@@ -129,7 +129,7 @@ class Caser:
         return word[:at] + capital + word[at + 1 :]
 
     def true_case(self, words: Sequence[str]) -> list[str]:
-        """The words without the capitals that are due to a sentence's start, or the line's style."""
+        """The words without the capitals that are due to a sentence's start, or its style."""
         found, cased = shapes(words), list(words)
         if style_of(found) is Style.CAPITALS:
             return [self._forms.get(self.lower(word), word) for word in words]
