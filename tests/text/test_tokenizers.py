@@ -111,6 +111,7 @@ def test_a_vocabulary_stands_in_for_a_corpus(words, text):
 def test_a_tokenised_corpus_does_not_teach_spaces_before_stops():
     tokenizer = learned("fr", ["il voit l' eau , ici .", "oui , l' ami ."])
     assert from_bare_words(tokenizer, "oui, l'eau.") == "oui, l'eau."
+    assert tokenizer.split(["l'", "eau"]) == tokenizer.split(["l’eau"]) == ["l'", "eau"]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from tree2str.text.typography import with_known_quotes
 )
 def test_styles_are_looked_up_alike(styles):
     assert len(set(map(fold, styles.split()))) == 1
+    assert fold(styles).count(" ") == styles.count(" ")
 
 
 @pytest.mark.parametrize("line", ['" a " b " c "', "“ a ” b „ c “", "`` a '' b « c »"])

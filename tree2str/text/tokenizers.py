@@ -28,8 +28,8 @@ from tree2str.text.words import WordDivider, WordRules, learn_word_rules, rules_
 #: All but case is learned from at most about this many lines, spread over the corpus.
 SAMPLE_LINES = 20_000
 
-_CHUNK = re.compile(f"([ \t\n{SPACES}]*)([^ \t\n{SPACES}]+)")
-_TOKEN = re.compile(r"([ \t\n]*)([^ \t\n]+)")
+_CHUNK = re.compile(f"(?<![ \t\n{SPACES}])([ \t\n{SPACES}]*)([^ \t\n{SPACES}]+)")
+_TOKEN = re.compile(r"(?<![ \t\n])([ \t\n]*)([^ \t\n]+)")
 _APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
 _STOP = re.compile(r"( ?)[.,。，、।،](?= |$)")
 

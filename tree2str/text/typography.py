@@ -22,7 +22,7 @@ _PLAIN = str.maketrans(
     dict.fromkeys(_DOUBLE_QUOTES, '"')
     | dict.fromkeys(_SINGLE_QUOTES, "'")
     | dict.fromkeys(HYPHENS + _DASHES, "-")
-    | dict.fromkeys(SPACES, " ")
+    | dict.fromkeys(SPACES, "\u00a0")
     | {"…": "...", "\u00ad": "", "\u2060": ""}  # The last two only guide line breaks.
 )
 _ASCII_STYLES = {"--": "-", "---": "-", "`": "'"}
@@ -53,7 +53,7 @@ def plain(word: str) -> str:
     if word.isalnum() and "ʼ" not in word:
         return word
     word = _BACKTICK.sub("'", word.translate(_PLAIN) or word)
-    return _ASCII_STYLES.get(word, word).replace(" ", "\u00a0")
+    return _ASCII_STYLES.get(word, word)
 
 
 def quote_roles(words: Sequence[str]) -> dict[int, bool]:

@@ -94,6 +94,8 @@ class WordDivider:
         return is_initial or word.lower() in self._abbreviations or bool(_INITIALS.fullmatch(word))
 
     def _divide(self, chunk: str) -> list[str]:
+        if key_of(chunk) in self._rules.clitics:  # The text has been divided already.
+            return [chunk]
         if self._language == JAPANESE and _UNSPACED.search(chunk):
             protected, divide = _PROTECTED, by_mecab()
         else:
