@@ -16,7 +16,7 @@ from tree2str.runtime.arrays import Array, find_sorted, pair_keys, split_keys
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.store.stored import StoredModel
 from tree2str.systems.channel_listings import SIDES, insertion_places
-from tree2str.systems.common import channel_tables, inserted_words
+from tree2str.systems.common import channel_tables, inserted_words, marks_of
 from tree2str.systems.registry import TABLES_ALONE
 from tree2str.systems.system import System
 
@@ -195,4 +195,5 @@ def _translate(stored: StoredModel, path: FilePath) -> tuple[dict[str, Any], lis
         keys[linked], new[linked], counts[linked], new[~linked], counts[~linked]
     )
     names = [source[word] for word in np.unique(words[changed])]
-    return {"channel.translate": edited, "vocabularies.target": target}, names
+    marks = marks_of(stored).released(np.unique(words[changed]))
+    return {"channel.translate": edited, "vocabularies.target": target, "marks": marks}, names

@@ -1,6 +1,6 @@
 """Decoding itself: sentences become a forest, then a chart, then lists that are reranked."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
+from tree2str.decoding.marks import MarkKeeper, Searched
 from tree2str.decoding.options import Request
 from tree2str.decoding.reranking import Feature, Reranker, list_size
 from tree2str.decoding.review import Decoded, Review, Reviewer
@@ -17,7 +18,6 @@ from tree2str.decoding.translation import Translation
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array, reuse_memory
 from tree2str.search.derivation import Derivations, Step
-from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.search.kbest import KBest, k_best
 from tree2str.search.usage import Usage, usage_of
 from tree2str.store.stored import StoredModel
@@ -57,6 +57,7 @@ class Engine:
         self.searcher, self.reranker = system.searcher(stored), Reranker(stored, self._functions)
         self.features = (*self.searcher.features, *self.reranker.features)
         self._fidelity = Fidelity(stored)
+        self._keeper = MarkKeeper(stored, self.searcher, self._fidelity)
         self._reviewer = Reviewer(channel_tables(stored), stored.vocabularies)
         reuse_memory()
 
@@ -74,8 +75,10 @@ class Engine:
         forest = self.searcher.forest(searched, words, search)
         forest = self.searcher.least_faulty(forest, self._fidelity.judge(searched, words))
         chart = self.searcher.chart(forest, search)
-        lists = k_best(chart, search.weights, self._list_size(sentences, request))
-        found = self._read_off(sources, words, forest, chart, lists)
+        count = self._list_size(sentences, request)
+        lists = Searched.each(searched, forest, chart, k_best(chart, search.weights, count))
+        lists = self._keeper.keep(searched, words, lists, search, count)
+        found = map(self._read_off, sources, words, lists)
         return [self._rerank(own, request) for own in found]
 
     def translations(
@@ -141,28 +144,19 @@ class Engine:
             size = max(size, list_size(length or 1))
         return size
 
-    def _read_off(
-        self,
-        sources: Sequence[Merged],
-        words: Sequence[SentenceWords],
-        forest: Forest,
-        chart: Hypergraph,
-        lists: Sequence[KBest],
-    ) -> Iterator[_List]:
-        """Each sentence's list in the search's own order, with the ways into its derivations."""
-        first_token = 0
-        for source, own, best in zip(sources, words, lists, strict=True):
-            yield _List(
-                source=source,
-                words=own,
-                derivations=Derivations(forest, chart, self.searcher.features, own.spell),
-                usage=partial(usage_of, chart, forest.own_words, first_token=first_token),
-                best=best,
-                added=np.zeros((len(best.scores), 0)),
-                scores=best.scores,
-                ranking=np.arange(len(best.scores)),
-            )
-            first_token += len(source.sentence.tree.words)
+    def _read_off(self, source: Merged, words: SentenceWords, searched: Searched) -> _List:
+        """A sentence's list in the search's own order, with the ways into its derivations."""
+        forest, chart, best = searched.forest, searched.chart, searched.best
+        return _List(
+            source=source,
+            words=words,
+            derivations=Derivations(forest, chart, self.searcher.features, words.spell),
+            usage=partial(usage_of, chart, forest.own_words, first_token=searched.first_token),
+            best=best,
+            added=np.zeros((len(best.scores), 0)),
+            scores=best.scores,
+            ranking=np.arange(len(best.scores)),
+        )
 
     def _rerank(self, found: _List, request: Request) -> _List:
         best, added, scores, weights = found.best, found.added, found.scores, request.search.weights

@@ -45,6 +45,10 @@ class KBest(NamedTuple):
     scores: Array
     edges: Ragged  # [entry] chart edges, each before those of its tails, in target order
 
+    def take(self, entries: Array) -> "KBest":
+        words, edges = self.words.take(entries), self.edges.take(entries)
+        return KBest(words, self.features[entries], self.scores[entries], edges)
+
 
 class _Lists(NamedTuple):
     edge_scores: Array  # [edge] its own features, weighted

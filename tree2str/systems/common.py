@@ -4,6 +4,7 @@ from tree2str.align.models import WordModel
 from tree2str.channel.leaves import Leaves
 from tree2str.channel.tables import ChannelTables, InsertedWords
 from tree2str.lexicon.guesser import Guesser, GuessTables
+from tree2str.lexicon.marks import Marks
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.order.cases import Cases
 from tree2str.store.stored import StoredModel
@@ -24,6 +25,10 @@ def inserted_words(stored: StoredModel) -> InsertedWords:
 def order_cases(stored: StoredModel) -> Cases | None:
     """The evidence of the order profile. A model of format 1 or 2, or without trees, has none."""
     return stored.table("cases", Cases | None)
+
+
+def marks_of(stored: StoredModel) -> Marks:
+    return stored.table("marks", Marks | None) or Marks.none()
 
 
 def has_channel_model(stored: StoredModel) -> bool:

@@ -17,6 +17,8 @@ from tree2str.decoding.admission import require_kind
 from tree2str.decoding.reranking import DEFAULT_WEIGHTS as RERANKING_WEIGHTS
 from tree2str.formats.sentence import Unparsed
 from tree2str.lexicon.guesser import GuessTables, learn_guessing
+from tree2str.lexicon.mark_learning import learn_marks
+from tree2str.lexicon.marks import Marks
 from tree2str.neural.scorers import NAMES as NEURAL
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.stash import Stash
@@ -87,6 +89,8 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         generalise=not system.copy_only,
     )
     guessing = start_stage("guessing", GuessTables, guess, stash, workers)
+    find_marks = partial(learn_marks, aligned, corpus.vocabularies)
+    marks = start_stage("marks", Marks, find_marks, stash, workers)
     tables = system.learn(Lesson(corpus, aligned, alignment.tables, plan.heads, stash, workers))
 
     models = language()
@@ -99,6 +103,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "lm": models.words,
         "class_lm": models.classes,
         "guessing": guessing(),
+        "marks": marks(),
     } | spelling_tables(plan.intake, corpus)
     if corpus.kind in PARSED and system.trains_channel:
         reliable = reliable_links(corpus.source, corpus.target, corpus.vocabularies[:2], workers)

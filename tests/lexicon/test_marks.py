@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tree2str
+from tests import negation
+from tree2str.align.aligned import Aligned, encode_links
+from tree2str.corpus.vocabulary import Vocabularies, Vocabulary
+from tree2str.lexicon.mark_learning import learn_marks
+from tree2str.lexicon.marks import UNLIMITED, Forms, Marks
+from tree2str.lexicon.pieces import LEAST_SENTENCES, RUNS, pieces_of
+from tree2str.runtime.arrays import Ragged, pair_keys
+
+WORD = st.integers(0, 3)
+SETS = st.integers(0, 7)
+
+
+@given(
+    st.lists(SETS, min_size=4, max_size=4),
+    st.dictionaries(st.tuples(WORD, WORD), SETS),
+    st.lists(st.lists(st.integers(-2, 5), max_size=7), max_size=4),
+)
+def test_forms_that_overlap_count_once(words, pairs, rows):
+    keys = sorted(pairs)
+    forms = Forms(
+        words=np.array(words, np.int64),
+        pairs=np.array([pair_keys(*key) for key in keys], np.int64),
+        of_pairs=np.array([pairs[key] for key in keys], np.int64),
+    )
+    marks = Marks.none()._replace(forms=forms, repeats=np.zeros(3, bool))
+
+    def runs(row, mark):
+        inside = {n for n, word in enumerate(row) if 0 <= word < 4 and words[word] >> mark & 1}
+        joins = 0
+        for n in range(len(row) - 1):
+            if pairs.get((row[n], row[n + 1]), 0) >> mark & 1:
+                inside |= {n, n + 1}
+                joins += 1
+        return len(inside) - joins
+
+    expected = [[runs(row, mark) for mark in range(3)] for row in rows]
+    assert marks.shown(Ragged.of(rows)).tolist() == expected
+
+
+def test_bounds_follow_triggers_and_causes():
+    marks = Marks.none()._replace(
+        triggers=np.array([3, 0, 0]),
+        causes=np.array([3, 3, 0]),
+        repeats=np.array([True, False]),
+        needs_cause=np.array([True, True]),
+        limited=np.array([True, False]),
+    )
+    least, most = marks.bounds(Ragged.of([[0, 0, 1], [1], [2, -1]]))
+    assert least.tolist() == [[2, 1], [0, 0], [0, 0]]
+    assert most.tolist() == [[3, UNLIMITED], [1, UNLIMITED], [0, 0]]
+
+
+@given(st.lists(st.lists(st.sampled_from(["ab", "Ab", "abab", "bab", "b", ","])), min_size=1))
+def test_pieces_are_the_common_words_runs_and_pairs(sentences):
+    vocabulary = Vocabulary(["ab", "Ab", "abab", "bab", "b", ","])
+    incidence = pieces_of(vocabulary.encode(sentences), vocabulary).incidence
+    having = {}
+    for number, words in enumerate(sentences):
+        found = [pair for pair in zip(words, words[1:], strict=False) if "," not in pair]
+        for word in (f"<{word.lower()}>" for word in words if word != ","):
+            found += [(word,)]
+            found += [word[n : n + k] for k in RUNS for n in range(len(word) - k + 1)]
+        for piece in found:
+            having.setdefault(piece, set()).add(number)
+    expected = sorted(sorted(rows) for rows in having.values() if len(rows) >= LEAST_SENTENCES)
+    rows = incidence.sentences.rows()
+    assert sorted(row for row in rows if len(row) >= LEAST_SENTENCES) == expected
+    for number, items in enumerate(incidence.items.rows()):
+        assert sorted(items) == [item for item, row in enumerate(rows) if number in row]
+
+
+def learned(sources, targets):
+    """With no links at all."""
+    source, target = Vocabulary.of(sources), Vocabulary.of(targets)
+    links = encode_links([[] for _ in sources])
+    aligned = Aligned(source.encode(sources), target.encode(targets), links)
+    return learn_marks(aligned, Vocabularies(source, target, Vocabulary([]))), source, target
+
+
+@pytest.mark.parametrize("kind", ["word", "ending", "pair"])
+def test_a_negation_is_learned_wherever_it_stands(kind):
+    trees, lines = negation.corpus("ending" if kind == "ending" else "word")
+    if kind == "pair":  # Neither word says anything alone.
+        lines = [line.replace("nek", "na i") if "nek" in line else f"i {line} na" for line in lines]
+    sources, targets = [tree2str.as_tree(t).words for t in trees], [t.split() for t in lines]
+    marks, source, target = learned(sources, targets)
+    (mark,) = np.flatnonzero(marks.bounds(source.encode([["not"]])).least[0])
+    triggers = {source[word] for word in np.flatnonzero(marks.triggers >> mark & 1)}
+    assert triggers == {"no", "not", "never"}
+    negated = [bool(triggers & set(words)) for words in sources]
+    assert marks.shown(target.encode(targets))[:, mark].tolist() == negated
+
+
+def test_a_word_that_leaves_its_mark_half_the_time_has_none():
+    sources = [["a", "very"] if n % 4 == 0 else ["a"] for n in range(400)]
+    targets = [["x", "molto"] if n % 8 == 0 else ["x"] for n in range(400)]
+    assert learned(sources, targets)[0].size == 0

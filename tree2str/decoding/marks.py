@@ -1,0 +1,242 @@
+"""Holding the search to a model's marks, so that a negation is neither lost nor added.
+
+Any rule of a derivation may write a mark, so whole translations are checked. A sentence whose best
+translation fails is searched again. Each trigger then gets a bearer, a source word whose rule must
+write the mark: the trigger itself, or a neighbour such as the verb that takes a negative ending.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.decoding.fidelity import Fidelity
+from tree2str.formats.sentence import Sentence
+from tree2str.lexicon.marks import UNLIMITED, Bounds
+from tree2str.runtime.arrays import Array, Ragged, offsets, pick
+from tree2str.search.faults import Judge
+from tree2str.search.hypergraph import Forest, Hypergraph, Rules
+from tree2str.search.kbest import KBest, k_best
+from tree2str.store.stored import StoredModel
+from tree2str.systems.common import marks_of
+from tree2str.systems.searcher import Searcher, SearchSettings
+
+#: How many bearers are tried for a trigger, and how many words from it they may be.
+BEARERS = 3
+REACH = 8
+#: Each search offers so many translations. The first with the fewest breaches is taken.
+OFFERED = 16
+#: If no bearer helps, the first search offers this many.
+LAST_RESORT = 1000
+#: A list that loses entries is made up from one so many times as long.
+REFILL = 4
+#: What a rule's breach counts for among its other faults.
+FAULT = 10
+
+
+class Searched(NamedTuple):
+    """One sentence's list, and the search that it comes from."""
+
+    forest: Forest
+    chart: Hypergraph
+    best: KBest
+    sentence: int = 0  # among those of the forest
+    first_token: int = 0  # likewise
+
+    @classmethod
+    def each(
+        cls, sentences: Sequence[Sentence], forest: Forest, chart: Hypergraph, lists: list[KBest]
+    ) -> list["Searched"]:
+        """For each sentence of a batch."""
+        starts = offsets([len(sentence.tree.words) for sentence in sentences]).tolist()
+        return [cls(forest, chart, best, n, starts[n]) for n, best in enumerate(lists)]
+
+    def listing(self, weights: Array, count: int) -> "Searched":
+        """With a list of another length."""
+        alone = self.chart._replace(goals=self.chart.goals[self.sentence : self.sentence + 1])
+        return self._replace(best=k_best(alone, weights, count)[0])
+
+
+class _Source(NamedTuple):
+    sentence: Sentence
+    words: SentenceWords
+    ids: Array  # [token]
+    bounds: Bounds  # [mark]
+
+
+class _Demand(NamedTuple):
+    """What a second search asks of the rules, for one mark."""
+
+    mark: int
+    bearers: Array  # the tokens whose rule must write it
+    licensed: Array | None  # the tokens whose rule may, or None if any rule may
+
+
+class MarkKeeper:
+    """Gives each sentence only translations that keep its marks as well as any that is found."""
+
+    def __init__(self, stored: StoredModel, searcher: Searcher, fidelity: Fidelity) -> None:
+        self._marks, self._vocabularies = marks_of(stored), stored.vocabularies
+        self._searcher, self._fidelity = searcher, fidelity
+
+    def keep(
+        self,
+        sentences: Sequence[Sentence],
+        words: Sequence[SentenceWords],
+        searched: Sequence[Searched],
+        search: SearchSettings,
+        count: int,
+    ) -> list[Searched]:
+        """From each sentence's first search, with lists of up to `count`.
+
+        The first entry does not depend on `count`.
+        """
+        sources = self._source_ids(sentences, words)
+        least, most = self._marks.bounds(sources)
+        least[[sentence.lattice is not None for sentence in sentences]] = 0  # No arc is certain.
+        firsts = Ragged.of(found.best.words.row(0).tolist() for found in searched)
+        shown = self._marks.shown(firsts)
+        doubtful = np.any((shown < least) | (shown > most), axis=1)
+        kept = list(searched)
+        for number, found in enumerate(searched):
+            bounds = Bounds(least[number], most[number])
+            if doubtful[number]:
+                source = _Source(sentences[number], words[number], sources.row(number), bounds)
+                found, allowed = self._mended(found, source, search)
+                kept[number] = self._within(found, bounds, allowed, search.weights, count)
+            elif count > 1:
+                kept[number] = self._within(found, bounds, 0, search.weights, count)
+        return kept
+
+    def _mended(
+        self, found: Searched, source: _Source, search: SearchSettings
+    ) -> tuple[Searched, int]:
+        """The search that offers the fewest breaches, and how many. Of equals, the best scored."""
+        if len(found.best.scores) < OFFERED:
+            found = found.listing(search.weights, OFFERED)
+        breaches = self._breaches(found, source.bounds)[:OFFERED]
+        fewest, score = int(breaches.sum(axis=1).min()), np.inf
+        if fewest:
+            broken = np.flatnonzero(breaches[0]).tolist()
+            for attempt in self._attempts(source, broken, search):
+                totals = self._breaches(attempt, source.bounds).sum(axis=1)
+                first = totals.argmin()
+                if (totals[first], -attempt.best.scores[first]) < (fewest, -score):
+                    found, fewest, score = attempt, int(totals[first]), attempt.best.scores[first]
+        if fewest and score == np.inf:  # An insertion may still write it, which no word bears.
+            found = found.listing(search.weights, LAST_RESORT)
+            fewest = int(self._breaches(found, source.bounds).sum(axis=1).min())
+        return found, fewest
+
+    def _source_ids(self, sentences: Sequence[Sentence], words: Sequence[SentenceWords]) -> Ragged:
+        """With -1 for a word whose translation is forced."""
+        ids = self._vocabularies.source_ids(sentence.tree.words for sentence in sentences)
+        for number, own in enumerate(words):
+            if own.forced:
+                ids.row(number)[list(own.forced)] = -1
+        return ids
+
+    def _breaches(self, found: Searched, bounds: Bounds) -> Array:
+        """[entry, mark] how many times too seldom or too often it shows the mark."""
+        shown = self._marks.shown(found.best.words)
+        surplus = shown - bounds.most
+        if (surplus > 0).any():
+            rules, edges = found.chart.rules, found.best.edges
+            used = found.chart.bundles["first_rule"][edges.values]
+            excused = _is_unlearned(rules, used)
+            theirs = self._marks.shown(rules.templates.take(used[excused]))
+            np.subtract.at(surplus, edges.owners[excused], theirs)
+        return np.maximum(np.maximum(bounds.least - shown, surplus), 0)
+
+    def _within(
+        self, found: Searched, bounds: Bounds, allowed: int, weights: Array, count: int
+    ) -> Searched:
+        """With up to `count` entries, none of which has more breaches than are allowed."""
+        for size in (count, REFILL * count, None):
+            good = np.flatnonzero(self._breaches(found, bounds).sum(axis=1) <= allowed)
+            if len(good) >= count or size is None:
+                break
+            if size > len(found.best.scores):
+                found = found.listing(weights, size)
+        return found._replace(best=found.best.take(good[:count]))
+
+    def _attempts(
+        self, source: _Source, broken: list[int], search: SearchSettings
+    ) -> Iterator[Searched]:
+        """Searches of one sentence, each with other bearers for the broken marks."""
+        forest = self._searcher.forest([source.sentence], [source.words], search)
+        judge = self._fidelity.judge([source.sentence], [source.words])
+        shown = self._marks.shown(forest.graph.rules.templates)
+        options = [
+            self._demands(mark, source, _bearing(forest, shown[:, mark], len(source.ids)))
+            for mark in broken
+        ]
+        for turn in range(max(map(len, options))):
+            demands = [own[min(turn, len(own) - 1)] for own in options]
+            held = self._searcher.least_faulty(forest, partial(self._faults, judge, demands))
+            chart = self._searcher.chart(held, search)
+            yield Searched(held, chart, k_best(chart, search.weights, OFFERED)[0])
+
+    def _demands(self, mark: int, source: _Source, bearing: Array) -> list[_Demand]:
+        """The ways to ask for a mark, likeliest first. bearing[token] is from `_bearing`."""
+        bounds = source.bounds
+        triggers, causes = (
+            np.flatnonzero(pick(sets, source.ids, 0) >> mark & 1)
+            for sets in (self._marks.triggers, self._marks.causes)
+        )
+        others = np.setdiff1d(causes, triggers)
+        # If one mark serves several triggers, it goes with the one that gives it most readily.
+        asking = triggers[np.argsort(-bearing[triggers], kind="stable")][: bounds.least[mark]]
+        ranked = [_bearers(trigger, bearing) for trigger in asking.tolist()]
+        demands = []
+        for turn in range(max(map(len, ranked), default=1)):
+            bearers = np.array([own[min(turn, len(own) - 1)] for own in ranked], int)
+            licensed = np.concatenate([bearers, others, np.setdiff1d(triggers, asking)])
+            demands.append(
+                _Demand(mark, bearers, None if bounds.most[mark] == UNLIMITED else licensed)
+            )
+        return demands
+
+    def _faults(self, judge: Judge, demands: Sequence[_Demand], forest: Forest) -> Array:
+        """A Judge that adds the demands to another's faults."""
+        rules, (groups, tokens) = forest.graph.rules, forest.own_words
+        shown, faults = self._marks.shown(rules.templates), judge(forest)
+        for mark, bearers, licensed in demands:
+            due = np.isin(tokens, bearers).sum(axis=1)[groups]
+            faults = faults + FAULT * np.maximum(due - shown[:, mark], 0)
+            if len(halves := self._marks.paired_words(mark)) and not shown[due > 0, mark].any():
+                # Where rules write single words, half a pair is the most that can be asked.
+                begun = rules.templates.owners[np.isin(rules.templates.values, halves)]
+                faults[np.unique(begun[due[begun] > 0])] -= FAULT
+            if licensed is not None:
+                surplus = shown[:, mark] - np.isin(tokens, licensed).sum(axis=1)[groups]
+                over = np.flatnonzero(surplus > 0)
+                faults[over[~_is_unlearned(rules, over)]] += FAULT
+        return faults
+
+
+def _is_unlearned(rules: Rules, rows: Array) -> Array:
+    """Whether each is a guess or a term. What those write needs no cause."""
+    kinds = rules.origins["kind"][rows]
+    return (kinds == b"guess") | (kinds == b"glossary")
+
+
+def _bearing(forest: Forest, shown: Array, size: int) -> Array:
+    """[token] the share of its rules that write the mark, which each does shown[rule] times."""
+    groups, tokens = forest.own_words
+    owners, places = np.nonzero(tokens >= 0)
+    rules, writing = (
+        np.bincount(tokens[owners, places], np.bincount(groups, w, len(tokens))[owners], size)
+        for w in (None, shown > 0)
+    )
+    return writing / np.maximum(rules, 1)
+
+
+def _bearers(trigger: int, bearing: Array) -> list[int]:
+    """The trigger, and then the near words that write the mark most readily."""
+    distances = np.abs(np.arange(len(bearing)) - trigger)
+    near = np.flatnonzero((distances > 0) & (distances <= REACH) & (bearing > 0))
+    near = near[np.argsort(-bearing[near] / distances[near], kind="stable")]
+    return [trigger, *near[: BEARERS - 1].tolist()]

@@ -1,0 +1,133 @@
+"""Marks: what some source words nearly always leave in the target, such as a negation.
+
+A mark has its triggers, the source words that call for it, and its forms, the target words and
+pairs of neighbouring words that show it. A form may stand anywhere in the sentence. The causes of
+a mark are its triggers and all other source words that sometimes give it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array, Ragged, split_keys
+from tree2str.runtime.jit import kernel, step
+
+#: A set of marks is an int64, with a bit for each.
+MAX_MARKS = 63
+#: The limit on a mark that may be written any number of times.
+UNLIMITED = 1 << 20
+
+
+class Forms(NamedTuple):
+    """The marks that each target word shows, alone or after another."""
+
+    words: Array  # [target word] a set of marks
+    pairs: Array  # pair_keys(word, next word), rising
+    of_pairs: Array  # [pair] a set of marks
+
+
+class Bounds(NamedTuple):
+    """How often a translation of each sentence may show each mark: [sentence, mark]."""
+
+    least: Array
+    most: Array
+
+
+class Marks(NamedTuple):
+    triggers: Array  # [source word] a set of marks
+    causes: Array  # [source word] likewise
+    forms: Forms
+    repeats: Array  # [mark] whether a second trigger calls for it a second time
+    needs_cause: Array  # [mark] whether it is seldom written without one
+    limited: Array  # [mark] whether, besides, a cause gives it only once
+
+    @classmethod
+    def none(cls) -> "Marks":
+        sets, flags = np.zeros(0, np.int64), np.zeros(0, bool)
+        return cls(sets, sets, Forms(sets, sets, sets), flags, flags, flags)
+
+    @property
+    def size(self) -> int:
+        return len(self.repeats)
+
+    def shown(self, targets: Ragged) -> Array:
+        """[row, mark] how often a row of target words shows it. Forms that overlap count once.
+
+        The rows may also hold slots and words from outside the vocabulary, which show nothing.
+        """
+        counts = np.zeros((targets.size, self.size), np.int32)
+        values = targets.values.astype(np.int32, copy=False)
+        _count_forms(self.forms, targets.starts, values, counts)
+        return counts
+
+    def paired_words(self, mark: int) -> Array:
+        """The target words that show it only beside another."""
+        return np.unique(split_keys(self.forms.pairs[self.forms.of_pairs >> mark & 1 != 0]))
+
+    def bounds(self, sources: Ragged) -> Bounds:
+        """For rows of source words, with -1 for those that are unknown."""
+        triggers = count_members(self.triggers, sources, self.size)
+        causes = count_members(self.causes, sources, self.size)
+        return Bounds(
+            least=np.where(self.repeats, triggers, triggers > 0),
+            most=np.where(self.limited | (self.needs_cause & (causes == 0)), causes, UNLIMITED),
+        )
+
+    def released(self, words: Array) -> "Marks":
+        """With these source words free to have any translation."""
+        words = words[words < len(self.triggers)]
+        triggers, causes = self.triggers.copy(), self.causes.copy()
+        triggers[words], causes[words] = 0, (1 << self.size) - 1
+        return self._replace(triggers=triggers, causes=causes)
+
+
+def count_members(sets: Array, rows: Ragged, marks: int) -> Array:
+    """[row, mark] how many of a row's words have the mark in sets[word]."""
+    counts = np.zeros((rows.size, marks), np.int32)
+    _count_members(sets, rows.starts, rows.values.astype(np.int32, copy=False), counts)
+    return counts
+
+
+@kernel
+def _count_members(sets: Array, starts: Array, words: Array, counts: Array) -> None:
+    """Add each word's set to its row of the counts."""
+    for row in range(len(counts)):
+        for place in range(starts[row], starts[row + 1]):
+            if 0 <= words[place] < len(sets):
+                _add(sets[words[place]], counts, row)
+
+
+@kernel
+def _count_forms(forms: Forms, starts: Array, words: Array, counts: Array) -> None:
+    """Count a mark at each word that starts a form, unless a pair joins it to the word before."""
+    for row in range(len(counts)):
+        joined = 0
+        for place in range(starts[row], starts[row + 1]):
+            word, opened = words[place], 0
+            if 0 <= word < len(forms.words):
+                if place + 1 < starts[row + 1] and words[place + 1] >= 0:
+                    opened = _of_pair(forms, word, words[place + 1])
+                _add((forms.words[word] | opened) & ~joined, counts, row)
+            joined = opened
+
+
+@step
+def _of_pair(forms: Forms, word: int, following: int) -> int:
+    """By bisection, the marks that two neighbours show together."""
+    key, low, high = (word << 32) | following, 0, len(forms.pairs)
+    while low < high:
+        middle = (low + high) >> 1
+        if forms.pairs[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return forms.of_pairs[low] if low < len(forms.pairs) and forms.pairs[low] == key else 0
+
+
+@step
+def _add(marks: int, counts: Array, row: int) -> None:
+    """Count each mark of a set once."""
+    mark = 0
+    while marks >> mark:
+        counts[row, mark] += marks >> mark & 1
+        mark += 1
