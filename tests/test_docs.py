@@ -112,11 +112,11 @@ def test_tutorial(follow, data, mirror):
     printed = follow(text)
     found = stated(r"BLEU\D+([\d.]+)", printed_by("tree2str score test.out", printed))
     assert found == pytest.approx(stated(r"Expect a BLEU of about (\d+)", text), abs=1.5)
-    row = first_row("pud-model", "reorder", "VERB obj")
-    assert row["place"] == "before"
-    share = stated(r"before its verb about (\d+)% of the time", text)
-    assert 100 * row["probability"] == pytest.approx(share, abs=7)
-    assert first_row("pud-model", "reorder", "NOUN case")["place"] == "after"
+    row = first_row("pud-model", "order", "obj")
+    share = stated(r"before its verb about (\d+)% of\sthe time", text)
+    assert 100 * row["first"] == pytest.approx(share, abs=7)
+    assert first_row("both-parsed", "order", "obj")["low"] > row["low"]
+    assert first_row("pud-model", "order", "NOUN case")["high"] < 0.5
     word = first_row("pud-model", "translate", "government")["target"]
     assert f'"government" is most often {word}.' in text
     for name in ("trace.txt", "report.html", "reordered.svg"):

@@ -146,6 +146,14 @@ def test_a_figure_on_few_cases_is_marked(mixed):
     assert "?" not in "".join(render(mixed.table("order", "amod"), "table"))
 
 
+def test_the_treelet_reorder_table_marks_the_same_figures():
+    model = tree2str.train(*corpus(True, size=30), system="treelet", jobs=1)
+    thin = {(row["head"], row["dependent"]) for row in model.table("order") if row["thin"]}
+    lines = list(render(model.table("reorder"), "table"))
+    marked = {tuple(line.split()[:2]) for line in lines if " ? " in line and line[0] != " "}
+    assert marked == thin and 0 < len(thin) < len(model.table("order"))
+
+
 def test_a_large_corpus_keeps_a_sample_of_its_cases(monkeypatch):
     monkeypatch.setattr(cases, "MOST_WORDS", 1000)
     table = tree2str.train(*corpus(True), system="channel", jobs=1).table("order", "obj")

@@ -86,7 +86,9 @@ class Profile:
         shares = estimate_shares(selection.rows, len(selection.names), selection.evidence)
         figures = (*shares[:4], shares.coverage, shares.totals, shares.thin)
         values = list(zip(*(column.tolist() for column in figures), strict=True))
-        kept = [row for row in falling(shares.counts) if shares.counts[row] >= max(min_count, 1)]
+        by_length = self.question.divided == ["length"]  # Its classes have an order of their own.
+        ranked = range(len(values)) if by_length else falling(shares.counts)
+        kept = [row for row in ranked if shares.counts[row] >= max(min_count, 1)]
         rows = [selection.names[n] | dict(zip(FIGURES, values[n], strict=True)) for n in kept[:top]]
         notes = list(self.question.notes)
         if len(selection.ones) and not shares.counts.any():

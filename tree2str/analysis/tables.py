@@ -35,7 +35,9 @@ def list_table(
     kept = islice(_first_of_each(rows, len(listing.given), outcomes), top)
     columns = (*listing.given, *listing.outcome, "probability", "count")
     named = [dict(zip(columns, map(_cell, row), strict=True)) for row in kept]
-    return Table(name, columns, named, listing.given, (listing.note,) if listing.note else ())
+    notes = (listing.note,) if listing.note else ()
+    thin = listing.thin(stored) if listing.thin else frozenset()
+    return Table(name, columns, named, listing.given, notes, thin=thin)
 
 
 def _first_of_each(rows: Rows, given: int, most: int | None) -> Iterator[tuple[Any, ...]]:

@@ -37,6 +37,11 @@ class Table(Sequence[Row]):
     given: tuple[str, ...] = ()  # the columns that name a distribution
     notes: tuple[str, ...] = ()  # what a reader of the figures should know
     models: tuple[str, ...] = ()  # the names of the models, if it compares some
+    thin: frozenset[tuple[Any, ...]] = frozenset()  # the `given` of those that rest on little
+
+    def is_thin(self, row: Row) -> bool:
+        """Whether a row's figure rests on little. A row of the order profile says so itself."""
+        return row.get("thin") or tuple(row[name] for name in self.given) in self.thin
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -34,7 +34,7 @@ def blocks_of(table: Table) -> Iterator[Block]:
     if table.name == "order":
         yield _profiles(table) if table.models else _profile(table)
         return
-    rows = list(map(told_apart, table))
+    rows = [told_apart(row) | {"thin": table.is_thin(row)} for row in table]
     if "target" in table.columns:
         rows = [row | {"target": row["target"] or "(nothing)"} for row in rows]
     names = [
@@ -55,7 +55,7 @@ def _grouped(rows: Sequence[Row], given: Sequence[str], outcome: Sequence[str]) 
     for row in rows:
         condition = [as_text(row[key]) for key in given]
         named = condition if condition != previous else [""] * len(given)
-        numbers = [f"{row['probability']:.3f}", f"{row['count']:.1f}"]
+        numbers = [_marked(row, f"{row['probability']:.3f}"), f"{row['count']:.1f}"]
         lines.append([*named, *(as_text(row[key]) for key in outcome), *numbers])
         previous = condition
     return Block(lines, numeric=2)
@@ -108,8 +108,12 @@ def _profile_headings(table: Table) -> list[str]:
     return [name.replace("head_", "head's ") for name in table.given]
 
 
+def _marked(row: Row, figure: str) -> str:
+    return f"? {figure}" if row["thin"] else figure
+
+
 def _share(row: Row) -> str:
-    return f"? {row['first']:.2f}" if row["thin"] else f"{row['first']:.2f}"
+    return _marked(row, f"{row['first']:.2f}")
 
 
 def _interval(row: Row) -> str:
@@ -124,16 +128,21 @@ def notes_of(table: Table) -> list[str]:
     if table.name == "order":
         other = "sister" if "sister" in table.given else "head"
         notes.append(f"The figure is how often the dependent comes before its {other}.")
-        if any(row["thin"] for row in table):
-            notes.append(
-                f"? marks one that rests on little: under {LEAST_COUNT} cases, under "
-                f"{LEAST_COVERAGE:.0%} of all cases, or a very wide interval."
-            )
         if "examples" in table.columns:
             notes.append(f"Examples mark a word of the [dependent] and of its {{{other}}}.")
+    notes += marks_note(table)
     if "examples" in table.columns and not any(row["examples"] for row in table):
         notes.append("The bitext has no clear example.")
     return [*notes, *table.notes]
+
+
+def marks_note(table: Table) -> list[str]:
+    if not any(map(table.is_thin, table)):
+        return []
+    return [
+        f"? marks a figure that rests on little: under {LEAST_COUNT} cases, under "
+        f"{LEAST_COVERAGE:.0%} of all cases, or a very wide interval."
+    ]
 
 
 def marked_pair(example: dict[str, Any]) -> tuple[str, str]:

@@ -23,7 +23,7 @@ from tree2str.formats.lines import FilePath
 from tree2str.formats.output import output
 from tree2str.formats.overwriting import check_outputs
 from tree2str.formats.trees import TreeSource
-from tree2str.report.cells import MAIN_TRANSLATIONS, notes_of
+from tree2str.report.cells import MAIN_TRANSLATIONS, marks_note
 from tree2str.report.summary import summary_rows
 from tree2str.report.translations import described
 from tree2str.runtime.errors import InputError
@@ -120,8 +120,8 @@ def _table_data(table: Table) -> dict[str, Any]:
     }
     if "examples" in table.columns:
         data["examples"] = [[list(own.values()) for own in row["examples"]] for row in table]
-    if table.name == "order":
-        data["thin"] = [int(row["thin"]) for row in table]
+    if any(thin := list(map(table.is_thin, table))):
+        data["thin"] = list(map(int, thin))
     if table.name == "translate":
         words = groupby(table, key=itemgetter("source"))
         ranks = (rank for _, rows in words for rank, _ in enumerate(rows))
@@ -132,15 +132,11 @@ def _table_data(table: Table) -> dict[str, Any]:
 def _table_section(table: Table, about: str) -> str:
     name, plot, notes = table.name, "", ["Counts are expected counts in the training data."]
     if name == "order":
-        shown = replace(table, columns=table.columns[: table.columns.index("thin") + 1])
-        notes = [
-            "Count is the cases that are evidence, and coverage their share.",
-            *notes_of(shown),
-        ]
+        notes = ["Count is the cases that are evidence, and coverage their share.", *table.notes]
         drawing = draw_profile(replace(table, rows=table.rows[:PLOTTED_ROWS]))
         plot = f"<figure>{drawing.svg}</figure>"
     return (
-        f"<p>{escape(' '.join([about, *notes]))}</p>{plot}"
+        f"<p>{escape(' '.join([about, *notes, *marks_note(table)]))}</p>{plot}"
         f'<input type="search" placeholder="Search words or labels" aria-label="Search {name}"> '
         '<span class="status" role="status"></span><table class="live"></table>'
         '<button class="more">Show more</button>'

@@ -29,6 +29,8 @@ class Listing(NamedTuple):
     #: The rows that a linked pair is an example of, if the table has examples.
     shown_by: Callable[[StoredModel, Tree, Links], Shown] | None = None
     note: str = ""  # a warning that goes wherever people see the table
+    #: The distributions that rest on little, each by its `given` cells, if the table can tell.
+    thin: Callable[[StoredModel], frozenset[tuple[Any, ...]]] | None = None
 
 
 def falling(values: Array) -> list[int]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.formats.links import Links
-from tree2str.order.cases import Evidence
-from tree2str.order.shares import estimate_shares
+from tree2str.order.cases import Cases, Evidence
+from tree2str.order.shares import LEAST_COUNT, Shares, estimate_shares
 from tree2str.runtime.arrays import Array, pair_keys, split_keys
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.dependencies import arcs as arcs_of
@@ -22,15 +22,29 @@ class Placements(NamedTuple):
     counts: Array  # [key, before | after] in the targets
 
 
+def _shares(cases: Cases) -> tuple[Array, Shares]:
+    kinds = pair_keys(cases.heads.tags[cases.families], cases.dependents.relations)
+    keys, rows = np.unique(kinds, return_inverse=True)
+    return keys, estimate_shares(rows, len(keys), Evidence.of(cases.phrase, cases.head))
+
+
+def _thin(stored: StoredModel) -> frozenset[tuple[str, ...]]:
+    if cases := order_cases(stored):
+        keys, shares = _shares(cases)
+        thin = keys[shares.thin]
+    else:
+        keys, counts = _placements(stored)
+        thin = keys[counts.sum(axis=1) < LEAST_COUNT]
+    labels = stored.vocabularies.labels
+    return frozenset((labels[h], labels[r]) for h, r in zip(*split_keys(thin), strict=True))
+
+
 def _placements(stored: StoredModel) -> Placements:
     """The profile's cases, divided as it estimates. Formats 1 and 2 stored plain counts instead."""
     cases = order_cases(stored)
     if cases is None:
         return stored.table("placements", Placements)
-    evidence = Evidence.of(cases.phrase, cases.head)
-    kinds = pair_keys(cases.heads.tags[cases.families], cases.dependents.relations)
-    keys, rows = np.unique(kinds, return_inverse=True)
-    shares = estimate_shares(rows, len(keys), evidence)
+    keys, shares = _shares(cases)
     counts = np.column_stack([shares.first, 1 - shares.first]) * shares.counts[:, None]
     return Placements(keys[shares.counts > 0], counts[shares.counts > 0])
 
@@ -61,4 +75,5 @@ PLACEMENTS = Listing(
     outcome=("place",),
     rows=_rows,
     shown_by=_arcs_shown,
+    thin=_thin,
 )
