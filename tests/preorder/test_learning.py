@@ -96,7 +96,7 @@ def test_a_method_names_the_input_that_it_needs(demo):
     for method, source, wanted in [("trees", tagged, "trees"), ("tags", "a b", "tagged words")]:
         with pytest.raises(InputError, match=f"expected .*{wanted}, but"):
             tree2str.train([source], ["a b"], preorder=method)
-    with pytest.raises(InputError, match="go with --system phrase"):
+    with pytest.raises(InputError, match="goes with --system phrase"):
         tree2str.train([TREE], ["a"], system="fragment", preorder="trees")
     with pytest.raises(InputError, match="also learns from trees"):
         tree2str.train([TREE], ["a"], preorder="tree")

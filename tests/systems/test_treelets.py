@@ -235,3 +235,15 @@ def test_a_head_with_sixty_dependents(dependency_model):
     found = dependency_model.translate(tree).words
     assert sorted(word for word in found if word in words) == sorted(words[1:])
     assert found.index("SEE") > max(map(found.index, words[1:]))
+
+
+def test_a_word_with_an_unseen_tag_is_not_taken_for_another_word():
+    def pair(word, relation, fine_tag, verb="go"):
+        return from_heads([word, verb], ["N", "V"], [1, -1], [relation, "root"], [fine_tag, "V"])
+
+    numbers = range(40)
+    trees = [pair(f"n{'a' * n}", f"r{n}", "N") for n in numbers] * 3
+    targets = [f"N{'b' * n} iku" for n in numbers] * 3
+    model = tree2str.train(trees, targets, alignment=["0-0 1-1"] * len(trees))
+    for n in numbers:
+        assert model.translate(pair("naaa", f"r{n}", "unseen", "fly")).text == "Nbbb fly"

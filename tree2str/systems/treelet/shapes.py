@@ -23,6 +23,8 @@ MAX_SIZE = 4
 MAX_JOINING = 12
 #: The source symbol of a wildcard: the words that go around any subtree with some relation.
 WILDCARD = -1
+#: No source side has this digest.
+NO_DIGEST = -1
 #: A stored label is a label's id times this, plus one more than the index of the word's parent.
 LABEL_BASE = 8
 
@@ -119,6 +121,8 @@ def _describe(family: Family, found: Records) -> None:
         above = extend(arcs.relations[root], arcs.words[head] if head >= 0 else -2)
         if treelet.size == 0:
             treelet.digest = extend(extend(WILDCARD, arcs.relations[root]), arcs.fine_tags[root])
+            if arcs.fine_tags[root] < 0:  # An unseen tag would give the digest of some single word.
+                treelet.digest = NO_DIGEST
             labels = extend(arcs.fine_tags[head], arcs.relations[head]) if head >= 0 else -2
             below = _outside(family, treelet, root)
             _set_contexts(treelet, labels, above, arcs.words[root], arcs.words[last], below)
