@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tree2str.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from tree2str.analysis.explanation import Explanation
     from tree2str.api.clauses import mark_clauses, train_clauses
     from tree2str.api.model import Model, load
     from tree2str.api.preordering import Preordered, reorder
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Decoder",
+    "Explanation",
     "InputError",
     "Model",
     "ModelError",

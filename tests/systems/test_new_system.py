@@ -65,7 +65,8 @@ class GlossSearcher(Searcher):
         return Forest.of([len(parts)], parts, lambda node: Place("", range(node + 1), -1))
 
     def chart(self, forest, search):
-        return cube_prune(forest.graph, language_models(self.stored), search.weights, search.beam)
+        models = [*language_models(self.stored), *search.guides]
+        return cube_prune(forest.graph, models, search.weights, search.beam)
 
 
 def gloss_rows(stored, query):
@@ -129,6 +130,13 @@ def test_it_trains_saves_loads_and_tunes(folder):
     model.save(folder)
     best = tree2str.load(folder).translate("a b c d")
     assert (best.text, best.links) == ("D C B A", [(0, 3), (1, 2), (2, 1), (3, 0)])
+
+
+def test_it_explains(folder):
+    verdicts = [
+        tree2str.load(folder).explain("a b", target).verdict for target in ("A B", "B A", "C")
+    ]
+    assert verdicts == ["best", "model", "unreachable"]
 
 
 def test_it_is_traced_inspected_and_reported(folder, write, tmp_path, capsys):

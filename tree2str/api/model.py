@@ -11,6 +11,8 @@ from typing import Any, Unpack
 from tree2str.analysis.aligner import Aligner
 from tree2str.analysis.editing import edit
 from tree2str.analysis.examples import Example, Key, LinkedPairs, reorder_examples
+from tree2str.analysis.explainer import Explainer
+from tree2str.analysis.explanation import Explanation
 from tree2str.analysis.inspection import Inspected, Inspection
 from tree2str.analysis.tables import table_names
 from tree2str.corpus.bitext import TextSource, name_of, read_bitext, read_pairs
@@ -35,7 +37,7 @@ from tree2str.preorder.methods import Preordering
 from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError, ModelError, require_range
 from tree2str.runtime.jit import importing_numba
-from tree2str.runtime.workers import worker_count
+from tree2str.runtime.workers import ordered_map, worker_count
 from tree2str.store.manifest import write_model
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import TEXT
@@ -197,6 +199,30 @@ class Model:
         pending, targets = read_pairs(source, target, self.intake, strict=False)
         sentences = list(map(self._check, parsed(pending)))
         yield from aligner.align_all(sentences, targets, name_of(target, "the target"), jobs)
+
+    def explain(
+        self, sentence: TreeLike, target: str | Sequence[str], **options: Unpack[SearchOptions]
+    ) -> Explanation:
+        """Whether the model can translate the sentence so, and why it does or does not."""
+        (explanation,) = self.explain_all([sentence], [target], jobs=1, **options)
+        if explanation.problem:
+            raise InputError(explanation.problem)
+        return explanation
+
+    def explain_all(
+        self,
+        source: TreeSource,
+        target: TextSource,
+        *,
+        jobs: int | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> Iterator[Explanation]:
+        """`explain` for each pair. A bad pair's has no verdict, and its `problem` says why."""
+        decoder, markup = self.decoder(jobs=jobs, **options), bool(options.get("markup"))
+        pending, targets = read_pairs(source, target, self.intake, markup=markup)
+        pairs = zip(map(decoder.admit, parsed(pending)), targets, strict=True)
+        explain = Explainer(self.stored, decoder).explain
+        return ordered_map(lambda pair: explain(*pair), pairs, worker_count(jobs))
 
     def add_feature(self, function: Feature, weight: float | None = None, name: str = "") -> None:
         """Rerank with function(translation) too. `tune` finds its weight, which starts at 0.

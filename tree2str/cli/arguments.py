@@ -30,6 +30,7 @@ def parser() -> argparse.ArgumentParser:
         _train,
         _inspect,
         _decode,
+        _explain,
         _align,
         _tune,
         _score,
@@ -197,6 +198,15 @@ def _decode(add: Any) -> None:
     add("--format", choices=("text", "json"), default="text", help=json)
     _search(add)
     _shared(add, "jobs", "cluster", "output")
+
+
+def _explain(add: Any) -> None:
+    """say why the model does not write the translations that you give"""
+    _shared(add, "model", "source", "target")
+    add("--format", choices=("text", "json"), default="text")
+    add("--glossary", metavar="FILE", help="as for decode")
+    _search(add)
+    _shared(add, "jobs", "output")
 
 
 def _align(add: Any) -> None:

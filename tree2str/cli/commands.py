@@ -22,6 +22,7 @@ from tree2str.formats.output import Writer
 from tree2str.formats.output import output as open_output
 from tree2str.formats.trees import read_trees
 from tree2str.report.cells import MAIN_TRANSLATIONS
+from tree2str.report.explanations import VerdictTally, explanation_json, explanation_lines
 from tree2str.report.page import write_report
 from tree2str.report.summary import score_lines, summary_rows
 from tree2str.report.tables import columns, render, require_format
@@ -134,7 +135,7 @@ def decode(
     status, loaded = 0, _load(model, features)
     spell = loaded.detokenize if detokenize else str
     lists, tally = loaded.decode(**options), WarningTally()
-    with _outputs(output, trace) as (write, explain):
+    with _outputs(output, trace) as (write, write_trace):
         for number, translations in enumerate(lists):
             best = translations[0]
             status |= _complain(best.problem)
@@ -145,10 +146,30 @@ def decode(
                 write(nbest_line(number, spell(entry), entry) for entry in translations)
             else:
                 write([spell(best)])
-            if explain:
-                explain(trace_lines(number, best))
+            if write_trace:
+                write_trace(trace_lines(number, best))
     if format == "text":
         log.info("%s", tally)
+    return status
+
+
+def explain(
+    model: str, features: list[str], format: str, output: str | None, **options: Any
+) -> int:
+    status, tally = 0, VerdictTally()
+    explanations = _load(model, features).explain_all(**options)
+    with open_output(output) as write:
+        for number, explanation in enumerate(explanations):
+            status |= _complain(explanation.problem)
+            tally.add(explanation)
+            if format == "json":
+                write([explanation_json(explanation)])
+            else:
+                write(explanation_lines(number, explanation))
+        if format == "json":
+            log.info("%s", "\n".join(tally.lines()))
+        else:
+            write(tally.lines())
     return status
 
 
@@ -261,13 +282,13 @@ def preorder(format: str, trace: str | None, output: str | None, **options: Any)
         "plf": lambda result: [result.plf],
     }
     status, results = 0, preordering.reorder(**options)
-    with _outputs(output, trace) as (write, explain):
+    with _outputs(output, trace) as (write, write_trace):
         for number, result in enumerate(results):
             status |= _complain(result.problem)
             write(formats[format](result))
-            if explain:
+            if write_trace:
                 heading = f"sentence {number}: {' '.join(result.source.words)}"
-                explain([heading, f"reordered: {result}", *result.trace, ""])
+                write_trace([heading, f"reordered: {result}", *result.trace, ""])
     return status
 
 

@@ -1,6 +1,7 @@
 """Decoding itself: sentences become a forest, then a chart, then lists that are reranked."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from tree2str.decoding.translation import Translation
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array, reuse_memory
 from tree2str.search.derivation import Derivations, Step
+from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.search.kbest import KBest, k_best
 from tree2str.search.usage import Usage, usage_of
 from tree2str.store.stored import StoredModel
@@ -30,11 +32,13 @@ from tree2str.tuning.candidates import Candidates, Texts
 USUAL_BREADTH = 100
 
 
-class _List(NamedTuple):
+class Found(NamedTuple):
     """One sentence's k best, and their order after reranking."""
 
     source: Merged
     words: SentenceWords
+    forest: Forest  # of its batch
+    searched: Searched
     derivations: Derivations
     usage: Callable[[Array], Usage]  # of an entry's edges
     best: KBest
@@ -66,7 +70,7 @@ class Engine:
         unread = ("cases.", *self.system.unsearched, *self.reranker.unread)
         return Engine, (self.system, self._stored.without(unread), self._functions)
 
-    def decode(self, sentences: Sequence[Sentence], request: Request) -> list[_List]:
+    def decode(self, sentences: Sequence[Sentence], request: Request) -> list[Found]:
         """For one batch of sentences that have words."""
         sources = [merge_terms(s, request.glossary, self._stored.heads) for s in sentences]
         words = [SentenceWords(self._stored.vocabularies.target, s.forced) for s in sources]
@@ -78,7 +82,7 @@ class Engine:
         count = self._list_size(sentences, request)
         lists = Searched.each(searched, forest, chart, k_best(chart, search.weights, count))
         lists = self._keeper.keep(searched, words, lists, search, count)
-        found = map(self._read_off, sources, words, lists)
+        found = map(partial(self._read_off, forest), sources, words, lists)
         return [self._rerank(own, request) for own in found]
 
     def translations(
@@ -112,6 +116,23 @@ class Engine:
         first, *others = (self._with_steps(entry, again) for entry in entries)
         return [first, *(self._with_review(entry, again, request) for entry in others)]
 
+    def best_of(self, found: Found, request: Request) -> Translation:
+        """The first of a list, complete with its steps and its review."""
+        entry = self._with_steps(self._translation(found, int(found.ranking[0])), lambda: found)
+        return copy(self._with_review(entry, lambda: found, request))  # A copy drops the chart.
+
+    def in_another_chart(
+        self, found: Found, chart: Hypergraph, entries: KBest, request: Request
+    ) -> Found:
+        """Entries from another search of the forest of a sentence that was decoded alone."""
+        searched = Searched(found.forest, chart, entries)
+        other = self._read_off(found.forest, found.source, found.words, searched)
+        return self._rerank(other, request)
+
+    def breaches(self, found: Found) -> int:
+        """How many marks, such as negations, the search's first entry lacks or has uncaused."""
+        return self._keeper.breaches(found.source.sentence, found.words, found.searched)
+
     def candidates(self, sentences: Sequence[Sentence], request: Request) -> list[Candidates]:
         """For tuning the search: its own lists, with its own features."""
         lists = self.decode(sentences, request._replace(reranking=None))
@@ -144,12 +165,16 @@ class Engine:
             size = max(size, list_size(length or 1))
         return size
 
-    def _read_off(self, source: Merged, words: SentenceWords, searched: Searched) -> _List:
+    def _read_off(
+        self, whole: Forest, source: Merged, words: SentenceWords, searched: Searched
+    ) -> Found:
         """A sentence's list in the search's own order, with the ways into its derivations."""
         forest, chart, best = searched.forest, searched.chart, searched.best
-        return _List(
+        return Found(
             source=source,
             words=words,
+            forest=whole,
+            searched=searched,
             derivations=Derivations(forest, chart, self.searcher.features, words.spell),
             usage=partial(usage_of, chart, forest.own_words, first_token=searched.first_token),
             best=best,
@@ -158,7 +183,7 @@ class Engine:
             ranking=np.arange(len(best.scores)),
         )
 
-    def _rerank(self, found: _List, request: Request) -> _List:
+    def _rerank(self, found: Found, request: Request) -> Found:
         best, added, scores, weights = found.best, found.added, found.scores, request.search.weights
         if request.reranking is not None:
             added = self._reranking_features(found, request)
@@ -170,7 +195,7 @@ class Engine:
             ranking = np.append(ranking[chosen], np.delete(ranking, chosen))
         return found._replace(added=added, scores=scores, ranking=ranking)
 
-    def _reranking_features(self, found: _List, request: Request) -> Array:
+    def _reranking_features(self, found: Found, request: Request) -> Array:
         entries = [
             self._with_review(
                 self._with_steps(self._translation(found, rank), lambda: found),
@@ -186,7 +211,7 @@ class Engine:
             source = tuple(filter(None, path))
         return self.reranker.values(source, entries)
 
-    def _translation(self, found: _List, rank: int) -> Translation:
+    def _translation(self, found: Found, rank: int) -> Translation:
         values = found.best.features[rank].tolist() + found.added[rank].tolist()
         return Translation(
             words=tuple(map(found.words.spell, found.best.words.row(rank).tolist())),
@@ -197,7 +222,7 @@ class Engine:
             reranked_by=self.reranker.features,
         )
 
-    def _with_steps(self, entry: Translation, decoded: Callable[[], _List]) -> Translation:
+    def _with_steps(self, entry: Translation, decoded: Callable[[], Found]) -> Translation:
         def steps() -> list[Step]:
             found = decoded()
             chain = found.derivations.steps(found.best.edges.row(entry.rank))
@@ -206,11 +231,11 @@ class Engine:
         return replace(entry, _find_steps=steps)
 
     def _with_review(
-        self, entry: Translation, decoded: Callable[[], _List], request: Request
+        self, entry: Translation, decoded: Callable[[], Found], request: Request
     ) -> Translation:
         return replace(entry, _find_review=lambda: self._review(decoded(), entry.rank, request))
 
-    def _review(self, found: _List, rank: int, request: Request) -> Review:
+    def _review(self, found: Found, rank: int, request: Request) -> Review:
         word_ids = found.best.words.row(rank)
         decoded = Decoded(
             source=found.source.sentence.tree.words,

@@ -110,6 +110,13 @@ class MarkKeeper:
                 kept[number] = self._within(found, bounds, 0, search.weights, count)
         return kept
 
+    def breaches(self, sentence: Sentence, words: SentenceWords, found: Searched) -> int:
+        """How many a list's first entry has."""
+        least, most = self._marks.bounds(self._source_ids([sentence], [words]))
+        if sentence.lattice:
+            least[:] = 0
+        return int(self._breaches(found, Bounds(least[0], most[0]))[0].sum())
+
     def _mended(
         self, found: Searched, source: _Source, search: SearchSettings
     ) -> tuple[Searched, int]:

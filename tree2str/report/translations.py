@@ -37,8 +37,12 @@ def json_line(
     line = fields(entries[0]) | {"problem": entries[0].problem}
     if listed:
         line["nbest"] = list(map(fields, entries))
-    # JSON may hold these three as they are, but many readers would end the line at them.
-    return json.dumps(line, ensure_ascii=False).translate(_LINE_BREAKS)
+    return json_text(line)
+
+
+def json_text(value: Any) -> str:
+    """On one line. JSON allows three characters as they are at which many readers end a line."""
+    return json.dumps(value, ensure_ascii=False).translate(_LINE_BREAKS)
 
 
 def described(warning: WordWarning) -> str:

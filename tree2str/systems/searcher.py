@@ -4,22 +4,33 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from tree2str.channel.leaves import Batch, Leaves
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.formats.sentence import Sentence
+from tree2str.lm.guides import strict_guide
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.runtime.arrays import Array
 from tree2str.search.cube import cube_prune
 from tree2str.search.derivation import Step
 from tree2str.search.faults import Judge, least_faulty
+from tree2str.search.forcing import force
 from tree2str.search.hypergraph import Forest, Hypergraph
+from tree2str.search.kbest import KBest, k_best
 from tree2str.systems.common import LANGUAGE_MODELS
+
+#: A search that is forced by a guide has at least this beam, and the guide so many mean weights.
+LEAST_FORCING_BEAM = 1000
+FORCING_STRENGTH = 50.0
 
 
 class SearchSettings(NamedTuple):
     weights: Array  # one for each of the searcher's features
     beam: int
     constraints: Any = None  # from `System.constraints`
+    #: Further n-gram models, to be searched with after its own. Their weights come last.
+    guides: tuple[LanguageModel, ...] = ()
 
 
 class Searcher(ABC):
@@ -41,6 +52,35 @@ class Searcher(ABC):
     @abstractmethod
     def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
         """The best of the forest, scored by the language models, with a goal for each sentence."""
+
+    def guided(
+        self,
+        forest: Forest,
+        search: SearchSettings,
+        guide: LanguageModel,
+        strength: float,
+        count: int,
+    ) -> tuple[Hypergraph, KBest]:
+        """The chart and the best few of one sentence, in a search that a further model steers.
+
+        The guide weighs `strength` mean weights. The scores and features that come back lack it.
+        """
+        weights = np.append(search.weights, strength * (np.abs(search.weights).mean() or 1.0))
+        chart = self.chart(forest, search._replace(weights=weights, guides=(guide,)))
+        (best,) = k_best(chart, weights, count)
+        features = best.features[:, :-1]
+        return (
+            chart._replace(edge_features=chart.edge_features[:, :-1]),
+            best._replace(features=features, scores=features @ search.weights),
+        )
+
+    def force(
+        self, forest: Forest, target: Array, search: SearchSettings
+    ) -> tuple[Hypergraph, KBest] | None:
+        """For one sentence: a chart, and its best derivation of these word ids, if it finds one."""
+        wide = search._replace(beam=max(search.beam, LEAST_FORCING_BEAM))
+        chart, best = self.guided(forest, wide, strict_guide(target), FORCING_STRENGTH, count=1)
+        return (chart, best) if np.array_equal(best.words.row(0), target) else None
 
     def arrange(self, steps: list[Step]) -> list[Step]:
         """A derivation's steps as people should see them."""
@@ -76,4 +116,14 @@ class TreeSearcher(Searcher):
         return self._grammar.forest(batch, search.beam)
 
     def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
-        return cube_prune(forest.graph, self._models, search.weights, search.beam)
+        models = [*self._models, *search.guides]
+        return cube_prune(forest.graph, models, search.weights, search.beam)
+
+    def force(
+        self, forest: Forest, target: Array, search: SearchSettings
+    ) -> tuple[Hypergraph, KBest] | None:
+        """Exactly, whatever the beam."""
+        if (forced := force(forest.graph, target, search.weights)) is None:
+            return None
+        chart = cube_prune(forced, self._models, search.weights, beam=1)
+        return chart, k_best(chart, search.weights, 1)[0]

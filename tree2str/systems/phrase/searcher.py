@@ -55,7 +55,8 @@ class PhraseSearcher(Searcher):
     def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
         options, zones = forest.guide
         coverage = search.constraints.coverage
-        return stack_decode(options, self._models, search.weights, search.beam, coverage, zones)
+        models = [*self._models, *search.guides]
+        return stack_decode(options, models, search.weights, search.beam, coverage, zones)
 
     def arrange(self, steps: list[Step]) -> list[Step]:
         return side_by_side(steps)

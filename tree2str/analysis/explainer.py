@@ -1,0 +1,151 @@
+"""Forced decoding, and the verdict that it gives."""
+
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+import numpy as np
+
+from tree2str.analysis.explanation import (
+    BEST,
+    MODEL,
+    SEARCH,
+    UNREACHABLE,
+    Difference,
+    Explanation,
+    Split,
+)
+from tree2str.corpus.bitext import MAX_TRAINING_WORDS
+from tree2str.corpus.vocabulary import fold
+from tree2str.decoding.decoder import Decoder
+from tree2str.decoding.engine import Found
+from tree2str.decoding.translation import Translation
+from tree2str.formats.sentence import Sentence
+from tree2str.lm.guides import lenient_guide
+from tree2str.runtime.arrays import Array, pair_keys, ranges
+from tree2str.search.hypergraph import Hypergraph
+from tree2str.store.stored import StoredModel
+from tree2str.syntax.tree import Tree
+from tree2str.systems.common import channel_tables
+from tree2str.systems.meanings import MEANINGS
+from tree2str.systems.searcher import TreeSearcher
+from tree2str.tuning.candidates import Texts
+from tree2str.tuning.metrics import METRICS
+
+#: Forcing needs memory for each node and each span of the target.
+MAX_WORDS = MAX_TRAINING_WORDS
+#: Scores that differ by less are a tie, which is not the search's fault.
+TIE = 1e-3
+#: The nearest translation is the best by BLEU of this many, from a search with a guide whose
+#: weight is so many of the model's mean weights.
+CANDIDATES = 10
+GUIDE_STRENGTH = 20.0
+#: What the guide charges for each word, in turn, while the result is so much too long.
+WORD_COSTS = (0.0, 0.8)
+LONG = 1.1
+#: To find a split, a target word is linked to a source word that gives it at least this
+#: probability, and at least twice that of any other.
+SURE_LINK = 0.2
+
+
+class Explainer:
+    def __init__(self, stored: StoredModel, decoder: Decoder) -> None:
+        self._stored, self._engine, self._request = stored, decoder.engine, decoder.request
+
+    def explain(self, sentence: Sentence, target: Sequence[str]) -> Explanation:
+        """For a sentence that the decoder has admitted."""
+        target = tuple(target)
+        if sentence.problem:
+            return Explanation(target=target, problem=sentence.message)
+        if max(len(sentence.tree.words), len(target)) > MAX_WORDS:
+            problem = f"{sentence.place}: `explain` takes at most {MAX_WORDS} words a side"
+            return Explanation(target=target, problem=problem)
+        if not sentence.tree or not target:
+            return Explanation(target=target)
+
+        (found,) = self._engine.decode([sentence], self._request)
+        best = self._engine.best_of(found, self._request)
+        if best.words == target:
+            return Explanation(BEST, target, best, forced=best)
+        ids = np.array(list(map(found.words.number, target)))
+        written = np.isin(ids, _words_written(found.forest.graph))
+        derived = self._forced(found, ids) if written.all() else None
+        if derived and self._engine.breaches(derived) <= self._engine.breaches(found):
+            forced = self._engine.best_of(derived, self._request)
+            verdict = SEARCH if forced.score > best.score + TIE else MODEL
+            return Explanation(verdict, target, best, forced, self._differences(forced, best))
+        if derived:  # The search would never offer it.
+            return Explanation(UNREACHABLE, target, best, nearest=best, unfaithful=True)
+        missing = tuple(dict.fromkeys(target[at] for at in np.flatnonzero(~written)))
+        return Explanation(
+            UNREACHABLE,
+            target,
+            best,
+            nearest=self._nearest(found, target, ids),
+            missing=missing,
+            unseen=tuple(w for w in missing if self._stored.vocabularies.target.find(w) < 0),
+            splits=tuple(self._splits(sentence.tree, target, ids)),
+        )
+
+    def _forced(self, found: Found, ids: Array) -> Found | None:
+        derived = self._engine.searcher.force(found.forest, ids, self._request.search)
+        return self._engine.in_another_chart(found, *derived, self._request) if derived else None
+
+    def _nearest(self, found: Found, target: Sequence[str], ids: Array) -> Translation:
+        """A guide also rewards an n-gram that is repeated, so a long result is searched again."""
+        searcher, search, bleu = self._engine.searcher, self._request.search, METRICS["bleu"]
+        tried = []
+        for word_cost in WORD_COSTS:
+            guide = lenient_guide(ids, word_cost)
+            chart, lists = searcher.guided(found.forest, search, guide, GUIDE_STRENGTH, CANDIDATES)
+            texts = Texts.renumbered(lists.words, found.words.spell)
+            scores = bleu.score(bleu.statistics(texts, [target]))
+            tried.append((scores.max(), chart, lists.take(np.array([scores.argmax()]))))
+            if lists.words.lengths[0] <= LONG * len(target):
+                break
+        _, chart, entry = max(tried, key=itemgetter(0))
+        nearest = self._engine.in_another_chart(found, chart, entry, self._request)
+        return self._engine.best_of(nearest, self._request)
+
+    def _differences(self, forced: Translation, best: Translation) -> tuple[Difference, ...]:
+        differences = []
+        for name, value in forced.features.items():
+            gain = self._stored.manifest.weights[name] * (value - best.features[name])
+            if abs(gain) > TIE:
+                meaning = MEANINGS.get(name, f"the feature {name}")
+                differences.append(Difference(name, meaning, value, best.features[name], gain))
+        return tuple(sorted(differences, key=lambda difference: -abs(difference.gain)))
+
+    def _splits(self, tree: Tree, target: Sequence[str], ids: Array) -> Iterator[Split]:
+        """The lowest nodes whose translations the target interrupts, going by its sure links."""
+        if not isinstance(self._engine.searcher, TreeSearcher):
+            return
+        sources, tags = self._sure_links(tree, target, ids), tree.tags()
+        reported: set[int] = set()  # the intruders
+        for node, covered in zip(tree.nodes, tree.covered(), strict=True):
+            own = [place for place, source in enumerate(sources) if source in covered]
+            between = sources[own[0] : own[-1]] if own and node.children else []
+            outside = [source for source in between if source >= 0 and source not in covered]
+            if outside and not reported.issuperset(outside):
+                words = " ".join(tree.words[position] for position in covered)
+                yield Split(node.label, words, tree.words[outside[0]], tags[outside[0]])
+                reported.update(outside)
+
+    def _sure_links(self, tree: Tree, target: Sequence[str], ids: Array) -> list[int]:
+        """For each target word, the position of its source word, or -1."""
+        source_ids = self._stored.vocabularies.source_ids([tree.words]).values
+        t = channel_tables(self._stored).translate.look_up(pair_keys(source_ids[:, None], ids))
+        t[np.equal.outer(list(map(fold, tree.words)), list(map(fold, target)))] = 1.0
+        sources = []
+        for word, column in zip(target, t.T, strict=True):
+            clear = column.max() >= SURE_LINK and (2 * column > column.max()).sum() == 1
+            sure = clear and target.count(word) == 1 and any(map(str.isalnum, word))
+            source = int(column.argmax())
+            sources.append(source if sure and any(map(str.isalnum, tree.words[source])) else -1)
+        # A source word that claims two target words may be wrong about either.
+        return [source if sources.count(source) == 1 else -1 for source in sources]
+
+
+def _words_written(graph: Hypergraph) -> Array:
+    """The symbols of all the rules that a forest's edges have."""
+    rules = ranges(graph.bundles["first_rule"], graph.bundles["size"])
+    return graph.rules.templates.take(rules).values
