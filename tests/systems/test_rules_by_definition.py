@@ -182,7 +182,14 @@ def treelet_pairs(heads, repaired, owners, links):
         spanned = {j for own in reaches if own for j in range(min(own), max(own) + 1)}
         survives = all(repaired[word] == heads[word] for word in words if word != root)
         owned = all(owners[j] in words for j in spanned)
-        if survives and owned and all(i in words for i, j in links if j in spanned):
+        uncovered = [word for word, head in enumerate(heads) if head in words and word not in words]
+        splits = any(
+            owners[j] in words
+            for (one, low), (other, high) in product(links, repeat=2)
+            if one == other and one in uncovered
+            for j in range(low + 1, high)
+        )
+        if survives and owned and not splits and all(i in words for i, j in links if j in spanned):
             for extent in set(extents(root)):
                 target = tuple(j for j in extent if owners[j] in words)
                 if all(stays_together(words, target, top) for top in words):

@@ -97,6 +97,20 @@ def test_a_target_that_fronts_its_question_words_still_does(fronting_model):
             assert (0, 0) in found.links
 
 
+def test_a_question_word_is_linked_to_a_translation_at_the_far_end():
+    """The target keeps English order, but for the wh-word, which follows the last verb."""
+
+    def in_place(example):
+        words = [word.upper() for word in example.dependencies.words if word != "did"]
+        return " ".join([*words[1:-1], words[0], "?"] if words[-1] == "?" else words)
+
+    train, tests = wh_questions.corpus(600, 20)
+    model = tree2str.train([e.dependencies for e in train], list(map(in_place, train)))
+    for example in tests[4]:
+        found = model.translate(example.dependencies)
+        assert found.text == in_place(example) and (0, len(found.words) - 2) in found.links
+
+
 def test_an_object_that_was_never_fronted_in_training_goes_where_objects_do():
     train, tests = wh_questions.corpus(600, 10)
     statements = [example for example in train if example.target.endswith(".")]

@@ -30,8 +30,10 @@ WH_DEPTH = 3
 
 #: How many cases the share of a wider kind counts for, in the share of a narrower one.
 PRIOR_WEIGHT = 3.0
-#: The share of cases that shows fronting. It is over half, since wrong links keep source order.
-LEAST_SHARE = 0.6
+#: The share of cases that shows fronting. It is well over half, as wrong links keep source order.
+LEAST_SHARE = 0.75
+#: Below this share, the target is taken never to front the phrase.
+SELDOM = 0.4
 #: The gain of an order that is as good as impossible.
 RULED_OUT = -16.0
 #: In a key, every clause relation or every word.
@@ -141,7 +143,7 @@ class Fronting(NamedTuple):
         lifted = fronted & (across > LEAST_SHARE)
         heads, subjects = arcs.heads.copy(), _subjects(arcs, roles)[arcs.heads[words]]
         heads[words[lifted]] = clauses[lifted]
-        settled = (shares < 1 - LEAST_SHARE) & (subjects > words)
+        settled = (shares < SELDOM) & (subjects > words)
         asks = roles.wh[arcs.fine_tags[markers]] & (arcs.heads[clauses] < 0)
         return Moves(
             arcs=arcs._replace(heads=heads),

@@ -1,9 +1,9 @@
 """Treelet pairs from projected trees.
 
 A source treelet's translation is the target words that its words own, in target order. It is kept
-if it is a treelet of the repaired tree too, and no link leaves it. Unlinked words at the edge of
-a subtree, such as a case particle, are counted half with the treelet and half with a wildcard,
-which can put them around any subtree with that relation.
+if it is a treelet of the repaired tree too, no link leaves it, and it splits no dependent's
+translation. Unlinked words at the edge of a subtree, such as a case particle, are counted half with
+the treelet and half with a wildcard, which can put them around any subtree with that relation.
 """
 
 from typing import NamedTuple
@@ -61,6 +61,8 @@ def _extract(
         )
         if pair.owners[0] < 0 or not _is_closed(family, projection, treelet, pair):
             continue
+        if _splits_dependent(family, treelet, pair):
+            continue
         start, end = projection.extents[treelet.root, 0], projection.extents[treelet.root, 1] + 1
         low, high = start, end  # the subtree without its unlinked edges
         while low < high and pair.target[low].high < 0:
@@ -103,6 +105,22 @@ def _is_closed(family: Family, projection: Projection, treelet: Records, pair: _
             ):
                 return False
     return True
+
+
+@step
+def _splits_dependent(family: Family, treelet: Records, pair: _Pair) -> bool:
+    """Whether the translation of a dependent that it leaves uncovered lies on both sides of it.
+
+    Decoding puts a dependent in one piece, so with this treelet the other piece would be lost.
+    """
+    dependents = family.dependents
+    for head in treelet.words[: treelet.size]:
+        for word in dependents.values[dependents.starts[head] : dependents.starts[head + 1]]:
+            if member(treelet, word) < 0:
+                for position in range(pair.source[word].low + 1, pair.source[word].high):
+                    if member(treelet, pair.owners[position]) >= 0:
+                        return True
+    return False
 
 
 @step

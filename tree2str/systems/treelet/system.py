@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tree2str.order.fronting import Fronting, Roles, learn_fronting
+from tree2str.order.fronting import Fronting, Roles, find_fronted, learn_fronting
 from tree2str.order.model import OrderModel, learn_order
 from tree2str.runtime.arrays import Array
 from tree2str.store.stored import StoredModel
@@ -19,6 +19,7 @@ from tree2str.systems.treelet.grammar import TreeletGrammar, learn_treelets, wit
 from tree2str.systems.treelet.migration import with_fronting
 from tree2str.systems.treelet.notation import describe_treelet, treelet_labels
 from tree2str.systems.treelet.placements import PLACEMENTS
+from tree2str.systems.treelet.relinking import link_fronted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,15 +64,13 @@ class TreeletSystem(RuleSystem):
     }
 
     def learn(self, lesson: Lesson) -> dict[str, Any]:
-        corpus, aligned, stash, workers = (
-            lesson.corpus,
-            lesson.aligned,
-            lesson.stash,
-            lesson.workers,
-        )
+        corpus, aligned = lesson.corpus, lesson.aligned
+        stash, workers = lesson.stash, lesson.workers
+        roles = Roles.of(corpus.vocabularies.labels)
+        if corpus.links is None:  # The user's own links stay as they are.
+            aligned = link_fronted(aligned, find_fronted(corpus.arcs, roles).markers)
         # A link made only once is often a guess from position, which would blur the table.
         surer_places = aligned.repeated().target_places()
-        roles = Roles.of(corpus.vocabularies.labels)
         fronting = learn_fronting(corpus.arcs, surer_places, roles)
         del surer_places
         arcs, in_place, _, _ = fronting.apply(corpus.arcs, roles)
