@@ -11,6 +11,7 @@ from tree2str.align.aligned import Aligned, cells_of, links_of
 from tree2str.align.grid import Cooccurrences, Shard, index_cooccurrences
 from tree2str.align.models import LEAST_COUNT, SCHEDULE, WordModel, WordModels, train_word_models
 from tree2str.align.symmetrize import symmetrize, with_fallback
+from tree2str.align.ties import with_ties_broken
 from tree2str.channel.counting import tables_of_links
 from tree2str.channel.em import ChannelTrainer, IndexedTrees, links_and_insertions
 from tree2str.channel.inside_outside import Events
@@ -104,16 +105,22 @@ def _without_channel(
     )
 
 
+def _both_ways(shard: Shard, hmm: WordModel) -> tuple[Array, Array]:
+    """The HMM's forward and backward posteriors."""
+    forward, backward = (way.links for way in hmm.expect_shard(shard, markov=True))
+    return with_ties_broken(shard.grid, forward, backward)
+
+
 def _hmm_posteriors(item: tuple[Shard, Ragged | None], hmm: WordModel) -> _Posteriors:
     """Where the user gave links, the channel model trusts those."""
     shard, given = item
-    forward, backward = (way.links for way in hmm.expect_shard(shard, markov=True))
+    forward, backward = _both_ways(shard, hmm)
     trust = trust_in(shard.grid, backward if given is None else cells_of(shard.grid, given))
     return _Posteriors(forward.astype(np.float32), backward.astype(np.float32), trust)
 
 
 def _hmm_links(shard: Shard, hmm: WordModel) -> Ragged:
-    forward, backward = (way.links for way in hmm.expect_shard(shard, markov=True))
+    forward, backward = _both_ways(shard, hmm)
     return links_of(shard.grid, symmetrize(shard.grid, [forward], backward, "posterior"))
 
 
