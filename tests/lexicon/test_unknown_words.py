@@ -1,9 +1,17 @@
+import math
 import random
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import tree2str
+from tests.lexicon.dictionaries import dictionary_of, tables_of
+from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.lexicon.guesser import Guesser, RareWord
+from tree2str.lexicon.learning import judged
 from tree2str.lexicon.literals import is_literal
+from tree2str.lexicon.relatives import reliable_endings
 from tree2str.lexicon.transliteration import learn_transliteration
 
 LETTERS = dict(zip("abdeiklmnorstux", [*"абдеиклмнорсту", "кс"], strict=True))
@@ -36,6 +44,102 @@ def test_noise_alone_teaches_no_transliteration():
     assert learn_transliteration(noise)[0] is None
 
 
+def synonyms():
+    """Several forms for each short word, which a model of letters can learn by heart."""
+    chance = random.Random(0)
+    signs = [chr(0x4E00 + number) for number in range(300)]
+    meanings = {name: "".join(chance.sample(signs, 2)) for name in names(200, 4)}
+    return [(name + ending, meanings[name]) for name in meanings for ending in ("", "s", "ed")]
+
+
+def test_translations_that_mining_mistakes_for_spellings_fail_on_held_out_words(monkeypatch):
+    assert learn_transliteration(synonyms())[0] is None
+    monkeypatch.setattr("tree2str.lexicon.transliteration.LEAST_LIKENESS", 0)
+    assert learn_transliteration(synonyms())[0] is not None
+
+
+def test_nothing_is_transliterated_within_one_script():
+    cipher = str.maketrans("abdeiklmnorstux", "çcfğhjpqvwyzşöü")
+    assert learn_transliteration([(n, n.translate(cipher)) for n in names(300, 0)])[0] is None
+
+
+@pytest.mark.parametrize("real", [True, False])
+def test_a_stored_transliterator_stays_only_if_its_corpus_bears_it_out(real):
+    pairs = [(name, spelt(name)) for name in names(300, 0)] if real else synonyms()
+    tables, vocabularies = tables_of({source: (1, {target: 1}) for source, target in pairs})
+    stored = tables._replace(transliterator="its own")
+    assert judged(stored, vocabularies).transliterator == ("its own" if real else None)
+
+
+def test_only_endings_that_keep_the_meaning_make_relatives():
+    words = {"way": (50, {"Weg": 50})}
+    for stem, meaning in {"care": "Sorge", "hope": "Hoffnung", "road": "Straße"}.items():
+        words |= {stem: (5, {meaning: 5}), stem + "s": (5, {meaning + "n": 5})}
+        words |= {stem + "less": (5, {"ohne": 5}), stem + "way": (5, {meaning: 5})}
+    changes = dict.fromkeys(["s\t", "\ts", "less\t", "way\t"], 4)
+    assert list(reliable_endings(changes, dictionary_of(words))) == ["s\t", "\ts"]
+
+
+@pytest.fixture
+def guesser():
+    spellings = {
+        "abbas": {"аббас": 0.5, "бас": 0.4},
+        "basse": {"бас": 0.9},
+        "obamma": {"обамма": 0.5, "обама": 0.3},
+        "jenkins": {"дженкинс": 0.9},
+        "perkins": {"перкинс": 0.9},
+        "usaf": {"усаф": 0.9},
+    }
+
+    def spell(words, _):
+        return [[(t, math.log(p)) for t, p in spellings.get(word, {}).items()] for word in words]
+
+    tables, vocabularies = tables_of(
+        {
+            "bass": (9, {"бас": 9}),
+            "obama": (2, {"обама": 2}),
+            "cart": (5, {"телега": 5}),
+            "bark": (1, {"корни": 1}),
+            "jenkins": (1, {"пойду": 1}),
+            "perkins": (1, {"перкинз": 1}),
+            "hungary": (2, {"венгрия": 2}),
+        }
+    )
+    tables = tables._replace(
+        transliterator=SimpleNamespace(spell=spell),
+        endings=Vocabulary(["er\t"]),
+        ending_counts=np.array([9]),
+    )
+    return Guesser(tables, vocabularies), vocabularies.source
+
+
+@pytest.mark.parametrize(
+    ("word", "tag", "first", "expected"),
+    [
+        ("Abbas", "NNP", False, "аббас"),
+        ("Basse", "NNP", False, "бас"),
+        ("Obamma", "NNP", False, "обамма обама"),
+        ("USAF", "NNP", False, ""),
+        ("carter", "NN", False, "телега"),
+        ("Carter", "NN", True, "телега"),
+        ("Carter", "NNP", True, ""),
+        ("Carter", "JJ", False, ""),
+        ("Carter", "_", True, ""),
+        ("barker", "NN", False, ""),
+    ],
+)
+def test_no_guess_is_an_unrelated_word(guesser, word, tag, first, expected):
+    (guesses,) = guesser[0].guess([RareWord(word, tag, first, -1)])
+    assert [guess.text for guess in guesses] == expected.split()
+
+
+def test_a_name_that_was_linked_once_must_keep_its_sound(guesser):
+    guesser, source = guesser
+    words = ["Jenkins", "Perkins", "Hungary"]
+    tokens = [RareWord(word, "NNP", False, source.find(word.lower())) for word in words]
+    assert guesser.misled(tokens) == [True, False, False]
+
+
 @pytest.fixture(scope="module", params=["fragment", "treelet"])
 def guessing_model(request):
     verbs = {
@@ -53,6 +157,8 @@ def guessing_model(request):
     targets = [f"{spelt(name)} {forms[verb]}" for name, verb in pairs]
     trees.append("(S (NP (NNP 42)) (VP (VB walks)))")
     targets.append("сорок шагать")
+    trees.append("(S (NP (NNP Bodiku)) (VP (VB walks)))")
+    targets.append("вчера шагать")
     return tree2str.train(trees, targets, system=request.param)
 
 
@@ -60,6 +166,7 @@ def guessing_model(request):
     "subject, verb, expected",
     [
         ("Maxibo", "walks", "максибо шагать"),
+        ("Bodiku", "walks", "бодику шагать"),
         ("maxibo", "painted", "максибо красить"),
         *(
             (word, "walks", f"{word} шагать")

@@ -12,11 +12,12 @@ from tree2str.channel.tables import NO_CHILD, InsertedWords, TranslateTable
 from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.formats.lines import FilePath, display_name, tokens
 from tree2str.formats.sheets import read_sheet, restore
-from tree2str.runtime.arrays import Array, find_sorted, pair_keys, split_keys
+from tree2str.lexicon.guesser import Edits, GuessTables
+from tree2str.runtime.arrays import Array, best_in_groups, find_sorted, pair_keys, split_keys
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.store.stored import StoredModel
 from tree2str.systems.channel_listings import SIDES, insertion_places
-from tree2str.systems.common import channel_tables, inserted_words, marks_of
+from tree2str.systems.common import channel_tables, guess_tables, inserted_words, marks_of
 from tree2str.systems.registry import TABLES_ALONE
 from tree2str.systems.system import System
 
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 NEVER = 1e-30
 #: An edited word is trusted as if it had been seen this often at least.
 LEAST_EVIDENCE = 100.0
+#: A translation that the user gives with this probability may change a number.
+LEAST_VOUCHED = 0.05
 
 
 class _Derived(NamedTuple):
@@ -195,5 +198,20 @@ def _translate(stored: StoredModel, path: FilePath) -> tuple[dict[str, Any], lis
         keys[linked], new[linked], counts[linked], new[~linked], counts[~linked]
     )
     names = [source[word] for word in np.unique(words[changed])]
-    marks = marks_of(stored).released(np.unique(words[changed]))
-    return {"channel.translate": edited, "vocabularies.target": target, "marks": marks}, names
+    vouched = np.isin(keys, list(given)) & (new >= LEAST_VOUCHED)
+    vouched[best_in_groups(words, new, 1)] = True
+    tables = {
+        "channel.translate": edited,
+        "vocabularies.target": target,
+        "marks": marks_of(stored).released(np.unique(words[changed])),
+        "guessing": _with_edits(guess_tables(stored), keys[vouched & changed]),
+    }
+    return tables, names
+
+
+def _with_edits(tables: GuessTables, keys: Array) -> GuessTables:
+    """A word's new translations take the place of those from an earlier edit."""
+    if tables.edits:
+        again = np.isin(split_keys(tables.edits.keys)[0], split_keys(keys)[0])
+        keys = np.union1d(tables.edits.keys[~again], keys)
+    return tables._replace(edits=Edits(keys))

@@ -1,15 +1,17 @@
 """What a single source word can become: a translation, nothing, or a guess."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.channel.tables import ChannelTables, TranslateTable
-from tree2str.corpus.vocabulary import SentenceWords, Vocabulary, fold
+from tree2str.corpus.vocabulary import SentenceWords, Vocabularies, fold
 from tree2str.formats.lines import tokens
 from tree2str.lexicon.guesser import Guesser, RareWord
+from tree2str.lexicon.literals import is_word
+from tree2str.lexicon.numbers import numbers_in
 from tree2str.runtime.arrays import Array, Ragged, best_in_groups, offsets, split_keys
 from tree2str.search.features import Layout
 from tree2str.search.hypergraph import Edges, Rules
@@ -46,24 +48,42 @@ class _Offer(NamedTuple):
 class Leaves:
     """The edges of single words, which every system falls back on."""
 
-    def __init__(self, tables: ChannelTables, source: Vocabulary, guesser: Guesser) -> None:
-        self._table, self._source, self._guesser = tables.translate, source, guesser
+    def __init__(self, tables: ChannelTables, vocabularies: Vocabularies, guesser: Guesser) -> None:
+        self._table, self._guesser = tables.translate, guesser
+        self._source, self._target = vocabularies.source, vocabularies.target
         targets, inserted = split_keys(self._table.keys)[1], tables.insert.word_counts
         self._target_counts = np.bincount(targets, self._table.counts, len(inserted)).astype(float)
         self._target_counts[: len(inserted)] += inserted
         self._tried = _rows_tried(self._table)
         self._id = lru_cache(1 << 16)(self._find)
+        self._is_untranslated = lru_cache(1 << 16)(self._lacks_translation)
 
     def batch(self, trees: Sequence[Tree], words: Sequence[SentenceWords]) -> Batch:
-        ids = (
+        ids = Ragged.of(
             [-1 if at in own.forced else self._id(word) for at, word in enumerate(tree.words)]
             for tree, own in zip(trees, words, strict=True)
         )
-        return Batch(trees, words, Ragged.of(ids))
+        batch = Batch(trees, words, ids)
+        rare = self._rare_words(batch, np.flatnonzero(ids.values >= 0))
+        misled = self._guesser.misled([*rare.values()])
+        ids.values[np.array([*rare], int)[np.array(misled, bool)]] = -1
+        return batch
 
     def _find(self, word: str) -> int:
         number = self._source.find(fold(word))
         return -1 if self._guesser.protects(word, number) else number
+
+    def _lacks_translation(self, number: int) -> bool:
+        """Whether each of a word's translations changes a number, or is mere punctuation."""
+        word, rows = self._source[number], self._tried.row(number + 1)
+        for target in split_keys(self._table.keys[rows[rows != _DROP]])[1].tolist():
+            text = self._target[target]
+            numeric = numbers_in(word) or numbers_in(text)
+            if numeric and self._guesser.numerals.changes([word], [text]):
+                continue
+            if is_word(text) or not is_word(word):
+                return False
+        return True
 
     def edges(self, batch: Batch, wanted: Array, heads: Array, layout: Layout) -> Edges:
         """A bundle without tails for each wanted token.
@@ -75,8 +95,7 @@ class Leaves:
         tried = self._tried.take(ids + 1)
         owners = tried.owners
         learned = self._learned(ids[owners], tried.values, layout)
-        untranslated = np.bincount(owners[tried.values != _DROP], minlength=len(ids)) == 0
-        offers = self._unlearned(batch, wanted, untranslated)
+        offers = self._unlearned(batch, wanted)
         owners = np.append(owners, np.array([offer.owner for offer in offers], int))
         rules = Rules.join([learned, _rules_of(offers, layout)]).take(owners.argsort(kind="stable"))
         nothing = Ragged(np.zeros(len(ids) + 1, np.int64), np.zeros(0, np.int32))
@@ -99,25 +118,37 @@ class Leaves:
         features["deletions"] = ~linked
         return Rules.of(Ragged(offsets(linked), targets), matrix, "translate", links=1)
 
-    def _unlearned(self, batch: Batch, wanted: Array, untranslated: Array) -> list[_Offer]:
-        """Guesses and glossary terms for the wanted tokens."""
+    def _rare_words(self, batch: Batch, wanted: Array) -> dict[int, RareWord]:
+        """Those of the wanted tokens that have guesses, by token."""
         sentences = batch.ids.owners[wanted]
-        columns = sentences, wanted - batch.ids.starts[sentences], batch.ids.values[wanted]
-        tags = [tree.tags() for tree in batch.trees]
+        columns = wanted, sentences, wanted - batch.ids.starts[sentences], batch.ids.values[wanted]
+        tags = cache(lambda sentence: batch.trees[sentence].tags())
+        rare = {}
+        for token, sentence, at, number in zip(*(c.tolist() for c in columns), strict=True):
+            words = batch.trees[sentence].words
+            if at in batch.words[sentence].forced:
+                continue
+            untranslated = number < 0 or self._is_untranslated(number)
+            if untranslated or self._guesser.has_guesses(words[at], number):
+                first = not any(map(is_word, words[:at]))
+                rare[token] = RareWord(words[at], tags(sentence)[at], first, number, untranslated)
+        return rare
+
+    def _unlearned(self, batch: Batch, wanted: Array) -> list[_Offer]:
+        """Guesses and glossary terms for the wanted tokens."""
+        rare = self._rare_words(batch, wanted)
+        guesses = dict(zip(rare, self._guesser.guess([*rare.values()]), strict=True))
+        sentences = batch.ids.owners[wanted]
+        columns = wanted, sentences, wanted - batch.ids.starts[sentences]
         offers: list[_Offer] = []
-        rare: dict[int, RareWord] = {}
-        for owner, (sentence, at, number, bare) in enumerate(
-            zip(*(column.tolist() for column in (*columns, untranslated)), strict=True)
+        for owner, (token, sentence, at) in enumerate(
+            zip(*(column.tolist() for column in columns), strict=True)
         ):
-            word, words = batch.trees[sentence].words[at], batch.words[sentence]
+            words = batch.words[sentence]
             if at in words.forced:
                 offers.append(_Offer(owner, list(map(words.number, words.forced[at])), "glossary"))
-            elif bare or self._guesser.has_guesses(word, number):
-                rare[owner] = RareWord(word, tags[sentence][at], number, bare)
-        for owner, guesses in zip(rare, self._guesser.guess([*rare.values()]), strict=True):
-            number_of = batch.words[sentences[owner]].number
-            for text, way, score, spelling in guesses:
-                template = list(map(number_of, tokens(text)))
+            for text, way, score, spelling in guesses.get(token, ()):
+                template = list(map(words.number, tokens(text)))
                 offers.append(_Offer(owner, template, "guess", way, spelling, score))
         return offers
 

@@ -7,11 +7,14 @@ from typing import Protocol
 import numpy as np
 
 from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.decoding.number_check import NumberCheck
+from tree2str.decoding.word_check import WordCheck
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array
 from tree2str.search.faults import Judge
 from tree2str.search.hypergraph import Forest
 from tree2str.store.stored import StoredModel
+from tree2str.systems.common import channel_tables, guess_tables
 
 
 class Check(Protocol):
@@ -25,7 +28,11 @@ class Fidelity:
     """A model's checks of the rules of a forest."""
 
     def __init__(self, stored: StoredModel) -> None:
-        self._checks: list[Check] = []
+        vocabularies = stored.vocabularies
+        self._checks: list[Check] = [
+            NumberCheck(guess_tables(stored).numerals(vocabularies), vocabularies.target),
+            WordCheck(channel_tables(stored).translate, vocabularies),
+        ]
 
     def judge(self, sentences: Sequence[Sentence], words: Sequence[SentenceWords]) -> Judge:
         """For the forest of this batch."""

@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.align.aligned import Aligned
 from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
+from tree2str.lexicon.dictionary import Dictionary
 from tree2str.lexicon.literals import is_literal
-from tree2str.lexicon.relatives import Relatives, learn_endings
-from tree2str.lexicon.transliteration import Spellings, Transliterator, learn_transliteration
-from tree2str.runtime.arrays import Array, best_in_groups, offsets, pair_keys, split_keys
+from tree2str.lexicon.names import is_abbreviation, is_name, likeness, may_be_name
+from tree2str.lexicon.numbers import numbers_in
+from tree2str.lexicon.numerals import Numerals
+from tree2str.lexicon.relatives import Relatives
+from tree2str.lexicon.transliteration import Spellings, Transliterator
+from tree2str.runtime.arrays import Array, split_keys
 
 WAYS = ("copied", "transliterated", "like a relative", "in parts")
 COPY, TRANSLITERATE, RELATIVE, PARTS = range(4)
@@ -25,10 +28,24 @@ TRANSLATIONS = 5
 MAX_PARTS = 5
 #: The evidence, in attested pairs of endings, for a word having no relative at all.
 NO_RELATIVE = 20
-#: The most pairs of words that transliteration is learned from.
-MAX_PAIRS = 30_000
+#: The least probability of a relative's translation, beside that of the likeliest.
+LEAST_RELATIVE_ODDS = 0.1
+#: With a relative's translation this probable, a word has a meaning, and is not spelt by sound.
+GOOD_RELATIVE = 0.15
 #: How many words' spellings are kept, for when they come again.
 MOST_REMEMBERED = 4096
+
+#: The language model prefers any word that it knows. So a spelling that is a known word must have
+#: this probability beside the best spelling's, or this one outright if it means something else.
+KNOWN_WORD_ODDS, SURE_SPELLING = 0.3, 0.75
+#: A target word with this many links is taken to have a meaning of its own.
+COMMON_LINKS = 4
+#: A translation that is this like a name, or like a spelling of it, renders its sound.
+LEAST_LIKENESS = 0.6
+#: If this share of a tag's rare words keep their sound, one link is no reason to think otherwise.
+MOSTLY_BY_SOUND = 0.35
+#: Otherwise that link is believed if the target word has this share of its links from it.
+LEAST_INVERSE_SHARE = 0.25
 
 
 class Guess(NamedTuple):
@@ -36,6 +53,12 @@ class Guess(NamedTuple):
     way: int  # an index into WAYS
     score: float = 0.0  # the log probability of this way, and of a relative's translation
     spelling: float = 0.0  # the log probability of a transliteration
+
+
+class Edits(NamedTuple):
+    """The translations that the user has given."""
+
+    keys: Array  # pair_keys(source word, target word), with a target of -1 for a word's deletion
 
 
 class GuessTables(NamedTuple):
@@ -47,46 +70,21 @@ class GuessTables(NamedTuple):
     ways: Array  # [tag, way but PARTS] how its rare words came out; a last row for other tags
     transliterator: Transliterator | None
     copy_only: int  # 1 if unknown words are only copied, as in the 2001 model
+    edits: Edits | None
 
+    def dictionary(self, vocabularies: Vocabularies) -> Dictionary:
+        return Dictionary(self.frequencies, self.translations, self.shares, vocabularies)
 
-def learn_guessing(
-    aligned: Aligned, tags: Array, vocabularies: Vocabularies, generalise: bool
-) -> GuessTables:
-    """tags[source token] is its label's id.
+    def edited(self, target: Vocabulary) -> dict[int, list[str]]:
+        """[source word] the translations that the user gave it, where "" drops it."""
+        found = defaultdict(list)
+        if self.edits:
+            for word, translation in zip(*split_keys(self.edits.keys), strict=True):
+                found[int(word)].append(target[translation] if translation >= 0 else "")
+        return dict(found)
 
-    With `generalise` it learns transliteration and endings. Without, unknown words will be copied.
-    """
-    frequencies = np.bincount(aligned.source.values, minlength=len(vocabularies.source))
-    sources, targets = aligned.link_tokens()
-    links = pair_keys(aligned.source.values[sources], aligned.target.values[targets])
-    keys, first, counts = np.unique(links, return_index=True, return_counts=True)
-    kept = best_in_groups(keys >> 32, counts, TRANSLATIONS)
-    keys, first, counts = keys[kept], first[kept], counts[kept]
-    words, translations = split_keys(keys)
-    pairs = [
-        (vocabularies.source[word], vocabularies.target[translation])
-        for word, translation in zip(words.tolist(), translations.tolist(), strict=True)
-    ]
-    surest = np.argsort(-counts / frequencies[words], kind="stable")
-    tried = surest[: MAX_PAIRS if generalise else 0]
-    transliterator, mined = learn_transliteration([pairs[index] for index in tried])
-    way = np.array([COPY if word == fold(other) else RELATIVE for word, other in pairs], int)
-    way[tried[mined]] = TRANSLITERATE
-    rare = frequencies[words] <= RARE
-    ways = np.zeros((len(vocabularies.labels) + 1, PARTS))
-    np.add.at(ways, (tags[sources[first[rare]]], way[rare]), 1)
-    ways += 5 * (ways.sum(axis=0) + 1) / (ways.sum() + PARTS)
-    endings = learn_endings(pairs if generalise else [])
-    return GuessTables(
-        frequencies=frequencies.astype(np.int32),
-        translations=keys,
-        shares=(counts / (frequencies[words] + 0.5)).astype(np.float32),
-        endings=Vocabulary(endings),
-        ending_counts=np.array(list(endings.values()), np.int32),
-        ways=ways / ways.sum(axis=1, keepdims=True),
-        transliterator=transliterator,
-        copy_only=int(not generalise),
-    )
+    def numerals(self, vocabularies: Vocabularies) -> Numerals:
+        return Numerals(self.dictionary(vocabularies), self.edited(vocabularies.target))
 
 
 class RareWord(NamedTuple):
@@ -94,17 +92,19 @@ class RareWord(NamedTuple):
 
     word: str
     tag: str
+    first: bool  # whether it starts its sentence
     number: int  # its id, or -1
-    untranslated: bool  # whether training gave it no translation at all
+    untranslated: bool = False  # whether training gave it no translation that may be used
 
 
 class Guesser:
     def __init__(self, tables: GuessTables, vocabularies: Vocabularies) -> None:
         self._tables, self._vocabularies = tables, vocabularies
+        self._dictionary = tables.dictionary(vocabularies)
+        self._edited = tables.edited(vocabularies.target)
+        self.numerals = Numerals(self._dictionary, self._edited)
         changes = zip(tables.endings.words, tables.ending_counts.tolist(), strict=True)
         self._relatives = Relatives(changes, vocabularies.source.ids.keys())
-        sources, self._targets = split_keys(tables.translations)
-        self._firsts = offsets(np.bincount(sources + 1, minlength=len(tables.frequencies) + 1))
         self._ways: list[list[float]] = np.log(tables.ways).tolist()
         self._spelt: dict[str, Spellings] = {}
         #: Whether a word with that id has guesses even if it has translations.
@@ -112,56 +112,72 @@ class Guesser:
 
     def protects(self, word: str, number: int) -> bool:
         """Whether a known word is a literal that training gives no good reason to change."""
-        return number >= 0 and is_literal(word) and not self._is_worded(number)
+        if number < 0 or number in self._edited:
+            return False
+        return is_literal(word) and not self._is_worded(number)
+
+    def misled(self, tokens: Sequence[RareWord]) -> list[bool]:
+        """For each known word, whether it is a rare name with a link that cannot be believed."""
+        suspects = [self._is_rare_name(token) for token in tokens]
+        spelt = self._spell([fold(t.word) for t, own in zip(tokens, suspects, strict=True) if own])
+        return [
+            suspect and self._has_bad_link(token, spelt[fold(token.word)])
+            for token, suspect in zip(tokens, suspects, strict=True)
+        ]
 
     def guess(self, tokens: Sequence[RareWord]) -> list[list[Guess]]:
         """Each token's guesses. Many are asked for at once, since spelling is a search."""
         rare = [t for t in tokens if self._is_rare(t.number) and not is_literal(t.word)]
-        parts = [part for token in rare for part in self._parts(token)]
-        strange = [part for part in parts if not self._translations(part)]
-        spelt = self._spell([*(fold(token.word) for token in rare), *strange])
+        parts = [fold(part) for token in rare for part in self._parts(token)]
+        spelt = self._spell([*(fold(token.word) for token in rare), *parts])
         return [self._guesses(token, spelt) for token in tokens]
 
     def _has_guesses(self, word: str, number: int) -> bool:
-        return self._is_rare(number) or is_literal(word)
+        return number not in self._edited and (self._is_rare(number) or is_literal(word))
 
     def _is_rare(self, number: int) -> bool:
         return number < 0 or self._tables.frequencies[number] <= RARE
 
-    def _guesses(self, token: RareWord, spelt: Mapping[str, Spellings]) -> list[Guess]:
-        word, tag, number, untranslated = token
-        if is_literal(word):
-            return [Guess(word, COPY)]
-        if not self._is_rare(number):
-            return [Guess(word, COPY, math.log(1e-3))] if untranslated else []
-        ways = self._ways[self._vocabularies.labels.find(tag)]
-        guesses = [
-            Guess(spelling, TRANSLITERATE, ways[TRANSLITERATE], score)
-            for spelling, score in spelt[fold(word)]
-        ]
-        guesses += [
-            Guess(translation, RELATIVE, ways[RELATIVE] + math.log(probability))
-            for translation, probability in self._like_relatives(fold(word))
-        ]
-        guesses += [Guess(text, PARTS) for text in self._joined(self._parts(token), spelt)]
-        if untranslated:
-            guesses.append(Guess(word, COPY, ways[COPY]))
-        return guesses
-
-    def _translations(self, word: str) -> list[tuple[str, float]]:
-        """A folded word's commonest links, each with its share of the word's uses."""
-        source, target, _ = self._vocabularies
-        row = source.find(word) + 1
-        return [
-            (target[self._targets.item(index)], self._tables.shares.item(index))
-            for index in range(self._firsts[row], self._firsts[row + 1])
-        ]
-
     def _is_worded(self, number: int) -> bool:
         """Whether the word was seen often, and mostly became something other than itself."""
         itself = self._vocabularies.source[number]
-        changed = [fold(text) != itself for text, _ in self._translations(itself)[:1]]
+        changed = [fold(entry.text) != itself for entry in self._dictionary.entries(number)[:1]]
         return not self._is_rare(number) and any(changed)
+
+    def _is_rare_name(self, token: RareWord) -> bool:
+        return is_name(token.word, token.tag, first=token.first) and self._is_rare(token.number)
+
+    def _has_bad_link(self, name: RareWord, spellings: Spellings) -> bool:
+        """A link that was made once must render the name's sound. Where names seldom keep that,
+        it is enough that the target word is the name's own."""
+        ways = self._tables.ways[self._vocabularies.labels.find(name.tag)]
+        by_sound = ways[COPY] + (ways[TRANSLITERATE] if spellings else 0) >= MOSTLY_BY_SOUND
+        return any(
+            (by_sound or self._dictionary.inverse_share(entry) < LEAST_INVERSE_SHARE)
+            and not _sounds_like(entry.text, name.word, spellings)
+            for entry in self._dictionary.entries(name.number)
+            if entry.count == 1
+        )
+
+    def _guesses(self, token: RareWord, spelt: Mapping[str, Spellings]) -> list[Guess]:
+        word = token.word
+        if is_literal(word):
+            return [Guess(word, COPY)]
+        if not self._is_rare(token.number):
+            return [Guess(word, COPY, math.log(1e-3))] if token.untranslated else []
+        ways = self._ways[self._vocabularies.labels.find(token.tag)]
+        named = may_be_name(word, token.tag, first=token.first)
+        related = [] if named else self._like_relatives(fold(word))  # Carter is no kin of cart.
+        guesses = [Guess(text, RELATIVE, ways[RELATIVE] + math.log(p)) for text, p in related]
+        if not related or related[0][1] < GOOD_RELATIVE:
+            guesses += [
+                Guess(spelling, TRANSLITERATE, ways[TRANSLITERATE], score)
+                for spelling, score in self._safe_spellings(word, spelt)
+            ]
+        guesses += [Guess(text, PARTS) for text in self._joined(self._parts(token), spelt)]
+        if token.untranslated:
+            guesses.append(Guess(word, COPY, ways[COPY]))
+        return guesses
 
     def _spell(self, words: Sequence[str]) -> dict[str, Spellings]:
         if (transliterator := self._tables.transliterator) is None:
@@ -173,20 +189,50 @@ class Guesser:
         spelt.update(zip(new, transliterator.spell(new, SPELLINGS), strict=True))
         return spelt
 
+    def _safe_spellings(self, word: str, spelt: Mapping[str, Spellings]) -> Spellings:
+        """A word's spellings, but for those that only the language model would vouch for."""
+        if is_abbreviation(word):
+            return []
+        spellings, safe = spelt[fold(word)], []
+        for text, score in spellings:
+            target = self._vocabularies.target.find(text)
+            sure = score >= math.log(SURE_SPELLING)
+            close = score >= spellings[0][1] + math.log(KNOWN_WORD_ODDS)
+            if target < 0 or sure or (close and not self._means_something_else(target, word)):
+                safe.append((text, score))
+        return safe
+
+    def _means_something_else(self, target: int, word: str) -> bool:
+        """Whether a target word is common, or translates a word that is not like this one."""
+        if self._dictionary.links_to(target) >= COMMON_LINKS:
+            return True
+        sources = self._dictionary.sources_of(target)
+        return any(likeness(source, word) < LEAST_LIKENESS for source in sources)
+
     def _parts(self, token: RareWord) -> list[str]:
         """Those of an unknown hyphenated word."""
-        parts = fold(token.word).split("-")
+        parts = token.word.split("-")
         if self._tables.copy_only or token.number >= 0:
             return []
-        return parts if 1 < len(parts) <= MAX_PARTS else []
+        return parts if 1 < len(parts) <= MAX_PARTS and all(parts) else []
 
     def _joined(self, parts: Sequence[str], spelt: Mapping[str, Spellings]) -> list[str]:
         """Each part's likeliest translation, with and without hyphens."""
-        found = [
-            text for part in parts for text, _ in (self._translations(part) or spelt[part])[:1]
-        ]
+        named = all(part.istitle() for part in parts)
+        found = [self._part(part, spelt, named=named) for part in parts]
+        if found == list(parts):
+            return []
         hyphen = " - " if self._vocabularies.target.find("-") >= 0 else "-"
-        return [" ".join(found), hyphen.join(found)] if 0 < len(found) == len(parts) else []
+        return [" ".join(found), hyphen.join(found)]
+
+    def _part(self, part: str, spelt: Mapping[str, Spellings], *, named: bool) -> str:
+        """Its commonest translation, or its spelling, or itself. A name's part keeps its sound."""
+        for entry in self._dictionary.entries(self._vocabularies.source.find(fold(part)))[:1]:
+            if _sounds_like(entry.text, part, spelt[fold(part)]):
+                return entry.text
+            if not named and entry.count > 1 and not numbers_in(entry.text):
+                return entry.text
+        return next((text for text, _ in self._safe_spellings(part, spelt)), part)
 
     def _like_relatives(self, word: str) -> list[tuple[str, float]]:
         """p(translation | word), as a mixture over its relatives by how well attested each is."""
@@ -194,6 +240,14 @@ class Guesser:
         total = sum(count for _, count in found) + NO_RELATIVE
         probabilities: dict[str, float] = defaultdict(float)
         for relative, count in found:
-            for text, share in self._translations(relative):
-                probabilities[text] += share * count / total
-        return sorted(probabilities.items(), key=lambda item: -item[1])[:TRANSLATIONS]
+            for entry in self._dictionary.entries(self._vocabularies.source.find(relative)):
+                if entry.count > 1:  # A guess on a single link is too often wrong twice over.
+                    probabilities[entry.text] += entry.share * count / total
+        least = LEAST_RELATIVE_ODDS * max(probabilities.values(), default=0)
+        likely = [item for item in probabilities.items() if item[1] >= least]
+        return sorted(likely, key=lambda item: -item[1])[:TRANSLATIONS]
+
+
+def _sounds_like(text: str, word: str, spellings: Spellings) -> bool:
+    forms = (word, *(spelling for spelling, _ in spellings))
+    return any(text == form or likeness(text, form) >= LEAST_LIKENESS for form in forms)

@@ -16,6 +16,11 @@ _LITERAL = re.compile(
 _CAMEL_CASE = re.compile(r"(?!Ma?c[A-Z]|De[A-Z]|L[ae][A-Z])[A-Za-z]*[a-z][A-Z]")
 
 
+def is_word(token: str) -> bool:
+    """Whether a token has a letter or a digit, and so is more than punctuation."""
+    return token.isalpha() or any(map(str.isalnum, token))
+
+
 def is_literal(word: str) -> bool:
     """Whether a token is a number, an address or a piece of code."""
     if word.isalpha() and word.islower():  # Most are settled without a pattern.

@@ -2,6 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from tree2str.runtime.arrays import Array
 
 _DIGIT = re.compile(r"\d")
 #: Full-width and Arabic separators, and those that only ever divide thousands.
@@ -26,6 +31,11 @@ def numbers_in(word: str) -> tuple[str, ...]:
     plain = _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), word)
     runs = _RUN.findall(plain.translate(_SEPARATORS))
     return tuple(number for run in runs for number in _read(run))
+
+
+def holding_digits(words: Sequence[str]) -> Array:
+    """Whether each word has a number in it."""
+    return np.fromiter(map(bool, map(_DIGIT.search, words)), bool, len(words))
 
 
 def _read(run: str) -> list[str]:

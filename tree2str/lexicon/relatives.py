@@ -1,14 +1,26 @@
 """Known words that differ from an unknown one only in their ending."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, KeysView
-from itertools import permutations
+from collections.abc import Iterable, KeysView, Mapping
+from functools import cache
+from itertools import islice, permutations
 from os.path import commonprefix
+
+from tree2str.corpus.vocabulary import fold
+from tree2str.lexicon.dictionary import Dictionary
 
 LEAST_STEM = 3
 MAX_ENDING = 5
 #: A change of ending is believed if this many pairs of words with one translation show it.
 LEAST_PAIRS = 4
+#: And if, of the known words that it relates, this share have translations with a stem in common.
+LEAST_PRECISION = 0.3
+PAIRS_TESTED = 40
+#: Two translations have one stem if they start alike for this share of the shorter.
+SHARED_STEM = 0.6
+#: The shortest stems often match by chance, as in `ban` and `band`. They take only the changes
+#: that are this common beside the commonest.
+COMMON_CHANGE = 0.2
 
 
 def _change(word: str, relative: str) -> str | None:
@@ -30,6 +42,46 @@ def learn_endings(translations: Iterable[tuple[str, str]]) -> Counter[str]:
     return Counter({change: count for change, count in counts.items() if count >= LEAST_PAIRS})
 
 
+def reliable_endings(changes: Mapping[str, int], dictionary: Dictionary) -> dict[str, int]:
+    """The changes that keep a word's meaning, as `-s` does and `-less` does not.
+
+    An ending that is commoner as a word of its own, such as `way`, makes a compound.
+    """
+    by_ending: dict[str, list[str]] = {change.split("\t")[0]: [] for change in changes}
+    for word in dictionary.source.words if changes else ():
+        for cut in range(max(LEAST_STEM, len(word) - MAX_ENDING), len(word)):
+            if word[cut:] in by_ending:
+                by_ending[word[cut:]].append(word[:cut])
+
+    @cache
+    def precision(other: str, ending: str) -> float:
+        find = dictionary.source.find
+        pairs = ((find(stem + ending), find(stem + other)) for stem in by_ending.get(ending, ()))
+        verdicts = (_translated_alike(*pair, dictionary) for pair in pairs if pair[1] >= 0)
+        tested = list(islice((v for v in verdicts if v is not None), PAIRS_TESTED))
+        return sum(tested) / max(len(tested), 1)
+
+    def compounds(ending: str, count: int) -> bool:
+        word = dictionary.source.find(ending)
+        return len(ending) >= LEAST_STEM and word >= 0 and dictionary.frequencies[word] > count
+
+    return {
+        change: count
+        for change, count in changes.items()
+        if precision(*sorted(change.split("\t"), key=lambda e: (len(e), e))) >= LEAST_PRECISION
+        and not any(compounds(ending, count) for ending in change.split("\t"))
+    }
+
+
+def _translated_alike(word: int, relative: int, dictionary: Dictionary) -> bool | None:
+    """Whether a word's commonest translation is like one of its relative's, if both have any."""
+    own, others = dictionary.entries(word), dictionary.entries(relative)
+    if not own or not others:
+        return None
+    pairs = ([fold(own[0].text), fold(other.text)] for other in others[:3])
+    return any(len(commonprefix(pair)) >= SHARED_STEM * min(map(len, pair)) for pair in pairs)
+
+
 class Relatives:
     def __init__(self, changes: Iterable[tuple[str, int]], known: KeysView[str]) -> None:
         """`changes` are the items of `learn_endings`."""
@@ -38,6 +90,8 @@ class Relatives:
         for change, count in changes:
             ending, other = change.split("\t")
             self._others.setdefault(ending, {})[other] = count
+        counts = (count for others in self._others.values() for count in others.values())
+        self._common = COMMON_CHANGE * max(counts, default=0)
 
     def of(self, word: str) -> list[tuple[str, int]]:
         """Each relative among the known words, and how well its ending is attested."""
@@ -45,5 +99,6 @@ class Relatives:
         for cut in range(max(LEAST_STEM, len(word) - MAX_ENDING), len(word) + 1):
             if others := self._others.get(word[cut:]):
                 known = self._known & map(word[:cut].__add__, others)
-                found += [(relative, others[relative[cut:]]) for relative in known]
+                counted = ((relative, others[relative[cut:]]) for relative in known)
+                found += [pair for pair in counted if cut > LEAST_STEM or pair[1] >= self._common]
         return sorted(found)

@@ -3,19 +3,22 @@
 Each source letter becomes up to three target letters. EM fits that model to pairs of aligned
 words in a mixture with "the two are unrelated" (Sajjad, Fraser and Schmid 2012), which picks out
 the transliterations. An n-gram model over their (letter, letters) units then spells new words,
-through the same search as sentences.
+through the same search as sentences. Mining finds some pairs in any corpus, so the model is kept
+only if it can spell mined words that it was not shown.
 """
 
 import math
 import unicodedata
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.lexicon.names import likeness
 from tree2str.lm.kneser_ney import estimate
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
@@ -33,7 +36,16 @@ PLAIN_ITERATIONS = 2
 DISCOUNT = 0.9
 #: With fewer transliterations than this in the corpus, words are copied.
 LEAST_PAIRS = 100
+#: One in so many mined pairs is held out, with all that start with the same few letters.
+HELD_OUT, FAMILY_LETTERS = 8, 3
+MOST_JUDGED = 150
+#: How like the true spellings the model's own must be, on average.
+LEAST_LIKENESS = 0.6
 ORDER = 4
+#: The log cost of leaving a letter out. Mined pairs with a prefix or an ending make that too cheap.
+SILENCE = 0.8
+#: And that of starting with a vowel sign, which needs a letter before it.
+BAD_START = 20.0
 #: A spelling must be this long, compared with the likeliest ones.
 LEAST_LENGTH = 0.65
 UNITS_TRIED = 12
@@ -72,6 +84,13 @@ class Transliterator:
     def _pieces(self) -> list[str]:
         return [unit[1:] for unit in self.units.words]
 
+    @cached_property
+    def _scores(self) -> Array:
+        """[whether a letter comes before it, unit] what is added to the model's score."""
+        silent = np.array([not piece for piece in self._pieces])
+        signs = np.array(list(map(_starts_with_a_sign, self._pieces)))
+        return -np.array([SILENCE * silent + BAD_START * signs, SILENCE * silent], np.float32)
+
     def spell(self, words: Sequence[str], count: int) -> list[Spellings]:
         """For each word. One with a new letter has none."""
         known = self._letters.ids.keys()
@@ -91,7 +110,7 @@ class Transliterator:
         follows = nodes > letters.starts[letters.owners]
         extending = follows[units.owners]
         symbols = np.insert(units.values, np.flatnonzero(extending), slot(0))
-        features = np.zeros((len(extending), 1), np.float32)
+        features = self._scores[extending.astype(int), units.values, None]
         rules = Rules.of(Ragged(offsets(1 + extending), symbols), features, "guess")
         edges = Edges(nodes, Ragged(offsets(follows), nodes[follows] - 1), units.lengths, rules)
         return Hypergraph.assemble(letters.lengths, [edges])
@@ -102,7 +121,7 @@ class Transliterator:
         found: dict[str, float] = {}
         for units, probability in zip(best.words.rows(), probabilities.tolist(), strict=True):
             text = "".join(map(self._pieces.__getitem__, units))
-            if text and unicodedata.category(text[0])[0] != "M":  # A vowel sign needs a letter.
+            if text and not _starts_with_a_sign(text):
                 found[text] = found.get(text, 1e-30) + probability
         ranked = sorted(found.items(), key=lambda item: -item[1])[:count]
         # The language model would choose a scrap of the word whenever that is a common word.
@@ -119,7 +138,7 @@ def learn_transliteration(pairs: Sequence[tuple[str, str]]) -> tuple[Translitera
         number
         for number, (source, target) in enumerate(pairs)
         if source.isalpha() and 2 < len(source) <= MAX_LETTERS and len(target) <= 2 * len(source)
-        if not set(source) & set(target.lower())  # Within one script, a copy is the better guess.
+        if _scripts(source).isdisjoint(_scripts(target))  # Within one, a copy is the better guess.
     ]
     if len(usable) < LEAST_PAIRS:
         return None, mined
@@ -128,13 +147,46 @@ def learn_transliteration(pairs: Sequence[tuple[str, str]]) -> tuple[Translitera
     related, paths = _mine(lattice, letters, _unrelated_scores(targets))
     if related.sum() < LEAST_PAIRS:
         return None, mined
+    families = np.array([zlib.crc32(source[:FAMILY_LETTERS].encode()) for source in sources])
+    held = related & (families % HELD_OUT == 0)
+    shown, judged = np.flatnonzero(related & ~held), np.flatnonzero(held)[:MOST_JUDGED]
+    if not len(shown) or not len(judged):
+        return None, mined
+    trial = _estimate(paths.take(shown), letters, pieces)
+    if _mean_likeness(trial, [pairs[usable[index]] for index in judged]) < LEAST_LIKENESS:
+        return None, mined
     mined[np.array(usable)[related]] = True
-    paths = paths.take(np.flatnonzero(related))
+    return _estimate(paths.take(np.flatnonzero(related)), letters, pieces), mined
+
+
+def _starts_with_a_sign(text: str) -> bool:
+    return bool(text) and unicodedata.category(text[0])[0] == "M"
+
+
+def _scripts(word: str) -> set[str]:
+    return set(map(_script, word))
+
+
+@cache
+def _script(letter: str) -> str:
+    """The first word of its name in Unicode, such as LATIN or KATAKANA."""
+    return unicodedata.name(letter, "").partition(" ")[0]
+
+
+def _mean_likeness(transliterator: Transliterator, pairs: Sequence[tuple[str, str]]) -> float:
+    """Of its best spelling of each source word to the target word."""
+    spelt = transliterator.spell([source for source, _ in pairs], 1)
+    found = zip(spelt, pairs, strict=True)
+    return sum(likeness(own[0][0], target) for own, (_, target) in found if own) / len(pairs)
+
+
+def _estimate(paths: Ragged, letters: Array, pieces: Sequence[str]) -> Transliterator:
+    """From each pair's units. letters[unit] and pieces[unit] are as `_lattice` gives them."""
     used, which, counts = np.unique(paths.values, return_inverse=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")
     units = Vocabulary(chr(letters[unit]) + pieces[unit] for unit in used[order].tolist())
     text = paths._replace(values=np.argsort(order)[which])
-    return Transliterator(units, estimate(text, np.arange(len(units)), ORDER)), mined
+    return Transliterator(units, estimate(text, np.arange(len(units)), ORDER))
 
 
 def _lattice(sources: Sequence[str], targets: Sequence[str]) -> tuple[_Lattice, Array, list[str]]:

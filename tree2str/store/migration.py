@@ -7,10 +7,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tree2str.corpus.vocabulary import Vocabulary, fold
+from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
+from tree2str.lexicon.guesser import GuessTables
+from tree2str.lexicon.learning import judged
 from tree2str.lm.ngrams import LanguageModel, Level
 from tree2str.runtime.arrays import Array, Records
-from tree2str.runtime.packing import pack
+from tree2str.runtime.packing import pack, unpack
 from tree2str.text.typography import PENN_CLOSING, PENN_OPENING
 
 
@@ -22,12 +24,17 @@ def upgrade(stored: Mapping[str, Array], version: int) -> dict[str, Array]:
             old = take_arrays(arrays, name)
             model = _language_model(old["table"], old["symbols"], int(old["order"]))
             arrays.update(pack(name, model))
-    if version < 3:  # This flag had the opposite sense.
+    if version < 3:
+        # This flag had the opposite sense.
         arrays.update(pack("guessing.copy_only", int(not arrays.pop("guessing.inventive"))))
         source = Vocabulary.from_array(arrays["vocabularies.source"])
         arrays["vocabularies.source"] = _in_plain_type(source).to_array()
         # The label of a wide node's part now names its head. These tables have the wide node's.
         arrays.update(pack("parts_by_parent", 1))
+        guessing = unpack("guessing", GuessTables, arrays)
+        vocabularies = unpack("vocabularies", Vocabularies, arrays)
+        take_arrays(arrays, "guessing")
+        arrays.update(pack("guessing", judged(guessing, vocabularies)))
     return arrays
 
 

@@ -50,7 +50,11 @@ def language_models(stored: StoredModel) -> list[LanguageModel]:
     return [stored.table(name, LanguageModel) for name in LANGUAGE_MODELS]
 
 
+def guess_tables(stored: StoredModel) -> GuessTables:
+    return stored.table("guessing", GuessTables)
+
+
 def leaves_of(stored: StoredModel) -> Leaves:
     """What a single source word can become."""
-    guesser = Guesser(stored.table("guessing", GuessTables), stored.vocabularies)
-    return Leaves(channel_tables(stored), stored.vocabularies.source, guesser)
+    guesser = Guesser(guess_tables(stored), stored.vocabularies)
+    return Leaves(channel_tables(stored), stored.vocabularies, guesser)

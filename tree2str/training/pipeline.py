@@ -16,7 +16,8 @@ from tree2str.corpus.intake import Intake
 from tree2str.decoding.admission import require_kind
 from tree2str.decoding.reranking import DEFAULT_WEIGHTS as RERANKING_WEIGHTS
 from tree2str.formats.sentence import Unparsed
-from tree2str.lexicon.guesser import GuessTables, learn_guessing
+from tree2str.lexicon.guesser import GuessTables
+from tree2str.lexicon.learning import learn_guessing
 from tree2str.lexicon.mark_learning import learn_marks
 from tree2str.lexicon.marks import Marks
 from tree2str.neural.scorers import NAMES as NEURAL

@@ -1,0 +1,147 @@
+"""Where the corpus shows a number in digits on one side, and in words on the other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+
+from tree2str.corpus.vocabulary import fold
+from tree2str.lexicon.dictionary import Dictionary, Entry
+from tree2str.lexicon.numbers import holding_digits, numbers_in
+
+#: A word stands for a number if it became that number in this share of its uses, which takes two.
+USUAL_SHARE = 0.7
+#: Or if it did so this often, and that is this share of its own uses or of the number's.
+OFTEN, LEAST_SHARE, LEAST_INVERSE_SHARE = 5, 0.05, 0.25
+#: A word that became some number in this share of its uses may be part of a longer one.
+NUMERAL_SHARE = 0.15
+#: Words stand for a number only if it was linked to them this often.
+LEAST_LINKS = 3
+#: A single word must also have this share of its links to numbers from the one number.
+EXCLUSIVE = 0.9
+#: The most letters and signs that such a number may carry, as in `3rd`.
+MAX_AFFIX = 2
+
+
+class Numerals:
+    def __init__(self, dictionary: Dictionary, edited: Mapping[int, Sequence[str]]) -> None:
+        """edited[source word] are the translations that the user gave it; "" drops it."""
+        self._dictionary, self._edited = dictionary, edited
+        #: The ways to write a source word that holds digits without them, each a set of words.
+        self.wordings = lru_cache(1 << 12)(self._wordings)
+        self._values = lru_cache(1 << 14)(self._find_values)
+
+    def changes(self, source: Sequence[str], target: Sequence[str]) -> int:
+        """How many numbers a translation loses or invents.
+
+        A word that stands for a number explains one use of it. Two numerals together, as in
+        `two hundred`, explain any one number.
+        """
+        left, unmatched = list(target), Counter[str]()
+        ids = [self._dictionary.source.find(fold(word)) for word in source]
+        disobeyed = 0
+        for word, known in zip(source, ids, strict=True):
+            numbers = numbers_in(word)
+            if numbers and not self._take_wording(known, left):
+                unmatched.update(numbers)
+                disobeyed += known in self._edited
+        written = Counter(number for word in left for number in numbers_in(word))
+        lost, invented = unmatched - written, written - unmatched
+        plain = [known for word, known in zip(source, ids, strict=True) if not numbers_in(word)]
+        for known in plain:
+            invented -= Counter(self._values(known))
+        if invented.total() == 1 and sum(map(self._is_numeral, plain)) > 1:
+            invented.clear()
+        return lost.total() + invented.total() + disobeyed
+
+    def _take_wording(self, word: int, target: list[str]) -> bool:
+        """Take one of a word's wordings out of the target, if it has one."""
+        for wording in self.wordings(word):
+            if wording.issubset(target):
+                for text in wording:
+                    target.remove(text)
+                return True
+        return False
+
+    def _find_values(self, word: int) -> tuple[str, ...]:
+        """The numbers that a word without digits stands for."""
+        if word in self._edited:
+            return tuple(number for text in self._edited[word] for number in numbers_in(text))
+        links: Counter[tuple[str, ...]] = Counter()
+        entries = self._entries_in_digits(word)
+        for entry in entries:
+            links[numbers_in(entry.text)] += entry.count
+        values: Counter[str] = Counter()
+        for entry in entries:
+            numbers = numbers_in(entry.text)
+            its_main_number = 2 * links[numbers] > links.total()
+            if entry.share >= USUAL_SHARE or (its_main_number and self._is_frequent(entry)):
+                values |= Counter(numbers)
+        return tuple(values.elements())
+
+    def _is_frequent(self, entry: Entry) -> bool:
+        return entry.count >= OFTEN and (
+            entry.share >= LEAST_SHARE
+            or self._dictionary.inverse_share(entry) >= LEAST_INVERSE_SHARE
+        )
+
+    def _is_numeral(self, word: int) -> bool:
+        entries = self._entries_in_digits(word)
+        links, share = sum(e.count for e in entries), sum(e.share for e in entries)
+        return links >= LEAST_LINKS and share >= NUMERAL_SHARE
+
+    def _entries_in_digits(self, word: int) -> list[Entry]:
+        return [entry for entry in self._dictionary.entries(word) if numbers_in(entry.text)]
+
+    def _wordings(self, word: int) -> list[frozenset[str]]:
+        """Those that the user gave, or that belong to this number and to no other.
+
+        So the word for `decade` is no wording of `1930s`, though they are always linked.
+        """
+        if word in self._edited:
+            return [frozenset(text.split()) for text in sorted(self._edited[word], reverse=True)]
+        if word < 0 or not _is_bare(self._dictionary.source[word]):
+            return []
+        numbers, entries = numbers_in(self._dictionary.source[word]), self._dictionary.entries(word)
+        found = []
+        usual = frozenset(e.text for e in entries if e.share >= USUAL_SHARE)
+        attested = all(e.count >= LEAST_LINKS for e in entries if e.text in usual)
+        if usual and attested and self._numbers_by_wording[usual] == {numbers}:
+            found.append(usual)
+        if sum(entry.share for entry in entries) <= 1:  # It became one word at a time.
+            for entry in entries:
+                links = self._links_from_numbers[entry.target]
+                if entry.count >= LEAST_LINKS and links[numbers] >= EXCLUSIVE * links.total():
+                    found.append(frozenset([entry.text]))
+        return [wording for wording in found if not _keeps(numbers, wording)]
+
+    @cached_property
+    def _numeric_words(self) -> list[tuple[tuple[str, ...], list[Entry]]]:
+        """For each source word with digits, its numbers and its translations."""
+        source = self._dictionary.source
+        words = holding_digits(source.words).nonzero()[0].tolist()
+        return [(numbers_in(source[word]), self._dictionary.entries(word)) for word in words]
+
+    @cached_property
+    def _numbers_by_wording(self) -> Mapping[frozenset[str], set[tuple[str, ...]]]:
+        found = defaultdict(set)
+        for numbers, entries in self._numeric_words:
+            found[frozenset(e.text for e in entries if e.share >= USUAL_SHARE)].add(numbers)
+        return found
+
+    @cached_property
+    def _links_from_numbers(self) -> Mapping[int, Counter[tuple[str, ...]]]:
+        """[target word] how often it is linked to each number."""
+        found: dict[int, Counter[tuple[str, ...]]] = defaultdict(Counter)
+        for numbers, entries in self._numeric_words:
+            for entry in entries:
+                found[entry.target][numbers] += entry.count
+        return found
+
+
+def _is_bare(word: str) -> bool:
+    """Whether a token is little but its number, unlike `20-year-old`."""
+    return sum(map(str.isalpha, word)) <= MAX_AFFIX and len(numbers_in(word)) == 1
+
+
+def _keeps(numbers: tuple[str, ...], words: frozenset[str]) -> bool:
+    return set(numbers) <= {number for word in words for number in numbers_in(word)}
