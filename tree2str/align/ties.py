@@ -23,7 +23,7 @@ def with_ties_broken(grid: Grid, forward: Array, backward: Array) -> tuple[Array
         decided = np.isin(side.values, side.values[tokens[cells]])
         tied &= np.bincount(side.owners, decided, side.size) == 0
     forward, backward = forward.copy(), backward.copy()
-    for pair in np.flatnonzero(tied):
+    for pair in np.flatnonzero(tied).tolist():
         rows, columns = (len(side.row(pair)) for side in (grid.source, grid.target))
         steps = np.arange(longer := max(rows, columns))
         diagonal = np.zeros((rows, columns))

@@ -29,7 +29,7 @@ class NumberCheck:
         tokens = [word for sentence in sentences for word in sentence.tree.words]
         places = [(n, at) for n, s in enumerate(sentences) for at in range(len(s.tree.words))]
         numeric = np.append(holding_digits(tokens), False)
-        suspects = numeric[own].any(axis=1)[groups]
+        suspects = numeric[own].max(axis=1)[groups]
         symbols = np.flatnonzero(self._suspect.take(templates.values + 1, mode="clip"))
         suspects[templates.starts.searchsorted(symbols, "right") - 1] = True
 

@@ -17,7 +17,7 @@ class Entry(NamedTuple):
 
     text: str
     target: int  # its id
-    count: int  # of their links
+    links: int  # between the two
     share: float  # of the source word's uses
 
 
@@ -44,7 +44,7 @@ class Dictionary:
 
     def inverse_share(self, entry: Entry) -> float:
         """How many of the target word's links are those of this entry."""
-        return entry.count / self.links_to(entry.target)
+        return entry.links / self.links_to(entry.target)
 
     def links_to(self, target: int) -> float:
         """How many links a target word has. An unknown word, -1, has none."""

@@ -156,7 +156,7 @@ class Guesser:
             (by_sound or self._dictionary.inverse_share(entry) < LEAST_INVERSE_SHARE)
             and not _sounds_like(entry.text, name.word, spellings)
             for entry in self._dictionary.entries(name.number)
-            if entry.count == 1
+            if entry.links == 1
         )
 
     def _guesses(self, token: RareWord, spelt: Mapping[str, Spellings]) -> list[Guess]:
@@ -230,7 +230,7 @@ class Guesser:
         for entry in self._dictionary.entries(self._vocabularies.source.find(fold(part)))[:1]:
             if _sounds_like(entry.text, part, spelt[fold(part)]):
                 return entry.text
-            if not named and entry.count > 1 and not numbers_in(entry.text):
+            if not named and entry.links > 1 and not numbers_in(entry.text):
                 return entry.text
         return next((text for text, _ in self._safe_spellings(part, spelt)), part)
 
@@ -241,7 +241,7 @@ class Guesser:
         probabilities: dict[str, float] = defaultdict(float)
         for relative, count in found:
             for entry in self._dictionary.entries(self._vocabularies.source.find(relative)):
-                if entry.count > 1:  # A guess on a single link is too often wrong twice over.
+                if entry.links > 1:  # A guess on a single link is too often wrong twice over.
                     probabilities[entry.text] += entry.share * count / total
         least = LEAST_RELATIVE_ODDS * max(probabilities.values(), default=0)
         likely = [item for item in probabilities.items() if item[1] >= least]

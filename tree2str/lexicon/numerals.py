@@ -69,7 +69,7 @@ class Numerals:
         links: Counter[tuple[str, ...]] = Counter()
         entries = self._entries_in_digits(word)
         for entry in entries:
-            links[numbers_in(entry.text)] += entry.count
+            links[numbers_in(entry.text)] += entry.links
         values: Counter[str] = Counter()
         for entry in entries:
             numbers = numbers_in(entry.text)
@@ -79,14 +79,14 @@ class Numerals:
         return tuple(values.elements())
 
     def _is_frequent(self, entry: Entry) -> bool:
-        return entry.count >= OFTEN and (
+        return entry.links >= OFTEN and (
             entry.share >= LEAST_SHARE
             or self._dictionary.inverse_share(entry) >= LEAST_INVERSE_SHARE
         )
 
     def _is_numeral(self, word: int) -> bool:
         entries = self._entries_in_digits(word)
-        links, share = sum(e.count for e in entries), sum(e.share for e in entries)
+        links, share = sum(e.links for e in entries), sum(e.share for e in entries)
         return links >= LEAST_LINKS and share >= NUMERAL_SHARE
 
     def _entries_in_digits(self, word: int) -> list[Entry]:
@@ -104,13 +104,13 @@ class Numerals:
         numbers, entries = numbers_in(self._dictionary.source[word]), self._dictionary.entries(word)
         found = []
         usual = frozenset(e.text for e in entries if e.share >= USUAL_SHARE)
-        attested = all(e.count >= LEAST_LINKS for e in entries if e.text in usual)
+        attested = all(e.links >= LEAST_LINKS for e in entries if e.text in usual)
         if usual and attested and self._numbers_by_wording[usual] == {numbers}:
             found.append(usual)
         if sum(entry.share for entry in entries) <= 1:  # It became one word at a time.
             for entry in entries:
                 links = self._links_from_numbers[entry.target]
-                if entry.count >= LEAST_LINKS and links[numbers] >= EXCLUSIVE * links.total():
+                if entry.links >= LEAST_LINKS and links[numbers] >= EXCLUSIVE * links.total():
                     found.append(frozenset([entry.text]))
         return [wording for wording in found if not _keeps(numbers, wording)]
 
@@ -134,7 +134,7 @@ class Numerals:
         found: dict[int, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for numbers, entries in self._numeric_words:
             for entry in entries:
-                found[entry.target][numbers] += entry.count
+                found[entry.target][numbers] += entry.links
         return found
 
 
