@@ -10,6 +10,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 import tree2str  # noqa: E402
+from tests import running_text  # noqa: E402
 from tools import wh_questions  # noqa: E402
 from tree2str.runtime.resources import shipped  # noqa: E402
 
@@ -37,6 +38,15 @@ def folders(demo, tmp_path_factory):
     for system in ("channel", "fragment", "treelet", "phrase"):
         tree2str.train(demo / "train.ptb", demo / "train.hi", system=system).save(root / system)
     return root
+
+
+@pytest.fixture(scope="session")
+def raw_folder(tmp_path_factory):
+    """A saved phrase model that takes running text."""
+    folder = tmp_path_factory.mktemp("raw") / "model"
+    options = {"system": "phrase", "tokenize": "und", "tokenize_source": "en", "jobs": 1}
+    tree2str.train(*running_text.corpus(), **options).save(folder)
+    return folder
 
 
 @pytest.fixture(params=["channel", "fragment", "treelet", "phrase"])

@@ -23,9 +23,9 @@ from tree2str.decoding.decoder import Decoder
 from tree2str.decoding.engine import Engine
 from tree2str.decoding.glossaries import Glossaries
 from tree2str.decoding.options import SearchOptions, given_options
+from tree2str.decoding.passages import as_running_text
 from tree2str.decoding.reranking import BUILT_IN, Feature
 from tree2str.decoding.translation import Translation
-from tree2str.decoding.writing import running_text, written
 from tree2str.display.table import Table
 from tree2str.formats.lines import FilePath, clean, tokens
 from tree2str.formats.links import Links
@@ -164,7 +164,7 @@ class Model:
     def detokenize(self, translation: Translation | Sequence[str]) -> str:
         """A translation, or a list of words such as `tokenize` gives, as running text."""
         if isinstance(translation, Translation):
-            return running_text(written(translation, self.intake))
+            return as_running_text(translation, self.intake)
         words = tokens(translation) if isinstance(translation, str) else list(translation)
         if not all(isinstance(word, str) for word in words):
             raise InputError("detokenize takes one translation, or a list of words")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.parsing import forgiven
+from tree2str.corpus.passages import Reading
 from tree2str.corpus.slips import Texts, slipped_pairs
 from tree2str.formats.detection import is_parsed, refuse_other_formats, require_plain
 from tree2str.formats.kinds import require_sentences
@@ -108,13 +109,14 @@ def read_pairs(
     intake: Intake,
     strict: bool = True,
     markup: bool = False,
+    reading: Reading = Reading.BARE,
 ) -> tuple[list[Pending], list[list[str]]]:
     """Both sides, equal in number. Bad sentences are left for the caller.
 
     A target tree that is bad makes its source bad. Unless `strict`, text that looks untokenised
     is taken as it is.
     """
-    sentences, targets = _read_sides(source, target, intake, strict, markup, linked=not strict)
+    sentences, targets = _read_sides(source, target, intake, strict, markup, not strict, reading)
     return sentences, targets.words
 
 
@@ -125,6 +127,7 @@ def _read_sides(
     strict: bool,
     markup: bool,
     linked: bool,
+    reading: Reading = Reading.BARE,
 ) -> tuple[list[Pending], Targets]:
     if source == "-" and target == "-":
         raise InputError("only one side can come from standard input")
@@ -140,7 +143,11 @@ def _read_sides(
             "swapped? The source comes first, and it must be parsed (`tree2str parse`)"
         )
     words = intake.words(targets.words, target_name, strict and not targets.sentences, linked)
-    sentences = list(intake.sentences(source, markup=markup, as_written=not strict, linked=linked))
+    sentences = list(
+        intake.sentences(
+            source, markup=markup, as_written=not strict, linked=linked, reading=reading
+        )
+    )
     require_equal_counts((source_name, len(sentences)), target_count)
     for index, bad in targets.bad.items():
         sentences[index] = bad._replace(problem=f"in the target, {bad.problem}")

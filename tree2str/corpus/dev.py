@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tree2str.corpus.bitext import TextSource, name_of, read_pairs, refuse_bad
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.parsing import forgiven
+from tree2str.corpus.passages import Reading
 from tree2str.corpus.preparation import source_key
 from tree2str.corpus.slips import Texts, slipped_pairs
 from tree2str.formats.sentence import Sentence, parsed
@@ -31,7 +32,9 @@ def read_dev(
     """The dev sentences that have words and a reference, and each one's references."""
     if not references:
         raise InputError("tuning needs at least one reference")
-    pending, first = read_pairs(source, references[0], intake, markup=markup)
+    pending, first = read_pairs(
+        source, references[0], intake, markup=markup, reading=Reading.PASSAGE
+    )
     sentences = list(parsed(map(forgiven, pending)))
     others = []
     for reference in references[1:]:

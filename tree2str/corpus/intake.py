@@ -6,16 +6,18 @@ from functools import cached_property, partial
 from typing import Any, Protocol
 
 from tree2str.corpus.parsing import parse_batches
+from tree2str.corpus.passages import Reading, in_passages, without_codes
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.formats.conll import or_tagged
 from tree2str.formats.kinds import require_sentences
 from tree2str.formats.lines import tokens
 from tree2str.formats.sentence import Pending, Unparsed
-from tree2str.formats.sources import marked_up, plain, read_line, trees_or_text
+from tree2str.formats.sources import TextReader, marked_up, plain, read_line, trees_or_text
 from tree2str.formats.trees import TreeSource, read_pending
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.parsers import Parser, ParserSettings
+from tree2str.text.codes import bare
 from tree2str.text.glued import Ungluer
 from tree2str.text.habits import Habits
 from tree2str.text.languages import NONE
@@ -104,6 +106,13 @@ class Intake:
     def needs_trees(self) -> bool:
         return self.parsing is None and not self._unparsed
 
+    @property
+    def takes_running_text(self) -> bool:
+        """Whether the model divides its source into words itself."""
+        if self.parsing:
+            return not self.parsing.tokenized
+        return self.source_language not in (None, NONE)
+
     @cached_property
     def _parser(self) -> Parser:
         assert self.parsing
@@ -116,6 +125,7 @@ class Intake:
         markup: bool = False,
         as_written: bool = False,
         linked: bool = False,
+        reading: Reading = Reading.WHOLE,
     ) -> Iterator[Pending]:
         """If `as_written`, only the model's own parser or tokeniser may divide words further.
 
@@ -127,10 +137,25 @@ class Intake:
         split = self.source_tokenizer.split
         if self._model and self.source_language is None and not as_written:
             split = Ungluer(lambda: self.source_ids).split
-        read_text = partial(self._read_text, split=split, linked=linked)
-        found = trees_or_text(source, marked_up(read_text) if markup else read_text)
+        read_text: TextReader = partial(self._read_text, split=split, linked=linked)
+        running = self.takes_running_text and not markup
+        if markup:
+            read_text = marked_up(read_text)
+        elif running and reading is Reading.BARE:
+            read_text = without_codes(read_text)
+        elif running and reading is Reading.PASSAGE:
+            read_text = in_passages(read_text, self._source_code)
+        found = trees_or_text(source, read_text, tags_are_text=running)
         found = naming_preprocessing(found)
         return map(or_tagged, found) if self._unparsed else found
+
+    def passages(self, texts: list[str], prefix: str = "sentence ") -> Iterator[Pending]:
+        """For strings that are known to be running text, whatever they look like."""
+        read_text = partial(self._read_text, split=self.source_tokenizer.split, linked=False)
+        return iter(in_passages(read_text, self._source_code)([texts], prefix))
+
+    def _source_code(self) -> str:
+        return self._parser.language if self.parsing else self.source_language or NONE
 
     def _read_text(
         self,
@@ -157,6 +182,8 @@ class Intake:
         """Target sentences as the model divides them."""
         if self.language != NONE:
             lines = restored_words(lines, name, same_words=linked)
+        if self.takes_running_text:
+            lines = list(map(_without_codes, lines))
         if not self.divides:
             if strict and self.language is None:
                 require_tokenized(lines, name)
@@ -193,6 +220,11 @@ class Intake:
             return bool(self._parser)
         except InputError:
             return False
+
+
+def _without_codes(parts: list[str]) -> list[str]:
+    line = " ".join(parts)
+    return parts if (text := bare(line)) == line else tokens(text)
 
 
 def habits_of(model: Tables) -> Habits:

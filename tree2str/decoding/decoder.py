@@ -3,15 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from threading import Lock
 from typing import Any
 
+import numpy as np
+
 from tree2str.corpus.intake import Intake
+from tree2str.corpus.passages import Reading
 from tree2str.decoding.admission import Admission, TreeCheck
 from tree2str.decoding.confidence import DEFAULT_COEFFICIENTS
 from tree2str.decoding.engine import Engine
 from tree2str.decoding.options import Request, search_settings, weights_of
+from tree2str.decoding.passages import (
+    concatenated,
+    joined_candidates,
+    joined_lists,
+    without_stray_slots,
+)
 from tree2str.decoding.translation import Translation
 from tree2str.decoding.writing import finished
 from tree2str.formats.lines import is_path
@@ -55,7 +64,7 @@ class Decoder:
             mbr="mbr" in options,
             confidence=stored.manifest.confidence or DEFAULT_COEFFICIENTS,
         )
-        self.admit = Admission(check, stored.heads, options)
+        self._admit = Admission(check, stored.heads, options)
         self._markup = "markup" in options
         self._only_brackets = stored.manifest.reads == [CONSTITUENCY]
         self._open_workers, self._held, self._lock = open_workers, ExitStack(), Lock()
@@ -81,10 +90,10 @@ class Decoder:
         """Up to `count` different translations, best first. They are found on this thread."""
         request = self.request.listing(count)
         (admitted,) = self._read([sentence])
-        (entries,) = self.engine.translations([admitted], request)
-        if entries[0].problem:
-            raise InputError(entries[0].problem)
-        return finished(self.engine.with_steps(admitted, request, entries), self._intake)
+        if admitted.problem:
+            raise InputError(admitted.message)
+        ((_, lists),) = _run((Engine.translations, [admitted], request), self.engine)
+        return self._finished(admitted, lists, request)
 
     def decode(self, source: TreeSource, *, nbest: int = 1) -> Iterator[list[Translation]]:
         """An n-best list for each sentence, in order, as the sentences arrive.
@@ -99,16 +108,36 @@ class Decoder:
             if request.glossary:
                 sentences = request.glossary.watching(sentences)
             found = self._map(Engine.translations, sentences, request, batching)
-            for sentence, entries in found:
-                yield finished(self.engine.with_steps(sentence, request, entries), self._intake)
+            for sentence, own in found:
+                yield self._finished(sentence, own, request)
 
         return lists()
+
+    def admit(self, sentence: Sentence) -> Sentence:
+        """The sentence, checked and with the zones that the options ask for."""
+        if not sentence.passage:
+            return self._admit(sentence)
+        parts = tuple(map(self._admit, sentence.passage.parts))
+        return sentence._replace(passage=sentence.passage._replace(parts=parts))
 
     def run(
         self, method: _Method, sentences: Iterable[Sentence], request: Request
     ) -> Iterator[Any]:
-        """For tuning: one of the engine's methods on the workers, for admitted sentences."""
-        return (found for _, found in self._map(method, sentences, request, batches))
+        """For tuning: one of the engine's methods on the workers, for admitted sentences.
+
+        A line of several sentences gives one result, as its reference is one line.
+        """
+        for line, found in self._map(method, sentences, request, batches):
+            if not line.passage:
+                yield found[0]
+            elif method is Engine.translations:
+                yield [concatenated(line, [best for best, *_ in found], self.engine.features)]
+            elif method is Engine.rescored:
+                assert request.reranking is not None
+                count = max(len(own.features) for own in found)
+                yield joined_candidates(found, np.append(1.0, request.reranking), count)
+            else:
+                yield joined_candidates(found, request.search.weights, request.nbest)
 
     @property
     def workers(self) -> Workers:
@@ -118,12 +147,28 @@ class Decoder:
             return self._workers
 
     def _read(self, source: TreeSource) -> Iterator[Sentence]:
-        pending = self._intake.sentences(source, eager=self._only_brackets, markup=self._markup)
+        pending = self._intake.sentences(
+            source, eager=self._only_brackets, markup=self._markup, reading=Reading.PASSAGE
+        )
         return map(self.admit, parsed(pending))
+
+    def _finished(
+        self, line: Sentence, lists: list[list[Translation]], request: Request
+    ) -> list[Translation]:
+        """A line's n-best list, from the engine's for each of its sentences."""
+        done = []
+        for sentence, entries in zip(_parts(line), lists, strict=True):
+            entries = self.engine.with_steps(sentence, request, entries)
+            if self._intake.takes_running_text:
+                entries = without_stray_slots(entries, sentence)
+            done.append(finished(entries, self._intake))
+        if not line.passage:
+            return done[0]
+        return joined_lists(line, done, request.nbest, self.engine.features)
 
     def _map(
         self, method: _Method, sentences: Iterable[Sentence], request: Request, batching: _Batching
-    ) -> Iterator[tuple[Sentence, Any]]:
+    ) -> Iterator[tuple[Sentence, list[Any]]]:
         workers = self.workers
         budget = REMOTE_WORDS if workers.remote else self.engine.batch_words(request)
         tasks = ((method, batch, request) for batch in batching(sentences, _size, budget))
@@ -142,11 +187,17 @@ def _batching(source: TreeSource, workers: Workers) -> _Batching:
 
 def _run(
     task: tuple[_Method, list[Sentence], Request], engine: Engine
-) -> list[tuple[Sentence, Any]]:
-    method, sentences, request = task
-    parts = batches(sentences, _size, engine.batch_words(request))
-    found = (result for part in parts for result in method(engine, part, request))
-    return list(zip(sentences, found, strict=True))
+) -> list[tuple[Sentence, list[Any]]]:
+    """Each line, with a result for each of its sentences."""
+    method, lines, request = task
+    sentences = chain.from_iterable(map(_parts, lines))
+    groups = batches(sentences, _size, engine.batch_words(request))
+    found = (result for group in groups for result in method(engine, group, request))
+    return [(line, list(islice(found, len(_parts(line))))) for line in lines]
+
+
+def _parts(line: Sentence) -> Sequence[Sentence]:
+    return line.passage.parts if line.passage else (line,)
 
 
 def _size(sentence: Sentence) -> int:

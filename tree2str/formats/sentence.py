@@ -1,6 +1,7 @@
 """What a tree reader gives for each sentence, good or bad."""
 
 from collections.abc import Callable, Iterable, Iterator
+from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from tree2str.formats.lines import tokens
@@ -25,6 +26,33 @@ class Term(NamedTuple):
     translation: tuple[str, ...]
 
 
+class Role(Enum):
+    """What a tag or a placeholder is to the text around it."""
+
+    OPENS = "the first of a pair"
+    CLOSES = "the second of a pair"
+    ALONE = "it has no partner, and takes no room"
+    SPACE = "it parts two words"
+    BREAK = "it parts two sentences"
+    WORD = "a placeholder"
+
+
+class Tag(NamedTuple):
+    text: str
+    role: Role
+    position: int  # how many of the line's words come before it
+    before: str = ""  # a space, if one stood there
+    after: str = ""
+
+
+class Passage(NamedTuple):
+    """A line of running text that has several sentences, or tags, or placeholders."""
+
+    parts: tuple["Sentence", ...]  # the sentences that have words, with stand-ins as their terms
+    tags: tuple[Tag, ...]  # in order, and well nested
+    placeholders: dict[int, str]  # as they were written, by position among the line's words
+
+
 class Sentence(NamedTuple):
     tree: Tree  # empty if the sentence is bad
     place: str  # file:line
@@ -35,6 +63,7 @@ class Sentence(NamedTuple):
     lattice: Lattice | None = None  # then the tree is flat, with a word for each arc
     contractions: tuple[Contraction, ...] = ()  # from the left, and never overlapping
     terms: tuple[Term, ...] = ()  # from markup; from the left, and never overlapping
+    passage: Passage | None = None  # then the tree is those of its parts, side by side
 
     @property
     def message(self) -> str:

@@ -23,8 +23,13 @@ CHUNK = 2000
 TextReader = Callable[[Iterable[list[str]], str], Iterable[Pending]]
 
 
-def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending]:
-    """Sentences from trees if the source holds trees, and otherwise from `read_text`."""
+def trees_or_text(
+    source: TreeSource, read_text: TextReader, tags_are_text: bool = False
+) -> Iterator[Pending]:
+    """Sentences from trees if the source holds trees, and otherwise from `read_text`.
+
+    If `tags_are_text`, a pipe that opens with a tag is not taken for a treebank's header.
+    """
     if not isinstance(source, str | os.PathLike):
         items = iter(source)
         while chunk := list(islice(items, CHUNK)):
@@ -40,7 +45,7 @@ def trees_or_text(source: TreeSource, read_text: TextReader) -> Iterator[Pending
         if not any(map(tokens, first)):
             yield from (Sentence(Tree(), name) for _ in first)  # Blank lines are answered at once.
             first = []
-        elif not is_undecided(first):
+        elif not is_undecided(first) or (tags_are_text and first[0].startswith("<")):
             break
     refuse_other_formats(first, name)
     if not holds_trees(first):

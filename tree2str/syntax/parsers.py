@@ -64,7 +64,7 @@ class Parser:
     def __init__(self, settings: ParserSettings) -> None:
         self.settings, self.kind = settings, KINDS[settings.name]
         load = _load_spacy if settings.name == "spacy" else _load_benepar
-        self._parse, self._split = load(settings.model)
+        self._parse, self._split, self.language = load(settings.model)
         self._lock = threading.Lock()
 
     def split(self, text: str) -> list[str]:
@@ -110,7 +110,7 @@ def _splitter(tokenizer: Any) -> _Split:
     return lambda line: [token.text for token in tokenizer(line) if not token.is_space]
 
 
-def _load_spacy(model: str) -> tuple[_Parse, _Split]:
+def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
     spacy = require_extra("spacy", "spacy")
     # spaCy would import any package that a model's manifest named.
     if not Path(model).is_dir() and model not in spacy.util.get_installed_models():
@@ -142,10 +142,10 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split]:
         ]
         return list(map(tree_of, nlp.pipe(docs, batch_size=len(docs))))
 
-    return parse, _splitter(nlp.tokenizer)
+    return parse, _splitter(nlp.tokenizer), nlp.lang
 
 
-def _load_benepar(model: str) -> tuple[_Parse, _Split]:
+def _load_benepar(model: str) -> tuple[_Parse, _Split, str]:
     benepar, spacy = require_extra("benepar", "benepar"), require_extra("spacy", "benepar")
     integration = import_module("benepar.integrations.downloader")
     try:
@@ -164,7 +164,8 @@ def _load_benepar(model: str) -> tuple[_Parse, _Split]:
         pairs = zip(found, sentences, strict=True)
         return [replace(from_nltk(tree), words=tuple(line.words)) for tree, line in pairs]
 
-    return parse, _splitter(spacy.blank(named[1] if named and named[1] != "ko" else "en").tokenizer)
+    language = named[1] if named else "en"
+    return parse, _splitter(spacy.blank("en" if language == "ko" else language).tokenizer), language
 
 
 @contextmanager

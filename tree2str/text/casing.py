@@ -7,6 +7,7 @@ from enum import Enum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from tree2str.text.codes import SLOTS
 from tree2str.text.typography import quote_roles
 
 #: A word's shape is one letter, so that a sentence's shapes are a string.
@@ -36,7 +37,7 @@ class Style(Enum):
 def shape(word: str) -> str:
     letters = [letter for letter in word if letter.isupper() or letter.islower()]
     if not letters:
-        if any(map(str.isalnum, word)):
+        if any(letter.isalnum() or letter in SLOTS for letter in word):
             return CASELESS
         return BREAK if word[:1] in _BREAKS else MARK
     if word.islower():

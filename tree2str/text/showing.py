@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tree2str.text.casing import CAPITALISED, Style, shape, shapes, style_of
+from tree2str.text.codes import NOUN_SLOT, NUMBER_SLOT
 from tree2str.text.typography import PENN_CLOSING, PENN_OPENING, SPACES, plain
 
 _DASH = re.compile(r"(?<![^ ])(?:[-‐‑‒–—―−]|---?)(?![^ ])|(?<!\d)[‒–]|[‒–](?!\d)|[—―]")
@@ -14,6 +15,8 @@ _UNIT = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 _ANY_SPACE = re.compile(f"[{SPACES}]")
+#: Parsers take a capital letter for a noun more surely than they do a name.
+_STAND_INS = {NOUN_SLOT: " X ", NUMBER_SLOT: " 12 "}
 
 
 class Shown(NamedTuple):
@@ -30,11 +33,12 @@ class Shown(NamedTuple):
         starts: list[int] = []
         for unit in _UNIT.finditer(cased):
             shown = " -- " if unit["dash"] else "'" if unit["tick"] else _plain(unit[0])
+            shown = _STAND_INS.get(shown, shown)
             text.append(shown)
             if len(shown) == len(unit[0]):
                 starts += range(*unit.span())
-            elif unit["dash"]:
-                starts += [unit.start()] * 3 + [unit.end()]
+            elif unit["dash"] or unit[0] in _STAND_INS:
+                starts += [unit.start()] * (len(shown) - 1) + [unit.end()]
             else:
                 starts += [unit.start()] * len(shown)
         return cls(line, "".join(text), [*starts, len(line)])

@@ -44,7 +44,7 @@ def divided_text(lines: Sequence[list[str]], intake: Intake) -> list[list[str]]:
 def divided_dev(dev: DevSet, intake: Intake) -> DevSet:
     """A dev set that was read before `learn_spelling`."""
     return DevSet(
-        [_divided(sentence, intake.source_tokenizer).parsed() for sentence in dev.sentences],
+        [_divided_again(sentence, intake).parsed() for sentence in dev.sentences],
         [tuple(divided_text(references, intake)) for references in dev.references],
     )
 
@@ -78,6 +78,12 @@ def _divided(sentence: Pending, tokenizer: Tokenizer) -> Pending:
     if tokenizer.language == NONE or not _is_line(sentence):
         return sentence
     return Unparsed(read_line, " ".join(tokenizer.split(tokens(sentence.text))), sentence.place)
+
+
+def _divided_again(sentence: Sentence, intake: Intake) -> Pending:
+    if sentence.passage and not intake.parsing:
+        return next(intake.passages([sentence.text]))._replace(place=sentence.place)
+    return _divided(sentence, intake.source_tokenizer)
 
 
 def _text_of(sentence: Pending) -> str:
