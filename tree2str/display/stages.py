@@ -41,7 +41,6 @@ def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) ->
         if position not in unshown
     ]
     for place, symbol in enumerate(step.template):
-        first_box = len(children)
         sources = [position for position, linked in step.links if linked == place]
         if isinstance(symbol, int):
             children.append(below[symbol])
@@ -53,9 +52,13 @@ def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) ->
         else:  # A source word stands where its first target word will.
             children += [Box(words[p], "source") for p in sources if p in unshown]
             unshown.difference_update(sources)
-        if stage == "reordered" and first_box < len(children):
-            children[first_box].notes += _order_notes(step, place)
     notes = [f"{n}={p:.2g}" for n, p in step.probabilities.items() if n in _SHOWN[stage]]
+    if stage == "reordered":
+        for place, symbol in enumerate(step.template):
+            if isinstance(symbol, int):
+                below[symbol].notes += _order_notes(step, place, named=False)
+            else:  # The bottom line is kept for words, so a word's notes go on its step.
+                notes += _order_notes(step, place, named=True)
     inner = step.tails[0] if len(step.tails) == 1 and not step.own_positions else None
     if inner is None or inner.label != step.place.label:
         return Box(step.place.label, notes=notes, children=children)
@@ -66,16 +69,16 @@ def _box(step: Step, below: dict[int, Box], words: Sequence[str], stage: str) ->
     return Box(step.place.label, notes=below[0].notes + notes, children=spliced)
 
 
-def _order_notes(step: Step, place: int) -> list[str]:
+def _order_notes(step: Step, place: int, *, named: bool) -> list[str]:
     """How likely the part at this place is to lie on its side of its head, and of its next sister.
 
-    Those settle the order. The trace has the other sisters too.
+    Those settle the order. The trace has the other sisters too. `named` notes open with its word.
     """
     notes, sister_noted = [], False
     for places, words, probability, head in step.orders:
         if head == 0 and places[1] == place:
-            notes.append(f">{words[0]}={probability:.2g}")
+            notes.append(f"{words[1] if named else ''}>{words[0]}={probability:.2g}")
         elif places[0] == place and (head == 1 or (head is None and not sister_noted)):
-            notes.append(f"<{words[1]}={probability:.2g}")
+            notes.append(f"{words[0] if named else ''}<{words[1]}={probability:.2g}")
             sister_noted |= head is None
     return notes
