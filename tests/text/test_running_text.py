@@ -43,6 +43,8 @@ def model(tmp_path_factory):
         ("Red Cow Sleeps Here", "Kırmızı İnek Burada Uyuyor"),
         ("Today RED cow eats.", "Bugün KIRMIZI inek yiyor."),
         ("Today the TV sleeps here.", "Bugün televizyon burada uyuyor."),
+        ("Today Dr Brown eats.", "Bugün Dr Brown yiyor."),
+        ("Today Brown cow eats.", "Bugün kahverengi inek yiyor."),
         ("red cow eats", "kırmızı inek yiyor"),
         ("Red cow", "Kırmızı inek"),
     ],
@@ -87,3 +89,15 @@ def test_a_model_of_tokenised_text_writes_running_text_by_its_vocabulary():
     assert model.detokenize(model.translate("water , Al")) == "l'eau, Al"
     assert model.detokenize(model.translate("Water , Al")) == "L'eau, Al"
     assert model.tokenize("l’eau, Al") == ["l'", "eau", ",", "Al"]
+
+
+@pytest.mark.parametrize("name, wanted", [("Blue Hill", "Blue Goat"), ("Blau Berg", "blau Ziege")])
+def test_names_stay_as_they_are_if_the_corpus_leaves_them(name, wanted):
+    """A word is common if nine of its uses in ten are in lower case."""
+    pairs = [("We saw Blue Hill.", f"Wir sahen {name}.")] * 12
+    pairs += [("We saw blue.", "Wir sahen blau."), ("We saw hill.", "Wir sahen Berg.")] * 130
+    pairs += [("We saw goat.", "Wir sahen Ziege.")] * 20
+    options = {"system": "phrase", "tokenize": "de", "tokenize_source": "en"}
+    model = tree2str.train(*map(list, zip(*pairs, strict=True)), **options)
+    assert model.translate("We saw Blue Goat.").text.lower() == f"wir sahen {wanted} .".lower()
+    assert model.translate("We saw Goat.").text == "Wir sahen Ziege ."

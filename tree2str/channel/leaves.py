@@ -60,7 +60,7 @@ class Leaves:
 
     def batch(self, trees: Sequence[Tree], words: Sequence[SentenceWords]) -> Batch:
         ids = Ragged.of(
-            [-1 if at in own.forced else self._id(word) for at, word in enumerate(tree.words)]
+            [-1 if at in own.unlearned else self._id(word) for at, word in enumerate(tree.words)]
             for tree, own in zip(trees, words, strict=True)
         )
         batch = Batch(trees, words, ids)

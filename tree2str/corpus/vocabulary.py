@@ -64,9 +64,15 @@ class Vocabulary:
 class SentenceWords:
     """A vocabulary, extended by the words that one sentence brings with it."""
 
-    def __init__(self, vocabulary: Vocabulary, forced: Mapping[int, Sequence[str]]) -> None:
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        forced: Mapping[int, Sequence[str]],
+        names: frozenset[int] = frozenset(),
+    ) -> None:
         self._vocabulary = vocabulary
         self.forced = forced  # the only translation of the source words at these positions
+        self.unlearned = names.union(forced)  # the positions that no learned rule may touch
         self._added: list[str] = []
         self._numbers: dict[str, int] = {}
 

@@ -11,6 +11,7 @@ import numpy as np
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.marks import MarkKeeper, Searched
+from tree2str.decoding.names import NameFinder
 from tree2str.decoding.options import Request
 from tree2str.decoding.reranking import Feature, Reranker, list_size
 from tree2str.decoding.review import Decoded, Review, Reviewer
@@ -63,6 +64,7 @@ class Engine:
         self._fidelity = Fidelity(stored)
         self._keeper = MarkKeeper(stored, self.searcher, self._fidelity)
         self._reviewer = Reviewer(channel_tables(stored), stored.vocabularies)
+        self._names = NameFinder(stored)
         reuse_memory()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,7 +75,12 @@ class Engine:
     def decode(self, sentences: Sequence[Sentence], request: Request) -> list[Found]:
         """For one batch of sentences that have words."""
         sources = [merge_terms(s, request.glossary, self._stored.heads) for s in sentences]
-        words = [SentenceWords(self._stored.vocabularies.target, s.forced) for s in sources]
+        words = [
+            SentenceWords(
+                self._stored.vocabularies.target, s.forced, self._names.find(s.sentence.tree)
+            )
+            for s in sources
+        ]
         searched, search = [source.sentence for source in sources], request.search
 
         forest = self.searcher.forest(searched, words, search)
