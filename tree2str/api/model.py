@@ -20,6 +20,7 @@ from tree2str.corpus.dev import read_dev
 from tree2str.corpus.intake import Intake
 from tree2str.decoding.admission import TreeCheck
 from tree2str.decoding.decoder import Decoder
+from tree2str.decoding.documents import fill
 from tree2str.decoding.engine import Engine
 from tree2str.decoding.glossaries import Glossaries
 from tree2str.decoding.options import SearchOptions, given_options
@@ -27,8 +28,11 @@ from tree2str.decoding.passages import as_running_text
 from tree2str.decoding.reranking import BUILT_IN, Feature
 from tree2str.decoding.translation import Translation
 from tree2str.display.table import Table
+from tree2str.formats.kinds import open_document
 from tree2str.formats.lines import FilePath, clean, tokens
 from tree2str.formats.links import Links
+from tree2str.formats.output import write_file
+from tree2str.formats.overwriting import check_outputs
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeLike, TreeSource
 from tree2str.lm.arpa import write_arpa
@@ -160,6 +164,31 @@ class Model:
         if not isinstance(text, str):
             raise InputError(f"tokenize takes one line of text, not {type(text).__name__}")
         return list(self.intake.tokenizer.tokenize(text))
+
+    def translate_document(
+        self,
+        source: FilePath,
+        output: FilePath,
+        *,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> list[Translation]:
+        """Copy a PO or XLIFF file, with its empty targets filled in and marked for review.
+
+        Returns their translations. One that has a `problem` is left empty in the file.
+        """
+        if not self.intake.takes_running_text:
+            raise InputError(
+                f"{source} can be filled in only by a model of running text: train with --parser "
+                f"or --tokenize-source. `tree2str prepare {source} -o FOLDER` writes its pairs"
+            )
+        check_outputs([output], inputs=[source])
+        document = open_document(source)
+        with self.decoder(jobs=jobs, cluster=cluster, **options) as decoder:
+            content, translations = fill(document, decoder, self.intake)
+        write_file(output, content)
+        return translations
 
     def detokenize(self, translation: Translation | Sequence[str]) -> str:
         """A translation, or a list of words such as `tokenize` gives, as running text."""

@@ -17,6 +17,7 @@ from tree2str.corpus.parsing import parse_lines
 from tree2str.decoding.reranking import fault_of
 from tree2str.display.table import Table
 from tree2str.formats.conll import conll_lines
+from tree2str.formats.kinds import is_document
 from tree2str.formats.links import format_links
 from tree2str.formats.output import Writer
 from tree2str.formats.output import output as open_output
@@ -133,6 +134,10 @@ def decode(
     **options: Any,
 ) -> int:
     status, loaded = 0, _load(model, features)
+    if is_document(options["source"]):
+        if "nbest" in options or format != "text":
+            raise InputError("a PO or XLIFF file is filled in, and takes no --nbest or --format")
+        return _decode_document(loaded, trace, output, options)
     spell = loaded.detokenize if detokenize else str
     lists, tally = loaded.decode(**options), WarningTally()
     with _outputs(output, trace) as (write, write_trace):
@@ -170,6 +175,22 @@ def explain(
             log.info("%s", "\n".join(tally.lines()))
         else:
             write(tally.lines())
+    return status
+
+
+def _decode_document(
+    model: api.Model, trace: str | None, output: str | None, options: dict[str, Any]
+) -> int:
+    status, filled, tally = 0, 0, WarningTally()
+    with open_output(trace) if trace else nullcontext() as explain:
+        for number, best in enumerate(model.translate_document(output=output or "-", **options)):
+            status |= _complain(best.problem)
+            filled += not best.problem
+            tally.add(best)
+            if explain:
+                explain(trace_lines(number, best))
+    log.info("Filled in %d empty target(s), and marked them for review", filled)
+    log.info("%s", str(tally).replace("--format json", "--trace FILE"))
     return status
 
 

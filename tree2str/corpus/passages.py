@@ -141,6 +141,8 @@ def _assemble(line: _Line, pending: Sequence[Pending], place: str) -> Pending:
         if words:
             parts.append(part._replace(terms=tuple(terms)))
             count += len(words)
+    if lost := [text for at, text in line.placeholders.items() if owners[at] < 0]:
+        return Sentence(Tree(), place, f"{lost[0]} was lost when this line was divided into words")
     passage = Passage(tuple(parts), _among_words(line.tags, owners, count), placeholders)
     tree = side_by_side([part.tree for part in parts])
     return Sentence(tree, place, text=line.written, passage=passage)

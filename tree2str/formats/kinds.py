@@ -9,14 +9,17 @@ from typing import Any, NamedTuple
 
 from tree2str.formats.bars import BARS, looks_barred, read_bars
 from tree2str.formats.detection import is_parsed
+from tree2str.formats.documents import Document
 from tree2str.formats.jsonl import read_jsonl
 from tree2str.formats.lines import FilePath, display_name, plain_name, read_blocks
 from tree2str.formats.pairs import Pairs
 from tree2str.formats.po import read_po
+from tree2str.formats.po_document import open_po
 from tree2str.formats.sgml import looks_sgml
 from tree2str.formats.sheets import WORKBOOKS, read_sheet_pairs
 from tree2str.formats.tmx import read_tmx
 from tree2str.formats.xliff import read_xliff
+from tree2str.formats.xliff_document import open_xliff
 from tree2str.runtime.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -27,16 +30,23 @@ class _Format(NamedTuple):
     read: Callable[[FilePath, Sequence[str] | None], Pairs]
     endings: Sequence[str]
     opening: str = "(?!)"  # a pattern for the start of such a file, whatever its name
+    open: Callable[[FilePath], Document] | None = None  # if its targets can be filled in
 
 
-_PROLOGUE = r"\s*(<[?!][^>]*>\s*)*"
+_PROLOGUE = r"\s*((?s:<!--.*?-->)\s*|<[?!][^>]*>\s*)*+"
 _FORMATS = (
     _Format("a TMX file", read_tmx, [".tmx"], _PROLOGUE + r"<tmx\b"),
-    _Format("an XLIFF file", read_xliff, [".xlf", ".xliff", ".sdlxliff"], _PROLOGUE + r"<xliff\b"),
+    _Format(
+        "an XLIFF file",
+        read_xliff,
+        [".xlf", ".xliff", ".sdlxliff"],
+        _PROLOGUE + r"<xliff\b",
+        open_xliff,
+    ),
     _Format("an Excel workbook", read_sheet_pairs, WORKBOOKS),
     _Format("a JSON file", read_jsonl, [".jsonl", ".ndjson", ".json"], r'\s*\{"[\w-]+": ?["{\d]'),
     # By its text alone, since people also end a file of Polish or Portuguese in .po.
-    _Format("a PO file", read_po, [], r'(#.*\n|[ \t\r]*\n)*(msgid|msgctxt) +"'),
+    _Format("a PO file", read_po, [], r'(#.*\n|[ \t\r]*\n)*(msgid|msgctxt) +"', open_po),
 )
 _SAVE_AS_SHEET = "Save it as .xlsx, or as CSV in UTF-8"
 _SAVE_AS_TEXT = "Save its text as UTF-8, one sentence on each line"
@@ -70,6 +80,25 @@ def read_file_of_pairs(path: FilePath, columns: Sequence[str] | None) -> Pairs:
     if looks_barred(head):
         return read_bars(path, columns)
     return read_sheet_pairs(path, columns)
+
+
+def is_document(source: Any) -> bool:
+    """Whether it is a file whose empty targets can be filled in."""
+    found = isinstance(source, str | os.PathLike) and _format_of(source, _head(source))
+    return bool(found and found.open)
+
+
+def open_document(path: FilePath) -> Document:
+    found = _format_of(path, _head(path))
+    if not found or not found.open:
+        raise InputError(f"{display_name(path)} is not a PO or XLIFF file that can be read")
+    return found.open(path)
+
+
+def refuse_piped_document(lines: Sequence[str], name: str) -> None:
+    found = _format_of("-", list(lines[:200]))
+    if found and found.open:
+        raise InputError(f"{name} is {found.name}. Give it by its name, and not through a pipe")
 
 
 def require_sentences(source: Any, sgml: bool = False) -> None:

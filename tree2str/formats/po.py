@@ -10,15 +10,15 @@ from tree2str.formats.pairs import UNNAMED, Pair, Pairs, Unit, language_code, se
 from tree2str.runtime.errors import InputError
 
 
-def read_po(path: FilePath, columns: Sequence[str] | None) -> Pairs:
+def parse_po(content: bytes, name: str) -> Any:
+    """polib's catalogue."""
     import polib
 
-    name, content = display_name(path), b"".join(read_blocks(path))
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "messages.po")  # polib follows the declared charset only in a file.
         copy.write_bytes(content)
         try:
-            catalogue = polib.pofile(str(copy))
+            return polib.pofile(str(copy))
         except UnicodeError:
             raise InputError(
                 f"{name} is not in the charset of its header. Save it as UTF-8"
@@ -26,6 +26,11 @@ def read_po(path: FilePath, columns: Sequence[str] | None) -> Pairs:
         except (OSError, ValueError, IndexError) as error:
             reason = str(error).replace(f"{copy} ", "")
             raise InputError(f"cannot read {name} as a PO file: {reason}") from None
+
+
+def read_po(path: FilePath, columns: Sequence[str] | None) -> Pairs:
+    name = display_name(path)
+    catalogue = parse_po(b"".join(read_blocks(path)), name)
     source = language_code(catalogue.metadata.get("X-Source-Language", "")) or UNNAMED[0]
     target = language_code(catalogue.metadata.get("Language", ""))
     if target in ("", source):

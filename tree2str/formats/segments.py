@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from tree2str.formats.lines import FilePath, display_name, read_blocks
@@ -74,13 +74,14 @@ def text_of(segment: Element) -> str:
         elif tag not in _CODES:
             if child.get("mtype") != "x-sdl-deleted":  # a tracked deletion
                 pieces.append(text_of(child))
-        elif _is_break(child) or (tag in _PLACEHOLDERS and tail[:1].isalnum()):
+        elif is_break(child.attrib, child.text) or (tag in _PLACEHOLDERS and tail[:1].isalnum()):
             pieces.append(" ")
         pieces.append(tail)
     return "".join(pieces).replace(f"&#{ord(FORBIDDEN)};", FORBIDDEN)  # as CDATA keeps it
 
 
-def _is_break(code: Element) -> bool:
-    types = (code.get(attribute, "") for attribute in ("type", "ctype", "subType"))
-    native = code.text or code.get("equiv-text") or code.get("equiv", "")
+def is_break(attributes: Mapping[str, str], text: str | None) -> bool:
+    """Whether a code with these attributes, which holds this text, breaks the line."""
+    types = (attributes.get(name, "") for name in ("type", "ctype", "subType"))
+    native = text or attributes.get("equiv-text") or attributes.get("equiv", "")
     return any(map(_BREAK_TYPE.fullmatch, types)) or bool(_BREAK_CODE.search(native))

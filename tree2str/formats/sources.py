@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 
 from tree2str.formats.detection import holds_trees, is_undecided, refuse_other_formats
+from tree2str.formats.kinds import refuse_piped_document
 from tree2str.formats.lines import clean, display_name, is_stream, read_batches, tokens
 from tree2str.formats.markup import parse_markup
 from tree2str.formats.plf import EPSILON, looks_plf, parse_plf
@@ -48,6 +49,7 @@ def trees_or_text(
         elif not is_undecided(first) or (tags_are_text and first[0].startswith("<")):
             break
     refuse_other_formats(first, name)
+    refuse_piped_document(first, name)
     if not holds_trees(first):
         yield from read_text(chain([first], batches), f"{name}:")
     elif is_stream(source):

@@ -8,6 +8,9 @@ from tree2str.formats.segments import Element, elements, text_of
 
 #: In these states a target is a copy of the source, or a suggestion that nobody has accepted.
 _UNTRANSLATED = {"new", "needs-translation"}
+#: How `decode` marks its own translations: on a target in version 1.2, and on a segment in 2.
+REVIEW_OF_TARGET = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+REVIEW_OF_SEGMENT = {"state": "initial", "subState": "tree2str:needs-review"}
 
 
 def read_xliff(path: FilePath, columns: Sequence[str] | None) -> Pairs:
@@ -40,10 +43,16 @@ def _pairs(unit: Element) -> Iterator[Pair]:
         yield Pair(text_of(source), "", "not to be translated")
     elif target is None or _is_untranslated(unit, source, target):
         yield Pair(text_of(source), "", "untranslated")
+    elif _has(target, REVIEW_OF_TARGET) or _has(unit, REVIEW_OF_SEGMENT):
+        yield Pair(text_of(source), "", "machine translation that nobody has reviewed")
     elif (sources := _sentences(unit.find("{*}seg-source"))) and (targets := _sentences(target)):
         yield from (Pair(text, targets.get(number, "")) for number, text in sources.items())
     else:
         yield Pair(text_of(source), text_of(target))
+
+
+def _has(element: Element, attributes: dict[str, str]) -> bool:
+    return all(element.get(name) == value for name, value in attributes.items())
 
 
 def _is_untranslated(unit: Element, source: Element, target: Element) -> bool:

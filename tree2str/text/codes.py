@@ -21,13 +21,15 @@ class Code(NamedTuple):
     name: str = ""  # what an opening tag and its closing tag share
 
 
-#: HTML's elements that end a sentence, and its others that may stand unpaired and are no word.
+#: HTML's elements that end a sentence. Then its others, and XLIFF's, that are no word if unpaired.
 _BLOCK = re.compile(
     "address|article|aside|blockquote|body|br|caption|d[dlt]|details|div|fieldset|figcaption|figure"
     "|footer|form|h[1-6r]|head|header|html|legend|li|main|nav|[ou]l|option|p|pre|section|summary"
     "|table|tbody|t[dhr]|tfoot|thead|title"
 )
-_INLINE = re.compile("[abiqsu]|abbr|big|cite|del|em|font|ins|mark|small|span|strong|su[bp]|tt|wbr")
+_INLINE = re.compile(
+    "[abgiqsu]|abbr|big|bx|cite|del|em|font|ins|mark|small|span|strong|su[bp]|tt|wbr"
+)
 
 #: A letter or digit that makes one word with a placeholder that it touches, as in `{n}th`.
 _LETTER = r"[0-9A-Za-zÀ-ÖØ-öø-\u052f]"
@@ -42,7 +44,7 @@ _VARIABLE = rf"""
   | %[A-Z][A-Z_\d]+% | (?<![\w$])\$[A-Za-z_]\w+
   | {_PRINTF} | [{SLOTS}]
 """
-_ENTITY = r"&(?:[A-Za-z][\w.]+|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});"
+_ENTITY = r"&(?:amp;)*(?:[A-Za-z][\w.]+|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});"
 
 
 def _codes(variable: str) -> re.Pattern[str]:
