@@ -20,6 +20,7 @@ from tree2str.text.sentences import MOST_TOKENS, PIECE_TOKENS, sentence_spans
         ("%d, %2$ld, %.2f, %(k)d, {count}, {{n}} or {0:d}", "⌗, ⌗, ⌗, ⌗, ⌗, ⌗ or ⌗"),
         ("{country} has {n, plural, one {# {a}} other {# dogs}} here", "⬚ has ⬚ here"),
         ("the {n}th of %s/%s in log_%d.txt", "the ⬚ of ⬚ in ⬚"),
+        ("Give -K, --keep-all=N or -c", "Give ⬚, ⬚ or ⬚"),
         ("copy %1 to %2", "copy ⬚ to ⬚"),
         ("AT&amp;T &amp; caf&eacute;s don&#39;t say &quot;%d%%&quot;", '⬚ & cafés don\'t say "⌗%"'),
         ("a&nbsp;b &brand;", "a b ⬚"),
@@ -41,6 +42,7 @@ def test_a_model_sees_no_code(line, seen):
     [
         "Up 50% so far, 20%off, %50'si and %5 of $3 or US$m",
         "If a < b and c > d, then x <3 y & R&D; ok",
+        "So--no, not -5 -- an x-ray -I think",
         "2*3*4 is snake_case_name, f*** it * and * this",
         "He [sic] said {to no one at all} and [1][2]",
         "See https://a.b/c_d_/e",

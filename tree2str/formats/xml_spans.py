@@ -136,6 +136,6 @@ def _parse(content: bytes) -> Element:
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = text
-    parser.SkippedEntityHandler = parser.ExternalEntityRefHandler = undefined  # type: ignore[assignment]
+    parser.SkippedEntityHandler = parser.ExternalEntityRefHandler = undefined
     parser.Parse(content[skipped:], True)
     return opened[0].children[0]

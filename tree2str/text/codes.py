@@ -37,11 +37,13 @@ _PRINTF = (
     r"(?<![\d%])%(?:\d+\$|\([\w.]+\))?[-+#0]*+(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[zjL])?"
     r"[sdiufFeEgGxXocprS@]"
 )
+#: The last two lines have the options of a command, and the conversions of printf.
 _VARIABLE = rf"""
     \{{\{{\{{?[^{{}}\n]*\}}\}}\}}?                                  # Mustache and Jinja
   | [$%\#]?\{{\ ?[\w.$\[\]-]*\ ?                                    # Python, Java, Ruby and shells,
     (?:[,:!|](?:[^{{}}\n]|\{{(?:[^{{}}\n]|\{{[^{{}}\n]*\}})*+\}})*+)?\}}  # with a format, or ICU's
   | %[A-Z][A-Z_\d]+% | (?<![\w$])\$[A-Za-z_]\w+
+  | (?<![^\s`'"‘“„»«(\[])(?:--[a-z][\w-]*+(?:=\w+)?|-[a-z](?![^\s,'"’”])|-[A-Z](?=,\ +--))
   | {_PRINTF} | [{SLOTS}]
 """
 _ENTITY = r"&(?:amp;)*(?:[A-Za-z][\w.]+|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});"
@@ -74,7 +76,7 @@ _CODES = _codes(_VARIABLE)
 #: Qt numbers its arguments from %1. Without that one, %5 is a percentage, as Turkish writes it.
 _QT_FIRST = re.compile(r"%L?1(?![\d$'’]|[.,]\d)")
 _CODES_OF_QT = _codes(_VARIABLE + r"| (?<!\d)%L?[1-9](?![\d$]|[.,]\d)")
-_HINT = re.compile(rf"[<&{{%$\[*_`~\n{SLOTS}]|^[ \t]*[-+#>•]")
+_HINT = re.compile(rf"[<&{{%$\[*_`~\n{SLOTS}]|^[ \t]*[+#>•]|(?<!\w)-")
 _COUNTS = re.compile(
     r"%[^A-Za-z]*(\(.*\))?[^A-Za-z]*[hlzjL]*[diufFeEgG]|.*\{.*(:[^}]*[df]|, ?number.*)\}"
     rf"|\W*(n|(?i:(\w*_)?(count|num|number|total|amount))|\w*Count|num[A-Z_]\w*)\W*|{NUMBER_SLOT}"
