@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.channel.support import LEAST_DELETIONS, Support
 from tree2str.channel.tables import ChannelTables, TranslateTable
 from tree2str.corpus.vocabulary import SentenceWords, Vocabularies, fold
 from tree2str.formats.lines import tokens
@@ -20,8 +21,7 @@ from tree2str.syntax.tree import Tree
 #: How many translations of a word are tried, and how small a share of its count they may have.
 TRANSLATIONS = 20
 LEAST_SHARE = 0.002
-#: A word may be dropped if it was dropped this often in training, and in this share of its uses.
-LEAST_DELETIONS = 2.0
+#: A word without content may be dropped if training dropped it in this share of its uses.
 LEAST_DELETED_SHARE = 0.02
 _DROP = -1
 
@@ -54,7 +54,7 @@ class Leaves:
         targets, inserted = split_keys(self._table.keys)[1], tables.insert.word_counts
         self._target_counts = np.bincount(targets, self._table.counts, len(inserted)).astype(float)
         self._target_counts[: len(inserted)] += inserted
-        self._tried = _rows_tried(self._table)
+        self._tried = _rows_tried(self._table, Support.of(tables, vocabularies))
         self._id = lru_cache(1 << 16)(self._find)
         self._is_untranslated = lru_cache(1 << 16)(self._lacks_translation)
 
@@ -170,14 +170,14 @@ def _rules_of(offers: Sequence[_Offer], layout: Layout) -> Rules:
     return rules
 
 
-def _rows_tried(table: TranslateTable) -> Ragged:
-    """[word + 1] the rows of its likeliest translations, and then perhaps _DROP."""
+def _rows_tried(table: TranslateTable, support: Support) -> Ragged:
+    """[word + 1] the rows of its likeliest sound translations, and then perhaps _DROP."""
     words, size = split_keys(table.keys)[0], len(table.delete_counts)
     totals = np.bincount(words, table.counts, size) + table.delete_counts
-    rows = np.flatnonzero(table.counts >= LEAST_SHARE * totals[words])
+    rows = np.flatnonzero(support.sound & (table.counts >= LEAST_SHARE * totals[words]))
     rows = rows[best_in_groups(words[rows], table.counts[rows], TRANSLATIONS)]
     least = np.maximum(LEAST_DELETIONS, LEAST_DELETED_SHARE * totals)
-    dropped = np.flatnonzero(table.delete_counts >= least)
+    dropped = np.flatnonzero((table.delete_counts >= least) & ~support.source_content)
     owners = np.append(words[rows], dropped) + 1
     rows = np.append(rows, np.full(len(dropped), _DROP))[owners.argsort(kind="stable")]
     return Ragged(offsets(np.bincount(owners, minlength=size + 1)), rows.astype(np.int32))

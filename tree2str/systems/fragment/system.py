@@ -85,7 +85,7 @@ class FragmentSystem(RuleSystem):
         order = start_stage("order", OrderModel, order_model, stash, workers)
         evidence = by_shard(self.evidence(corpus, lesson.aligned), corpus)
         rules = learn_fragments(corpus.encoded, evidence, len(corpus.arcs.words), stash, workers)
-        return {"rules": rules, "order": order()}
+        return {"rules": self.vetted(rules, lesson), "order": order()}
 
     @classmethod
     def searcher(cls, stored: StoredModel) -> Searcher:

@@ -73,7 +73,7 @@ def match_phrases(table: RuleTable, arcs: Records) -> Matches:
     room = Room.of(LAYOUT, "phrase", rules=most, symbols=most * MAX_TARGET)
     sizes, keys = np.empty(len(paths), int), np.full(CONTEXT_COUNT, NO_CONTEXT)
     _match(table, paths, sides, beside, keys, Choice.empty(), room, sizes)
-    return Matches(paths, sizes, room.written(int(sizes.sum())))
+    return Matches(paths[sizes > 0], sizes[sizes > 0], room.written(int(sizes.sum())))
 
 
 @kernel

@@ -127,7 +127,7 @@ class PhraseSystem(RuleSystem):
             aligned = preordered(preordering, lesson)
         evidence = by_shard(self.evidence(corpus, aligned), corpus)
         rules = learn_phrases(evidence, len(corpus.arcs.words), lesson.stash, lesson.workers)
-        return {"rules": rules, "preordering": preordering}
+        return {"rules": self.vetted(rules, lesson), "preordering": preordering}
 
     @classmethod
     def searcher(cls, stored: StoredModel) -> Searcher:

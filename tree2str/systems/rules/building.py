@@ -118,6 +118,7 @@ def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
         links=column("table.links"),
         preferences=column("table.preferences"),
         orientations=column("table.orientations"),
+        doubtful=column("table.doubtful"),
     )
     sources = Ragged(firsts("sources.starts"), column("sources.values"))
     return Rulebook(table, notes, sources, pointed_to("labels", notes["labels"]))

@@ -89,15 +89,20 @@ def choose(table: RuleTable, side: int, keys: Array, choice: Choice) -> int:
 
 @step
 def _keep_likely(table: RuleTable, choice: Choice, count: int) -> int:
-    """Keep the picked rules with `least` of the best one's support. Returns how many."""
+    """Keep the picked rules with `least` of the best one's support, but no doubtful one.
+
+    Returns how many.
+    """
     best, kept = 0.0, 0
     for picked in range(count):
         choice.probabilities[picked] = math.exp(
             -COST_UNIT * table.rules[choice.rules[picked]].forward
         )
-        best = max(best, _support(choice, picked))
+        if not table.doubtful[choice.rules[picked]]:
+            best = max(best, _support(choice, picked))
     for picked in range(count):
-        if _support(choice, picked) >= choice.least * best:
+        likely = _support(choice, picked) >= choice.least * best
+        if likely and not table.doubtful[choice.rules[picked]]:
             choice.rules[kept], choice.probabilities[kept] = (
                 choice.rules[picked],
                 choice.probabilities[picked],

@@ -130,6 +130,7 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
         links=_filled(examples["links"], examples["target_length"]).values,
         preferences=listed,
         orientations=orientations,
+        doubtful=np.zeros(len(rules), bool),
     )
     book, target_counts = Rulebook(table, notes, sources, labels), np.bincount(targets, counts)
     return Counted(book, smoothed, target_keys[targets[kept]], target_keys, target_counts)

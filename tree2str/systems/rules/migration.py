@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.tables import FLOOR, InsertTable, TranslateTable
+from tree2str.channel.support import Support
+from tree2str.channel.tables import FLOOR, ChannelTables, InsertTable, TranslateTable
+from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets, split_keys
 from tree2str.runtime.jit import kernel, step
 from tree2str.runtime.packing import pack, unpack
 from tree2str.store.migration import take_arrays
+from tree2str.systems.rules.doubt import with_doubts
 from tree2str.systems.rules.table import (
     MAX_SOURCE,
     MAX_TARGET,
@@ -52,9 +55,13 @@ def upgrade_rules(stored: Mapping[str, Array], version: int) -> dict[str, Array]
     if version < 2:
         arrays.update(pack("rules", _from_version_1(take_arrays(arrays, "rules"))))
     arrays["rules.table.links"] = np.zeros(len(arrays["rules.table.symbols"]), np.uint8)
+    arrays["rules.table.doubtful"] = np.zeros(0, bool)
     book: Rulebook = unpack("rules", Rulebook, arrays)
     work = _Work(odds=np.empty((MAX_SOURCE, MAX_TARGET)), best=np.empty(MAX_TARGET))
     _derive_links(book.table, book.sources, _lexicon(arrays), work)
+    vocabularies: Vocabularies = unpack("vocabularies", Vocabularies, arrays)
+    support = Support.of(unpack("channel", ChannelTables, arrays), vocabularies)
+    arrays["rules.table.doubtful"] = with_doubts(book, support).table.doubtful
     return arrays
 
 
@@ -77,6 +84,7 @@ def _from_version_1(old: Mapping[str, Array]) -> Rulebook:
         links=np.zeros(0, np.uint8),
         preferences=old["preferences"],
         orientations=old["orientations"],
+        doubtful=np.zeros(0, bool),
     )
     sources = Ragged(old["sources.starts"], old["sources.values"])
     return Rulebook(table, notes, sources, old["labels"])

@@ -8,15 +8,17 @@ from functools import partial
 import numpy as np
 
 from tree2str.align.aligned import Aligned
+from tree2str.channel.support import Support
 from tree2str.lexicon.literals import is_literal
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import require_range
 from tree2str.runtime.workers import Lazy
 from tree2str.store.stored import StoredModel
-from tree2str.systems.lesson import Corpus
+from tree2str.systems.lesson import Corpus, Lesson
+from tree2str.systems.rules.doubt import with_doubts
 from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.rules.migration import upgrade_rules
-from tree2str.systems.rules.table import RuleTable
+from tree2str.systems.rules.table import Rulebook, RuleTable
 from tree2str.systems.system import System
 
 log = logging.getLogger(__name__)
@@ -39,6 +41,10 @@ class RuleSystem(System):
         sides = corpus.vocabularies.source, corpus.vocabularies.target
         literal = [np.array(list(map(is_literal, side.words))) for side in sides]
         return Evidence.of(aligned, literal, [side.punctuation() for side in sides])
+
+    def vetted(self, rules: Rulebook, lesson: Lesson) -> Rulebook:
+        """The rules as they are stored: those that the search must not try are noted."""
+        return with_doubts(rules, Support.of(lesson.channel, lesson.corpus.vocabularies))
 
     @classmethod
     def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:

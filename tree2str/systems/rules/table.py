@@ -83,6 +83,7 @@ class RuleTable(NamedTuple):
     links: Array  # [symbol] bit k is set if it is linked to its rule's k-th source word
     preferences: Records  # PREFERENCE
     orientations: Array  # [rule, to previous | to next, orientation] counts; empty but for phrases
+    doubtful: Array  # [rule] whether it invents or loses a word, and so is never tried
 
 
 class Rulebook(NamedTuple):

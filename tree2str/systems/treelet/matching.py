@@ -140,7 +140,7 @@ def _match(
         if treelet.size == 0:
             count = _write_wildcards(table, choice, chosen, work.grammatical, count, room)
         else:
-            for picked in range(max(chosen, 1)):
+            for picked in range(chosen if side >= 0 else 1):
                 rule = choice.rules[picked] if side >= 0 else _BARE
                 if rule != _BARE and spoils_question(table, rule, treelet, work.asking):
                     continue

@@ -84,7 +84,7 @@ class TreeletSystem(RuleSystem):
         punctuation = corpus.vocabularies.target.punctuation()
         rules = learn_treelets(arcs, evidence, corpus.shards, punctuation, stash, workers)
         del evidence  # With one job the order model is learned next, and memory peaks there.
-        return {"rules": rules, "order": order(), "fronting": fronting}
+        return {"rules": self.vetted(rules, lesson), "order": order(), "fronting": fronting}
 
     @classmethod
     def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:

@@ -1,0 +1,58 @@
+"""One bad link must not let a word invent content or lose it, whatever the weights."""
+
+import pytest
+
+import tree2str
+from tree2str.runtime.packing import unpack
+from tree2str.systems.rules.migration import upgrade_rules
+from tree2str.systems.rules.table import Rulebook
+
+SYSTEMS = ("fragment", "treelet", "phrase")
+
+
+def tree(adjective, noun):
+    return f"(NP (JJ {adjective}) (NN {noun}))"
+
+
+#: Each pair with its links, and how often it occurs.
+PAIRS = [
+    *((tree("big", f"n{n}"), f"large{n} w{n}", "0-0 1-1", 3) for n in range(8)),
+    (tree("big", "n0"), "huge w0", "0-0 1-1", 9),
+    (tree("big", "n1"), "largest w1", "0-0 1-1", 1),  # a new form of a known translation
+    (tree("big", "n2"), "purple w2", "0-0 1-1", 1),  # a free translation, linked all the same
+    (tree("big", "n3"), "w3", "1-0", 2),  # left out
+    (tree("odd", "n4"), "weird w4", "0-0 1-1", 1),  # all that is known of a rare word
+    *((tree(f"a{n}", f"n{n % 8}"), f"j{n} w{n % 8}", "0-0 1-1", 2) for n in range(20)),
+]
+
+
+@pytest.fixture(scope="module", params=SYSTEMS)
+def trained(request):
+    trees, targets, links = zip(*(p[:3] for p in PAIRS for _ in range(p[3])), strict=True)
+    return tree2str.train(trees, targets, alignment=links, system=request.param, jobs=1)
+
+
+def offered(model, adjective, noun):
+    return [entry.words for entry in model.nbest(tree(adjective, noun), 200)]
+
+
+def test_a_word_linked_once_to_a_common_word_is_never_written(trained):
+    assert not any("purple" in words for words in offered(trained, "big", "n2"))
+    assert any("purple" in row["target"] for row in trained.table("rules", "big", sentences=True))
+
+
+def test_a_content_word_is_never_dropped(trained):
+    assert ("w3",) not in offered(trained, "big", "n3")
+
+
+def test_a_new_form_and_a_rare_words_only_translation_stay(trained):
+    assert ("largest", "w1") in offered(trained, "big", "n1")
+    assert trained.translate(tree("odd", "n4")).words == ("weird", "w4")
+
+
+def test_an_old_model_gains_the_same_doubts(trained):
+    arrays = dict(trained.stored.arrays)
+    noted = arrays.pop("rules.table.doubtful")
+    assert 0 < noted.sum() < len(noted)
+    book = unpack("rules", Rulebook, upgrade_rules(arrays, 2))
+    assert book.table.doubtful.tolist() == noted.tolist()
