@@ -97,6 +97,16 @@ def test_a_negation_is_learned_wherever_it_stands(kind):
     assert marks.shown(target.encode(targets))[:, mark].tolist() == negated
 
 
+def test_a_form_that_is_too_rare_to_be_a_piece_counts_if_it_is_linked():
+    pairs = [("no a", "kein x")] * 40 + [("no a", "niemand x")] * 2 + [("b a", "y x")] * 200
+    sides = [[text.split() for text in side] for side in zip(*pairs, strict=True)]
+    source, target = map(Vocabulary.of, sides)
+    links = encode_links([[(0, 0), (1, 1)]] * len(pairs))
+    aligned = Aligned(source.encode(sides[0]), target.encode(sides[1]), links)
+    marks = learn_marks(aligned, Vocabularies(source, target, Vocabulary([])))
+    assert marks.shown(target.encode([["kein"], ["niemand"], ["x"]])).tolist() == [[1], [1], [0]]
+
+
 def test_a_word_that_leaves_its_mark_half_the_time_has_none():
     sources = [["a", "very"] if n % 4 == 0 else ["a"] for n in range(400)]
     targets = [["x", "molto"] if n % 8 == 0 else ["x"] for n in range(400)]

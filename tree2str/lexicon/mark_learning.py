@@ -234,6 +234,9 @@ def _table(found: list[_Mark], sample: Aligned, words: Incidence, pieces: Pieces
     forms, triggers = _forms(found, pieces), np.zeros(len(words.sizes), np.int64)
     for number, mark in enumerate(found):
         triggers[mark.triggers] |= 1 << number
+    forms = forms._replace(
+        words=forms.words | _rare_forms(found, triggers, sample, len(forms.words))
+    )
     causes = triggers | _other_causes(found, forms, sample, words)
 
     unknown = np.zeros(len(found), bool)
@@ -247,6 +250,23 @@ def _table(found: list[_Mark], sample: Aligned, words: Incidence, pieces: Pieces
         needs_cause=needs_cause,
         limited=needs_cause & (_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS),
     )
+
+
+def _rare_forms(found: list[_Mark], triggers: Array, sample: Aligned, size: int) -> Array:
+    """[target word] the marks that it shows, though it is too rare to have been a piece.
+
+    It was linked to a trigger where no piece was, at least twice and in a third of its uses.
+    """
+    sources, targets = sample.link_tokens()
+    sets = triggers[sample.source.values[sources]]
+    marked, forms = np.flatnonzero(sets), np.zeros(size, np.int64)
+    linked, sentences = sample.target.values[targets[marked]], sample.links.owners[marked]
+    uses, sets = np.bincount(sample.target.values, minlength=size), sets[marked]
+    for number, mark in enumerate(found):
+        alone = (sets >> number & 1 != 0) & ~mark.shown[sentences]
+        counts = np.bincount(linked[alone], minlength=size)
+        forms[(counts > 1) & (3 * counts >= uses)] |= 1 << number
+    return forms
 
 
 def _other_causes(found: list[_Mark], forms: Forms, sample: Aligned, words: Incidence) -> Array:
