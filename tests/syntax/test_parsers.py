@@ -104,6 +104,18 @@ def test_a_line_too_long_for_benepar_loses_no_other(benepar_model):
     assert trees[0].tags()[:3] == ["DT", "NN", "VBZ"]
 
 
+def test_benepar_is_shown_the_text_as_written(benepar_model, monkeypatch):
+    benepar, shown = pytest.importorskip("benepar"), []
+    parse = benepar.Parser.parse_sents
+    monkeypatch.setattr(benepar.Parser, "parse_sents", lambda p, s: shown.extend(s) or parse(p, s))
+    (tree,) = tree2str.parse(
+        ["It sank to -3 (twice). \u200b"], parser="benepar", model=benepar_model
+    )
+    pairs = zip(shown[0].words, shown[0].space_after, strict=True)
+    text = "".join(word + (" " if space else "") for word, space in pairs)
+    assert text.strip() == "It sank to -3 (twice)." and len(tree.words) == 8
+
+
 def test_raw_text_end_to_end(spacy_model, demo, write, tmp_path, capsys):
     english = [" ".join(tree.words[:-1]) + "." for tree in tree2str.read_trees(demo / "train.ptb")]
     hindi = (demo / "train.hi").read_text(encoding="utf-8").replace(" ।", "।").splitlines()

@@ -33,6 +33,7 @@ def from_bare_words(tokenizer, line):
             "„Vor- und Nachteil“, z.B. -5 um 9:30.",
             "„ Vor- und Nachteil “ , z.B. -5 um 9:30 .",
         ),
+        ("de", "Hund &amp; Katze, @ich.", "Hund &amp; Katze , @ich ."),
         ("es", '¿Dijo "sí" o "no"?', '¿ Dijo " sí " o " no " ?'),
         ("ko", "우리는 바다에 간다.", "우리는 바다에 간다 ."),
         ("ja", "私は本を読む。", "私 は 本 を 読む 。"),

@@ -23,6 +23,7 @@ from tree2str.text.casing import (
 )
 from tree2str.text.habits import FULL_STOPS
 from tree2str.text.spacing import Written, running_text
+from tree2str.text.words import key_of
 
 __all__ = ["Written", "finished", "running_text", "written"]
 
@@ -99,15 +100,13 @@ def _keeps_case(word: str) -> bool:
 
 
 def _as_heading(translation: Translation, intake: Intake) -> list[str]:
-    """A short word stays in lower case, unless a capitalised source word gave it."""
-    source, tokenizer = translation.source.words, intake.tokenizer
-    raised = {at for position, at in translation.links if shape(source[position]) == CAPITALISED}
-    entries = tokenizer.spaced(translation.words)
-    words = list(translation.words)
-    for at, word in enumerate(words):
-        leans = at > 0 and not entries[at].space and word[:1] in "'’"
-        if (at in raised or shape(word) == LOWER) and not leans and not is_code(word):
-            words[at] = tokenizer.caser.capitalised(word)
+    """Short words stay in lower case if some of the source's do. A clitic always does."""
+    caser, words = intake.tokenizer.caser, list(translation.words)
+    raised = (LOWER,) if SHORT in shapes(translation.source.words) else (LOWER, SHORT)
+    for at, (space, word) in enumerate(intake.tokenizer.spaced(words)):
+        leans = not space and key_of(word).startswith("'")
+        if shape(word) in raised and not leans and not is_code(word):
+            words[at] = caser.capitalised(word)
     return words
 
 

@@ -10,15 +10,11 @@ from tree2str.text.languages import CHINESE, JAPANESE
 from tree2str.text.typography import APOSTROPHES, HYPHENS
 from tree2str.text.unspaced import HAN, KANA, SOUTHEAST_ASIAN, by_mecab, by_pieces
 
-#: Addresses and numbers, which decoding copies whole.
-_PROTECTED = re.compile(
-    r"((?:https?://|www\.)[!-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
-    r"|(?<![\w.,:-])\d+(?:[.,]\d+)+\b(?![.,:]\d))",
-    re.ASCII,
-)
-_ADDRESS = re.compile(
-    r"((?:https?://|www\.)[!-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)", re.ASCII
-)
+_ADDRESSES = r"(?:https?://|www\.)[!-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|&#?\w+;"
+#: Addresses and entities, which decoding copies whole.
+_ADDRESS = re.compile(f"({_ADDRESSES})", re.ASCII)
+#: MeCab would also divide numbers.
+_ADDRESS_OR_NUMBER = re.compile(rf"({_ADDRESSES}|(?<![\w.-])\d+(?:[.,]\d+)+\b)", re.ASCII)
 _ANY_APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _UNSPACED = re.compile(f"[{HAN}{KANA}{SOUTHEAST_ASIAN}]")
@@ -97,7 +93,7 @@ class WordDivider:
         if key_of(chunk) in self._rules.clitics:  # The text has been divided already.
             return [chunk]
         if self._language == JAPANESE and _UNSPACED.search(chunk):
-            protected, divide = _PROTECTED, by_mecab()
+            protected, divide = _ADDRESS_OR_NUMBER, by_mecab()
         else:
             protected, divide = _ADDRESS, self._by_pattern
         words: list[str] = []

@@ -6,8 +6,7 @@ import sacrebleu
 
 from tools.benchmark.results import Table
 from tools.benchmark.run import Run
-from tools.files import read_lines
-from tree2str.formats.lines import tokens
+from tree2str.formats.lines import read_lines, tokens
 from tree2str.text.languages import language_code
 from tree2str.text.tokenizers import Tokenizer
 
@@ -19,13 +18,13 @@ RAW_TARGETS = ("en-de", "en-tr", "es-hch", "es-shp")
 def tables(run: Run) -> Iterator[Table]:
     cases, rows = run.cases(["en-tr"]), []
     for file in sorted((run.options.data / "ntrex").glob("*.txt.xz")):
-        lines, name = read_lines(file), file.name.partition(".")[0]
+        lines, name = list(read_lines(file)), file.name.partition(".")[0]
         unseen = lines[::HELD_OUT_EVERY]
         del lines[::HELD_OUT_EVERY]
         rows.append([f"ntrex/{name}", *_round_trips(name, lines, unseen)])
     for pair in RAW_TARGETS:
         language, folder = pair.partition("-")[2], run.options.data / "raw" / pair
-        train, test = (read_lines(folder / f"{s}.{language}.xz") for s in ("train", "test"))
+        train, test = (list(read_lines(folder / f"{s}.{language}.xz")) for s in ("train", "test"))
         rows.append([pair, *_round_trips(language, train[: run.size(len(train), 300)], test)])
     shares = dict.fromkeys(("From `tokenize`", "From bare words"), "{:.0%}")
     yield Table("Unseen lines that come back", {"Text": "{}"} | shares, rows)
@@ -35,7 +34,7 @@ def tables(run: Run) -> Iterator[Table]:
         model = run.tuned(run.trained(pair, system))
         for split in ("test", "news"):
             output = run.decoded(model, split)
-            lines, references = read_lines(output.file), [read_lines(output.reference)]
+            lines, references = list(read_lines(output.file)), [list(read_lines(output.reference))]
             metrics = sacrebleu.corpus_bleu, sacrebleu.corpus_chrf
             rows.append([pair, system, split, *(m(lines, references).score for m in metrics)])
     names = dict.fromkeys(("Pair", "System", "Set"), "{}")
