@@ -137,7 +137,7 @@ def test_a_name_that_was_linked_once_must_keep_its_sound(guesser):
     guesser, source = guesser
     words = ["Jenkins", "Perkins", "Hungary"]
     tokens = [RareWord(word, "NNP", False, source.find(word.lower())) for word in words]
-    assert guesser.misled(tokens) == [True, False, False]
+    assert [token.number < 0 for token in guesser.vetted(tokens)] == [True, False, False]
 
 
 @pytest.fixture(scope="module", params=["fragment", "treelet"])

@@ -1,7 +1,7 @@
 """What a single source word can become: a translation, nothing, or a guess."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,7 @@ from tree2str.corpus.vocabulary import SentenceWords, Vocabularies, fold
 from tree2str.formats.lines import tokens
 from tree2str.lexicon.guesser import Guesser, RareWord
 from tree2str.lexicon.literals import is_word
-from tree2str.lexicon.numbers import numbers_in
-from tree2str.runtime.arrays import Array, Ragged, best_in_groups, offsets, split_keys
+from tree2str.runtime.arrays import Array, Ragged, best_in_groups, offsets, pick, split_keys
 from tree2str.search.features import Layout
 from tree2str.search.hypergraph import Edges, Rules
 from tree2str.syntax.tree import Tree
@@ -32,6 +31,7 @@ class Batch(NamedTuple):
     trees: Sequence[Tree]
     words: Sequence[SentenceWords]
     ids: Ragged  # [sentence] each word's id, or -1 where no learned rule may touch it
+    rare: dict[int, RareWord]  # the tokens that have guesses
 
 
 class _Offer(NamedTuple):
@@ -55,35 +55,39 @@ class Leaves:
         self._target_counts = np.bincount(targets, self._table.counts, len(inserted)).astype(float)
         self._target_counts[: len(inserted)] += inserted
         self._tried = _rows_tried(self._table, Support.of(tables, vocabularies))
-        self._id = lru_cache(1 << 16)(self._find)
-        self._is_untranslated = lru_cache(1 << 16)(self._lacks_translation)
+        self._tried_targets = self._tried._replace(values=pick(targets, self._tried.values, _DROP))
+        self._look_up = lru_cache(1 << 16)(self._find)
 
     def batch(self, trees: Sequence[Tree], words: Sequence[SentenceWords]) -> Batch:
-        ids = Ragged.of(
-            [-1 if at in own.unlearned else self._id(word) for at, word in enumerate(tree.words)]
-            for tree, own in zip(trees, words, strict=True)
-        )
-        batch = Batch(trees, words, ids)
-        rare = self._rare_words(batch, np.flatnonzero(ids.values >= 0))
-        misled = self._guesser.misled([*rare.values()])
-        ids.values[np.array([*rare], int)[np.array(misled, bool)]] = -1
-        return batch
+        ids: list[int] = []
+        rare: dict[int, RareWord] = {}
+        for tree, own in zip(trees, words, strict=True):
+            tags = tree.tags()
+            first = next((at for at, word in enumerate(tree.words) if is_word(word)), 0)
+            for at, word in enumerate(tree.words):
+                number, untranslated = (-1, True) if at in own.unlearned else self._look_up(word)
+                guessed = untranslated or self._guesser.has_guesses(word, number)
+                if guessed and at not in own.forced:
+                    rare[len(ids)] = RareWord(word, tags[at], at == first, number, untranslated)
+                ids.append(number)
+        rare = dict(zip(rare, self._guesser.vetted([*rare.values()]), strict=True))
+        for token, rare_word in rare.items():
+            ids[token] = rare_word.number
+        starts = offsets([len(tree.words) for tree in trees])
+        return Batch(trees, words, Ragged(starts, np.array(ids, np.int32)), rare)
 
-    def _find(self, word: str) -> int:
+    def _find(self, word: str) -> tuple[int, bool]:
+        """A word's id, and whether it lacks any translation that is a word with its numbers."""
         number = self._source.find(fold(word))
-        return -1 if self._guesser.protects(word, number) else number
-
-    def _lacks_translation(self, number: int) -> bool:
-        """Whether each of a word's translations changes a number, or is mere punctuation."""
-        word, rows = self._source[number], self._tried.row(number + 1)
-        for target in split_keys(self._table.keys[rows[rows != _DROP]])[1].tolist():
-            text = self._target[target]
-            numeric = numbers_in(word) or numbers_in(text)
-            if numeric and self._guesser.numerals.changes([word], [text]):
+        if number < 0 or self._guesser.protects(word, number):
+            return -1, True
+        for target in self._tried_targets.row(number + 1).tolist():
+            text = self._target[target] if target != _DROP else ""
+            if not text or (is_word(word) and not is_word(text)):
                 continue
-            if is_word(text) or not is_word(word):
-                return False
-        return True
+            if not self._guesser.numerals.changes([word], [text]):
+                return number, False
+        return number, True
 
     def edges(self, batch: Batch, wanted: Array, heads: Array, layout: Layout) -> Edges:
         """A bundle without tails for each wanted token.
@@ -118,26 +122,9 @@ class Leaves:
         features["deletions"] = ~linked
         return Rules.of(Ragged(offsets(linked), targets), matrix, "translate", links=1)
 
-    def _rare_words(self, batch: Batch, wanted: Array) -> dict[int, RareWord]:
-        """Those of the wanted tokens that have guesses, by token."""
-        sentences = batch.ids.owners[wanted]
-        columns = wanted, sentences, wanted - batch.ids.starts[sentences], batch.ids.values[wanted]
-        tags = cache(lambda sentence: batch.trees[sentence].tags())
-        rare = {}
-        for token, sentence, at, number in zip(*(c.tolist() for c in columns), strict=True):
-            words = batch.trees[sentence].words
-            if at in batch.words[sentence].forced:
-                continue
-            untranslated = number < 0 or self._is_untranslated(number)
-            if untranslated or self._guesser.has_guesses(words[at], number):
-                first = not any(map(is_word, words[:at]))
-                rare[token] = RareWord(words[at], tags(sentence)[at], first, number, untranslated)
-        return rare
-
     def _unlearned(self, batch: Batch, wanted: Array) -> list[_Offer]:
         """Guesses and glossary terms for the wanted tokens."""
-        rare = self._rare_words(batch, wanted)
-        guesses = dict(zip(rare, self._guesser.guess([*rare.values()]), strict=True))
+        guesses = dict(zip(batch.rare, self._guesser.guess([*batch.rare.values()]), strict=True))
         sentences = batch.ids.owners[wanted]
         columns = wanted, sentences, wanted - batch.ids.starts[sentences]
         offers: list[_Offer] = []

@@ -30,7 +30,7 @@ class Fidelity:
     def __init__(self, stored: StoredModel) -> None:
         vocabularies = stored.vocabularies
         self._checks: list[Check] = [
-            NumberCheck(guess_tables(stored).numerals(vocabularies), vocabularies.target),
+            NumberCheck(guess_tables(stored).numerals(vocabularies)),
             WordCheck(channel_tables(stored).translate, vocabularies),
         ]
 

@@ -1,15 +1,16 @@
 """The check that a rule neither loses a number nor invents one."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from tree2str.corpus.vocabulary import SentenceWords, Vocabulary
+from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.numbers import holding_digits
 from tree2str.lexicon.numerals import Numerals
 from tree2str.runtime.arrays import Array
+from tree2str.search.faults import reading, writing
 from tree2str.search.hypergraph import Forest
 
 #: How many faults each changed number counts for.
@@ -17,10 +18,11 @@ GRAVITY = 100
 
 
 class NumberCheck:
-    def __init__(self, numerals: Numerals, target: Vocabulary) -> None:
-        self._target, self._changes = target, lru_cache(1 << 14)(numerals.changes)
-        # The first place is for slots, and the last for the words that a sentence brings.
-        self._suspect = np.concatenate([[False], holding_digits(target.words), [True]])
+    def __init__(self, numerals: Numerals) -> None:
+        self._changes = lru_cache(1 << 14)(numerals.changes)
+        self._may_give_a_number = lru_cache(1 << 16)(numerals.may_give_a_number)
+        # A word that a sentence brings has a number only if its source word has.
+        self._numeric = np.append(numerals.numeric_targets, False)
 
     def faults(
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], forest: Forest
@@ -28,20 +30,15 @@ class NumberCheck:
         templates, (groups, own) = forest.graph.rules.templates, forest.own_words
         tokens = [word for sentence in sentences for word in sentence.tree.words]
         places = [(n, at) for n, s in enumerate(sentences) for at in range(len(s.tree.words))]
-        numeric = np.append(holding_digits(tokens), False)
-        suspects = numeric[own].max(axis=1)[groups]
-        symbols = np.flatnonzero(self._suspect.take(templates.values + 1, mode="clip"))
-        suspects[templates.starts.searchsorted(symbols, "right") - 1] = True
-
-        faults, rules = np.zeros(len(groups), np.int64), np.flatnonzero(suspects)
+        having = partial(reading, forest.own_words)
+        forced = having([at in words[sentence].forced for sentence, at in places])
+        writes = writing(templates, self._numeric) & ~forced
+        reads = having(holding_digits(tokens)) & ~forced
+        faults = GRAVITY * writes.astype(np.int64)  # Most have nothing that could explain it.
+        rules = np.flatnonzero(reads | (writes & having([*map(self._may_give_a_number, tokens)])))
         rows = zip(rules, own[groups[rules]].tolist(), templates.take(rules).rows(), strict=True)
         for rule, source, template in rows:
-            spell = self._target.__getitem__
-            if source[0] >= 0:
-                sentence, position = places[source[0]]
-                if position in words[sentence].forced:
-                    continue
-                spell = words[sentence].spell
+            spell = words[places[source[0]][0]].spell
             faults[rule] = GRAVITY * self._changes(
                 tuple(tokens[token] for token in source if token >= 0),
                 tuple(spell(symbol) for symbol in template if symbol >= 0),

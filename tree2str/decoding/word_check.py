@@ -9,6 +9,7 @@ from tree2str.corpus.vocabulary import SentenceWords, Vocabularies, fold
 from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.literals import is_word
 from tree2str.runtime.arrays import Array
+from tree2str.search.faults import reading, writing
 from tree2str.search.hypergraph import Forest
 
 #: How many faults a translation without a word counts for. No other check comes near it.
@@ -22,29 +23,20 @@ class WordCheck:
     def __init__(self, table: TranslateTable, vocabularies: Vocabularies) -> None:
         self._source = vocabularies.source
         self._dropped = np.append(table.delete_probabilities, 0.0)  # An unknown word never is.
+        # What a sentence brings for an anchor is its copy or a spelling, and so a word.
+        self._is_word = np.array([*map(is_word, vocabularies.target.words), True])
 
     def faults(
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], forest: Forest
     ) -> Array:
-        templates, (groups, own) = forest.graph.rules.templates, forest.own_words
-        # [token] its sentence if it is an anchor, or else -1. The last is for own's padding.
-        anchored = np.full(sum(len(sentence.tree.words) for sentence in sentences) + 1, -1)
+        anchored = np.zeros(sum(len(sentence.tree.words) for sentence in sentences), bool)
         first = 0
-        for number, (sentence, own_words) in enumerate(zip(sentences, words, strict=True)):
+        for sentence, own_words in zip(sentences, words, strict=True):
             for position in self._anchors(sentence, own_words):
-                anchored[first + position] = number
+                anchored[first + position] = True
             first += len(sentence.tree.words)
-        owners = anchored[own].max(axis=1)[groups]
-
-        faults, rules = np.zeros(len(groups), np.int64), np.flatnonzero(owners >= 0)
-        rows = zip(rules, owners[rules].tolist(), templates.take(rules).rows(), strict=True)
-        for rule, number, template in rows:
-            for symbol in template:
-                if symbol >= 0 and is_word(words[number].spell(symbol)):
-                    break
-            else:
-                faults[rule] = GRAVITY
-        return faults
+        wordless = ~writing(forest.graph.rules.templates, self._is_word)
+        return GRAVITY * (reading(forest.own_words, anchored) & wordless)
 
     def _anchors(self, sentence: Sentence, words: SentenceWords) -> list[int]:
         """One position, if the sentence has a word. In a lattice, its rivals are anchors too."""

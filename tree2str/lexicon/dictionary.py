@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabularies
-from tree2str.runtime.arrays import Array, offsets, split_keys
+from tree2str.runtime.arrays import Array, Ragged, offsets, split_keys
 
 #: Added to a word's frequency under each share, so that one use never makes a certainty.
 UNSEEN_USES = 0.5
@@ -50,9 +50,18 @@ class Dictionary:
         """How many links a target word has. An unknown word, -1, has none."""
         return self._target_links.item(target + 1)
 
+    def linked_to(self, targets: Array) -> Array:
+        """[source word] whether it has an entry among some words, given as a mask."""
+        return np.bincount(self._sources, targets[self._targets], len(self.frequencies)) > 0
+
     def sources_of(self, target: int) -> list[str]:
         """The words that a target word translates."""
-        return [self.source[word] for word in self._sources[self._targets == target].tolist()]
+        return [self.source[word] for word in self._by_target.row(target).tolist()]
+
+    @cached_property
+    def _by_target(self) -> Ragged:
+        starts = offsets(np.bincount(self._targets, minlength=len(self.target)))
+        return Ragged(starts, self._sources[np.argsort(self._targets, kind="stable")])
 
     @cached_property
     def _target_links(self) -> Array:

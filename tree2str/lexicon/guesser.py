@@ -116,21 +116,23 @@ class Guesser:
             return False
         return is_literal(word) and not self._is_worded(number)
 
-    def misled(self, tokens: Sequence[RareWord]) -> list[bool]:
-        """For each known word, whether it is a rare name with a link that cannot be believed."""
-        suspects = [self._is_rare_name(token) for token in tokens]
-        spelt = self._spell([fold(t.word) for t, own in zip(tokens, suspects, strict=True) if own])
+    def vetted(self, tokens: Sequence[RareWord]) -> list[RareWord]:
+        """The same tokens, but a rare name with a link that cannot be believed is now unknown."""
+        spelt = self._spellings(tokens)
         return [
-            suspect and self._has_bad_link(token, spelt[fold(token.word)])
-            for token, suspect in zip(tokens, suspects, strict=True)
+            token._replace(number=-1, untranslated=True) if self._misleads(token, spelt) else token
+            for token in tokens
         ]
 
     def guess(self, tokens: Sequence[RareWord]) -> list[list[Guess]]:
         """Each token's guesses. Many are asked for at once, since spelling is a search."""
-        rare = [t for t in tokens if self._is_rare(t.number) and not is_literal(t.word)]
-        parts = [fold(part) for token in rare for part in self._parts(token)]
-        spelt = self._spell([*(fold(token.word) for token in rare), *parts])
+        spelt = self._spellings(tokens)
         return [self._guesses(token, spelt) for token in tokens]
+
+    def _spellings(self, tokens: Sequence[RareWord]) -> Mapping[str, Spellings]:
+        """By folded word, those of the rare tokens and of their parts."""
+        rare = [t for t in tokens if self._is_rare(t.number) and not is_literal(t.word)]
+        return self._spell([fold(text) for t in rare for text in (t.word, *self._parts(t))])
 
     def _has_guesses(self, word: str, number: int) -> bool:
         return number not in self._edited and (self._is_rare(number) or is_literal(word))
@@ -144,18 +146,20 @@ class Guesser:
         changed = [fold(entry.text) != itself for entry in self._dictionary.entries(number)[:1]]
         return not self._is_rare(number) and any(changed)
 
-    def _is_rare_name(self, token: RareWord) -> bool:
-        return is_name(token.word, token.tag, first=token.first) and self._is_rare(token.number)
-
-    def _has_bad_link(self, name: RareWord, spellings: Spellings) -> bool:
-        """A link that was made once must render the name's sound. Where names seldom keep that,
-        it is enough that the target word is the name's own."""
-        ways = self._tables.ways[self._vocabularies.labels.find(name.tag)]
+    def _misleads(self, token: RareWord, spelt: Mapping[str, Spellings]) -> bool:
+        """A rare name's link that was made once must render its sound. Where names seldom keep
+        that, it is enough that the target word is the name's own."""
+        if token.number < 0 or not self._is_rare(token.number) or token.number in self._edited:
+            return False
+        if not is_name(token.word, token.tag, first=token.first):
+            return False
+        spellings = spelt.get(fold(token.word), [])
+        ways = self._tables.ways[self._vocabularies.labels.find(token.tag)]
         by_sound = ways[COPY] + (ways[TRANSLITERATE] if spellings else 0) >= MOSTLY_BY_SOUND
         return any(
             (by_sound or self._dictionary.inverse_share(entry) < LEAST_INVERSE_SHARE)
-            and not _sounds_like(entry.text, name.word, spellings)
-            for entry in self._dictionary.entries(name.number)
+            and not _sounds_like(entry.text, token.word, spellings)
+            for entry in self._dictionary.entries(token.number)
             if entry.links == 1
         )
 
@@ -249,5 +253,5 @@ class Guesser:
 
 
 def _sounds_like(text: str, word: str, spellings: Spellings) -> bool:
-    forms = (word, *(spelling for spelling, _ in spellings))
-    return any(text == form or likeness(text, form) >= LEAST_LIKENESS for form in forms)
+    forms = (*(spelling for spelling, _ in spellings), word)
+    return text in forms or any(likeness(text, form) >= LEAST_LIKENESS for form in forms)

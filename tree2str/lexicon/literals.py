@@ -13,12 +13,13 @@ _LITERAL = re.compile(
     """,
     re.VERBOSE,
 )
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _CAMEL_CASE = re.compile(r"(?!Ma?c[A-Z]|De[A-Z]|L[ae][A-Z])[A-Za-z]*[a-z][A-Z]")
 
 
 def is_word(token: str) -> bool:
     """Whether a token has a letter or a digit, and so is more than punctuation."""
-    return token.isalpha() or any(map(str.isalnum, token))
+    return bool(_LETTER_OR_DIGIT.search(token))
 
 
 def is_literal(word: str) -> bool:

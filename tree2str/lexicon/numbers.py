@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _GROUPED = re.compile(
 _DECIMAL = re.compile(r"[0-9]+[.,][0-9]+")
 
 
+@lru_cache(1 << 14)
 def numbers_in(word: str) -> tuple[str, ...]:
     """In their order, in ASCII digits, with a decimal point and no mark between thousands.
 

@@ -1,12 +1,14 @@
 """Where the corpus shows a number in digits on one side, and in words on the other."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from tree2str.corpus.vocabulary import fold
 from tree2str.lexicon.dictionary import Dictionary, Entry
 from tree2str.lexicon.numbers import holding_digits, numbers_in
+from tree2str.runtime.arrays import Array
 
 #: A word stands for a number if it became that number in this share of its uses, which takes two.
 USUAL_SHARE = 0.7
@@ -26,9 +28,9 @@ class Numerals:
     def __init__(self, dictionary: Dictionary, edited: Mapping[int, Sequence[str]]) -> None:
         """edited[source word] are the translations that the user gave it; "" drops it."""
         self._dictionary, self._edited = dictionary, edited
-        #: The ways to write a source word that holds digits without them, each a set of words.
-        self.wordings = lru_cache(1 << 12)(self._wordings)
+        self._wordings = lru_cache(1 << 12)(self._find_wordings)
         self._values = lru_cache(1 << 14)(self._find_values)
+        self._is_numeral = lru_cache(1 << 14)(self._is_often_a_number)
 
     def changes(self, source: Sequence[str], target: Sequence[str]) -> int:
         """How many numbers a translation loses or invents.
@@ -36,26 +38,44 @@ class Numerals:
         A word that stands for a number explains one use of it. Two numerals together, as in
         `two hundred`, explain any one number.
         """
-        left, unmatched = list(target), Counter[str]()
-        ids = [self._dictionary.source.find(fold(word)) for word in source]
-        disobeyed = 0
-        for word, known in zip(source, ids, strict=True):
-            numbers = numbers_in(word)
-            if numbers and not self._take_wording(known, left):
-                unmatched.update(numbers)
+        given = [number for word in source for number in numbers_in(word)]
+        if not self._edited and given == [n for word in target for n in numbers_in(word)]:
+            return 0
+        left, owed, plain, disobeyed = list(target), list[str](), [], 0
+        for word in source:
+            known = self._dictionary.source.find(fold(word))
+            if not numbers_in(word):
+                plain.append(known)
+            elif not self._take_wording(known, left):
+                owed += numbers_in(word)
                 disobeyed += known in self._edited
-        written = Counter(number for word in left for number in numbers_in(word))
-        lost, invented = unmatched - written, written - unmatched
-        plain = [known for word, known in zip(source, ids, strict=True) if not numbers_in(word)]
-        for known in plain:
-            invented -= Counter(self._values(known))
-        if invented.total() == 1 and sum(map(self._is_numeral, plain)) > 1:
-            invented.clear()
-        return lost.total() + invented.total() + disobeyed
+        written = [number for word in left for number in numbers_in(word)]
+        invented = _without(written, chain(owed, *map(self._values, plain)))
+        if len(invented) == 1 and len(plain) > 1 and sum(map(self._is_numeral, plain)) > 1:
+            invented = []
+        return len(_without(owed, written)) + len(invented) + disobeyed
+
+    def may_give_a_number(self, word: str) -> bool:
+        """If no word of a source does, every number in its translation is invented."""
+        known = self._dictionary.source.find(fold(word))
+        if numbers_in(word) or known in self._edited:
+            return True
+        if known < 0 or not self._linked_to_digits.item(known):
+            return False
+        return bool(self._values(known)) or self._is_numeral(known)
+
+    @cached_property
+    def numeric_targets(self) -> Array:
+        """[target word] whether it holds a number."""
+        return holding_digits(self._dictionary.target.words)
+
+    @cached_property
+    def _linked_to_digits(self) -> Array:
+        return self._dictionary.linked_to(self.numeric_targets)
 
     def _take_wording(self, word: int, target: list[str]) -> bool:
         """Take one of a word's wordings out of the target, if it has one."""
-        for wording in self.wordings(word):
+        for wording in self._wordings(word):
             if wording.issubset(target):
                 for text in wording:
                     target.remove(text)
@@ -84,7 +104,7 @@ class Numerals:
             or self._dictionary.inverse_share(entry) >= LEAST_INVERSE_SHARE
         )
 
-    def _is_numeral(self, word: int) -> bool:
+    def _is_often_a_number(self, word: int) -> bool:
         entries = self._entries_in_digits(word)
         links, share = sum(e.links for e in entries), sum(e.share for e in entries)
         return links >= LEAST_LINKS and share >= NUMERAL_SHARE
@@ -92,8 +112,8 @@ class Numerals:
     def _entries_in_digits(self, word: int) -> list[Entry]:
         return [entry for entry in self._dictionary.entries(word) if numbers_in(entry.text)]
 
-    def _wordings(self, word: int) -> list[frozenset[str]]:
-        """Those that the user gave, or that belong to this number and to no other.
+    def _find_wordings(self, word: int) -> list[frozenset[str]]:
+        """The sets of words that may replace a number: the user's, or those that are its alone.
 
         So the word for `decade` is no wording of `1930s`, though they are always linked.
         """
@@ -136,6 +156,15 @@ class Numerals:
             for entry in entries:
                 found[entry.target][numbers] += entry.links
         return found
+
+
+def _without(numbers: Sequence[str], others: Iterable[str]) -> list[str]:
+    """Each of the others takes away one use."""
+    left = list(numbers)
+    for number in others:
+        if number in left:
+            left.remove(number)
+    return left
 
 
 def _is_bare(word: str) -> bool:

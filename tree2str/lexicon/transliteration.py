@@ -19,6 +19,7 @@ import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.lexicon.names import likeness
+from tree2str.lexicon.numbers import numbers_in
 from tree2str.lm.kneser_ney import estimate
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
@@ -121,7 +122,7 @@ class Transliterator:
         found: dict[str, float] = {}
         for units, probability in zip(best.words.rows(), probabilities.tolist(), strict=True):
             text = "".join(map(self._pieces.__getitem__, units))
-            if text and not _starts_with_a_sign(text):
+            if text and not _starts_with_a_sign(text) and not numbers_in(text):
                 found[text] = found.get(text, 1e-30) + probability
         ranked = sorted(found.items(), key=lambda item: -item[1])[:count]
         # The language model would choose a scrap of the word whenever that is a common word.
@@ -137,7 +138,8 @@ def learn_transliteration(pairs: Sequence[tuple[str, str]]) -> tuple[Translitera
     usable = [
         number
         for number, (source, target) in enumerate(pairs)
-        if source.isalpha() and 2 < len(source) <= MAX_LETTERS and len(target) <= 2 * len(source)
+        if source.isalpha() and not numbers_in(target)
+        if 2 < len(source) <= MAX_LETTERS and len(target) <= 2 * len(source)
         if _scripts(source).isdisjoint(_scripts(target))  # Within one, a copy is the better guess.
     ]
     if len(usable) < LEAST_PAIRS:

@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, offsets, ranges
+from tree2str.runtime.arrays import Array, Ragged, offsets, ranges
 from tree2str.runtime.jit import kernel, step
-from tree2str.search.hypergraph import Forest, Hypergraph
+from tree2str.search.hypergraph import Forest, Hypergraph, OwnWords
 
 #: Counts the faults of each rule of a forest: [rule] whole numbers, none negative.
 Judge: TypeAlias = Callable[[Forest], Array]
@@ -40,6 +40,21 @@ def fewest_faults(graph: Hypergraph, faults: Array) -> tuple[Array, Array]:
     least, kept = np.empty(len(graph.node_starts) - 1, np.int64), np.zeros(len(faults), bool)
     _fewest_faults(graph, faults.astype(np.int64, copy=False), least, kept)
     return least, kept
+
+
+def reading(own: OwnWords, marked: Array | list[bool]) -> Array:
+    """[rule] whether one of its own source words is a marked token of the batch."""
+    found = np.zeros(len(own.groups), bool)
+    if np.any(marked):
+        _reading(own, np.asarray(marked, bool), found)
+    return found
+
+
+def writing(templates: Ragged, marked: Array) -> Array:
+    """[rule] whether it writes a marked word. Words beyond the mask take its last value."""
+    found = np.zeros(templates.size, bool)
+    _writing(templates, marked, found)
+    return found
 
 
 def with_rules(graph: Hypergraph, kept: Array) -> tuple[Hypergraph, Array]:
@@ -82,6 +97,27 @@ def _fewest_faults(graph: Hypergraph, faults: Array, least: Array, kept: Array) 
             below, first = _in_tails(graph, bundle, least), graph.bundles[bundle].first_rule
             for rule in range(first, first + graph.bundles[bundle].size):
                 kept[rule] = below + faults[rule] == least[node]
+
+
+@kernel
+def _reading(own: OwnWords, marked: Array, found: Array) -> None:
+    """found[rule] becomes true if marked[token] for any of its own tokens."""
+    for rule in range(len(found)):
+        for rank in range(own.tokens.shape[1]):
+            token = own.tokens[own.groups[rule], rank]
+            if token < 0:
+                break
+            found[rule] |= marked[token]
+
+
+@kernel
+def _writing(templates: Ragged, marked: Array, found: Array) -> None:
+    """found[rule] becomes true if marked[word] for any word of its template."""
+    for rule in range(len(found)):
+        for place in range(templates.starts[rule], templates.starts[rule + 1]):
+            word = templates.values[place]
+            if word >= 0 and marked[min(word, len(marked) - 1)]:
+                found[rule] = True
 
 
 @step
