@@ -99,6 +99,10 @@ def guesser():
             "bass": (9, {"бас": 9}),
             "obama": (2, {"обама": 2}),
             "cart": (5, {"телега": 5}),
+            "walk": (9, {"ходи": 9}),
+            "walker": (1, {"ходок": 1}),
+            "sing": (9, {"петь": 9}),
+            "singer": (1, {"вчера": 1}),
             "bark": (1, {"корни": 1}),
             "jenkins": (1, {"пойду": 1}),
             "perkins": (1, {"перкинз": 1}),
@@ -131,6 +135,12 @@ def guesser():
 def test_no_guess_is_an_unrelated_word(guesser, word, tag, first, expected):
     (guesses,) = guesser[0].guess([RareWord(word, tag, first, -1)])
     assert [guess.text for guess in guesses] == expected.split()
+
+
+def test_a_single_link_gives_way_to_a_relative_that_it_belies(guesser):
+    guesser, source = guesser
+    tokens = [RareWord(word, "NN", False, source.find(word)) for word in ("singer", "walker")]
+    assert [token.number < 0 for token in guesser.vetted(tokens)] == [True, False]
 
 
 def test_a_name_that_was_linked_once_must_keep_its_sound(guesser):

@@ -14,7 +14,7 @@ from tree2str.lexicon.literals import is_literal
 from tree2str.lexicon.names import is_abbreviation, is_name, likeness, may_be_name
 from tree2str.lexicon.numbers import numbers_in
 from tree2str.lexicon.numerals import Numerals
-from tree2str.lexicon.relatives import Relatives
+from tree2str.lexicon.relatives import Relatives, share_a_stem
 from tree2str.lexicon.transliteration import Spellings, Transliterator
 from tree2str.runtime.arrays import Array, split_keys
 
@@ -117,7 +117,7 @@ class Guesser:
         return is_literal(word) and not self._is_worded(number)
 
     def vetted(self, tokens: Sequence[RareWord]) -> list[RareWord]:
-        """The same tokens, but a rare name with a link that cannot be believed is now unknown."""
+        """The same tokens, but a rare word whose links cannot be believed is now unknown."""
         spelt = self._spellings(tokens)
         return [
             token._replace(number=-1, untranslated=True) if self._misleads(token, spelt) else token
@@ -147,13 +147,28 @@ class Guesser:
         return not self._is_rare(number) and any(changed)
 
     def _misleads(self, token: RareWord, spelt: Mapping[str, Spellings]) -> bool:
-        """A rare name's link that was made once must render its sound. Where names seldom keep
-        that, it is enough that the target word is the name's own."""
         if token.number < 0 or not self._is_rare(token.number) or token.number in self._edited:
             return False
-        if not is_name(token.word, token.tag, first=token.first):
-            return False
         spellings = spelt.get(fold(token.word), [])
+        if is_name(token.word, token.tag, first=token.first):
+            return self._has_a_stray_link(token, spellings)
+        return self._belies_its_relatives(token, spellings)
+
+    def _belies_its_relatives(self, token: RareWord, spellings: Spellings) -> bool:
+        """Whether each link was made once, and is unlike both its sound and a good relative's."""
+        entries = self._dictionary.entries(token.number)
+        if any(entry.links > 1 for entry in entries):
+            return False
+        related = self._like_relatives(token)
+        return (
+            _is_good(related)
+            and not any(share_a_stem(entry.text, text) for entry in entries for text, _ in related)
+            and not any(_sounds_like(entry.text, token.word, spellings) for entry in entries)
+        )
+
+    def _has_a_stray_link(self, token: RareWord, spellings: Spellings) -> bool:
+        """A name's link that was made once must render its sound. Where names seldom keep that,
+        it is enough that the target word is the name's own."""
         ways = self._tables.ways[self._vocabularies.labels.find(token.tag)]
         by_sound = ways[COPY] + (ways[TRANSLITERATE] if spellings else 0) >= MOSTLY_BY_SOUND
         return any(
@@ -170,10 +185,9 @@ class Guesser:
         if not self._is_rare(token.number):
             return [Guess(word, COPY, math.log(1e-3))] if token.untranslated else []
         ways = self._ways[self._vocabularies.labels.find(token.tag)]
-        named = may_be_name(word, token.tag, first=token.first)
-        related = [] if named else self._like_relatives(fold(word))  # Carter is no kin of cart.
+        related = self._like_relatives(token)
         guesses = [Guess(text, RELATIVE, ways[RELATIVE] + math.log(p)) for text, p in related]
-        if not related or related[0][1] < GOOD_RELATIVE:
+        if not _is_good(related):
             guesses += [
                 Guess(spelling, TRANSLITERATE, ways[TRANSLITERATE], score)
                 for spelling, score in self._safe_spellings(word, spelt)
@@ -238,9 +252,11 @@ class Guesser:
                 return entry.text
         return next((text for text, _ in self._safe_spellings(part, spelt)), part)
 
-    def _like_relatives(self, word: str) -> list[tuple[str, float]]:
+    def _like_relatives(self, token: RareWord) -> list[tuple[str, float]]:
         """p(translation | word), as a mixture over its relatives by how well attested each is."""
-        found = self._relatives.of(word)
+        if may_be_name(token.word, token.tag, first=token.first):  # Carter is no kin of cart.
+            return []
+        found = self._relatives.of(fold(token.word))
         total = sum(count for _, count in found) + NO_RELATIVE
         probabilities: dict[str, float] = defaultdict(float)
         for relative, count in found:
@@ -250,6 +266,10 @@ class Guesser:
         least = LEAST_RELATIVE_ODDS * max(probabilities.values(), default=0)
         likely = [item for item in probabilities.items() if item[1] >= least]
         return sorted(likely, key=lambda item: -item[1])[:TRANSLATIONS]
+
+
+def _is_good(related: Sequence[tuple[str, float]]) -> bool:
+    return bool(related) and related[0][1] >= GOOD_RELATIVE
 
 
 def _sounds_like(text: str, word: str, spellings: Spellings) -> bool:

@@ -78,8 +78,11 @@ def _translated_alike(word: int, relative: int, dictionary: Dictionary) -> bool 
     own, others = dictionary.entries(word), dictionary.entries(relative)
     if not own or not others:
         return None
-    pairs = ([fold(own[0].text), fold(other.text)] for other in others[:3])
-    return any(len(commonprefix(pair)) >= SHARED_STEM * min(map(len, pair)) for pair in pairs)
+    return any(share_a_stem(own[0].text, other.text) for other in others[:3])
+
+
+def share_a_stem(one: str, other: str) -> bool:
+    return len(commonprefix([fold(one), fold(other)])) >= SHARED_STEM * min(len(one), len(other))
 
 
 class Relatives:
