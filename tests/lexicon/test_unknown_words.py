@@ -88,6 +88,7 @@ def guesser():
         "obamma": {"обамма": 0.5, "обама": 0.3},
         "jenkins": {"дженкинс": 0.9},
         "perkins": {"перкинс": 0.9},
+        "plato": {"плато": 0.4, "плат": 0.3},
         "usaf": {"усаф": 0.9},
     }
 
@@ -98,6 +99,7 @@ def guesser():
         {
             "bass": (9, {"бас": 9}),
             "obama": (2, {"обама": 2}),
+            "plate": (2, {"плат": 2}),
             "cart": (5, {"телега": 5}),
             "walk": (9, {"ходи": 9}),
             "walker": (1, {"ходок": 1}),
@@ -123,6 +125,7 @@ def guesser():
         ("Abbas", "NNP", False, "аббас"),
         ("Basse", "NNP", False, "бас"),
         ("Obamma", "NNP", False, "обамма обама"),
+        ("Plato", "NNP", False, "плато"),
         ("USAF", "NNP", False, ""),
         ("carter", "NN", False, "телега"),
         ("Carter", "NN", True, "телега"),

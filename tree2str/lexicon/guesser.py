@@ -42,6 +42,8 @@ KNOWN_WORD_ODDS, SURE_SPELLING = 0.3, 0.75
 COMMON_LINKS = 4
 #: A translation that is this like a name, or like a spelling of it, renders its sound.
 LEAST_LIKENESS = 0.6
+#: Two source words that are this alike are one word: Obamma is Obama, but Plato is no plate.
+SAME_WORD = 0.9
 #: If this share of a tag's rare words keep their sound, one link is no reason to think otherwise.
 MOSTLY_BY_SOUND = 0.35
 #: Otherwise that link is believed if the target word has this share of its links from it.
@@ -216,16 +218,17 @@ class Guesser:
             target = self._vocabularies.target.find(text)
             sure = score >= math.log(SURE_SPELLING)
             close = score >= spellings[0][1] + math.log(KNOWN_WORD_ODDS)
-            if target < 0 or sure or (close and not self._means_something_else(target, word)):
+            least = LEAST_LIKENESS if text == spellings[0][0] else SAME_WORD
+            if target < 0 or sure or (close and not self._means_another(target, word, least)):
                 safe.append((text, score))
         return safe
 
-    def _means_something_else(self, target: int, word: str) -> bool:
-        """Whether a target word is common, or translates a word that is not like this one."""
+    def _means_another(self, target: int, word: str, least: float) -> bool:
+        """Whether a target word is common, or translates a word with less likeness to this one."""
         if self._dictionary.links_to(target) >= COMMON_LINKS:
             return True
         sources = self._dictionary.sources_of(target)
-        return any(likeness(source, word) < LEAST_LIKENESS for source in sources)
+        return any(likeness(source, word) < least for source in sources)
 
     def _parts(self, token: RareWord) -> list[str]:
         """Those of an unknown hyphenated word."""

@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, offsets, ranges
+from tree2str.runtime.arrays import Array, Ragged, Records
 from tree2str.runtime.jit import kernel, step
-from tree2str.search.hypergraph import Forest, Hypergraph, OwnWords
+from tree2str.search.hypergraph import BUNDLE, Forest, Hypergraph, OwnWords
 
 #: Counts the faults of each rule of a forest: [rule] whole numbers, none negative.
 Judge: TypeAlias = Callable[[Forest], Array]
@@ -62,17 +62,12 @@ def with_rules(graph: Hypergraph, kept: Array) -> tuple[Hypergraph, Array]:
 
     Each run of a bundle's kept rules becomes a bundle, so that no rule is moved or renumbered.
     """
-    sizes = graph.bundles["size"]
-    rules = ranges(graph.bundles["first_rule"], sizes)
-    owners = np.repeat(np.arange(len(sizes)), sizes)[kept[rules]]
-    rules = rules[kept[rules]]
-    new_run = (np.diff(owners, prepend=-1) != 0) | (np.diff(rules, prepend=-1) != 1)
-    firsts = np.flatnonzero(new_run)
-    parents = owners[firsts]
-    bundles = graph.bundles.take(parents)
-    bundles["first_rule"], bundles["size"] = rules[firsts], np.diff(firsts, append=len(rules))
+    room = len(graph.bundles) + len(kept) - np.count_nonzero(kept)
+    bundles, parents = np.empty(room, BUNDLE), np.empty(room, np.int64)
+    count = _split_bundles(graph.bundles, kept, bundles, parents)
+    bundles, parents = bundles[:count], parents[:count]
     thinned = graph._replace(
-        node_starts=offsets(np.bincount(parents, minlength=len(sizes)))[graph.node_starts],
+        node_starts=np.searchsorted(parents, graph.node_starts),
         bundles=bundles,
         edge_features=graph.edge_features[parents],
     )
@@ -100,6 +95,23 @@ def _fewest_faults(graph: Hypergraph, faults: Array, least: Array, kept: Array) 
 
 
 @kernel
+def _split_bundles(old: Records, kept: Array, new: Records, parents: Array) -> int:
+    """Write a new bundle for each run of an old one's kept rules. Returns how many there are."""
+    count = 0
+    for bundle in range(len(old)):
+        first = old[bundle].first_rule
+        for rule in range(first, first + old[bundle].size):
+            if not kept[rule]:
+                continue
+            if rule == first or not kept[rule - 1]:
+                new[count], parents[count] = old[bundle], bundle
+                new[count].first_rule, new[count].size = rule, 0
+                count += 1
+            new[count - 1].size += 1
+    return count
+
+
+@kernel
 def _reading(own: OwnWords, marked: Array, found: Array) -> None:
     """found[rule] becomes true if marked[token] for any of its own tokens."""
     for rule in range(len(found)):
@@ -118,6 +130,7 @@ def _writing(templates: Ragged, marked: Array, found: Array) -> None:
             word = templates.values[place]
             if word >= 0 and marked[min(word, len(marked) - 1)]:
                 found[rule] = True
+                break
 
 
 @step
