@@ -105,3 +105,9 @@ def test_a_sentence_without_end_is_cut(unit):
     assert "".join(cut) == text
     assert all(piece.endswith(unit) and piece.count(unit) <= PIECE_TOKENS for piece in cut[1:])
     assert len(cut) < 50
+
+
+def test_a_models_words_tell_abbreviations_from_ordinary_words():
+    sentences = ["He is ill. ", "It is approx. five for Ann vs. Bob in art. ", "So it goes. ", "ok"]
+    text, known = "".join(sentences), {"ill", "art", "goes", "vs", "vs."}
+    assert [text[a:b] for a, b in sentence_spans(text, "en", known)] == sentences

@@ -22,6 +22,7 @@ from tree2str.text.glued import Ungluer
 from tree2str.text.habits import Habits
 from tree2str.text.languages import NONE
 from tree2str.text.preprocessing import naming_preprocessing, restored_batches, restored_words
+from tree2str.text.sentences import sentence_spans
 from tree2str.text.showing import Shown
 from tree2str.text.tokenizers import Orthography, Tokenizer
 from tree2str.text.untokenized import require_tokenized
@@ -144,7 +145,7 @@ class Intake:
         elif running and reading is Reading.BARE:
             read_text = without_codes(read_text)
         elif running and reading is Reading.PASSAGE:
-            read_text = in_passages(read_text, self._source_code)
+            read_text = in_passages(read_text, self._sentence_spans)
         found = trees_or_text(source, read_text, tags_are_text=running)
         found = naming_preprocessing(found)
         return map(or_tagged, found) if self._unparsed else found
@@ -152,10 +153,11 @@ class Intake:
     def passages(self, texts: list[str], prefix: str = "sentence ") -> Iterator[Pending]:
         """For strings that are known to be running text, whatever they look like."""
         read_text = partial(self._read_text, split=self.source_tokenizer.split, linked=False)
-        return iter(in_passages(read_text, self._source_code)([texts], prefix))
+        return iter(in_passages(read_text, self._sentence_spans)([texts], prefix))
 
-    def _source_code(self) -> str:
-        return self._parser.language if self.parsing else self.source_language or NONE
+    def _sentence_spans(self, text: str) -> list[tuple[int, int]]:
+        language = self._parser.language if self.parsing else self.source_language
+        return sentence_spans(text, language or NONE, self.source_ids)
 
     def _read_text(
         self,

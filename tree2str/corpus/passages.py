@@ -12,7 +12,9 @@ from tree2str.formats.sentence import Passage, Pending, Role, Sentence, Tag, Ter
 from tree2str.formats.sources import TextReader
 from tree2str.syntax.tree import ROOT, Node, Tree
 from tree2str.text.codes import Code, bare, pieces, seen
-from tree2str.text.sentences import sentence_spans
+
+#: Gives the start and end of each sentence of a text.
+Splitter = Callable[[str], list[tuple[int, int]]]
 
 
 class Reading(Enum):
@@ -40,18 +42,15 @@ def without_codes(read_text: TextReader) -> TextReader:
     return lambda batches, prefix: read_text((list(map(stripped, b)) for b in batches), prefix)
 
 
-def in_passages(read_text: TextReader, language: Callable[[], str]) -> TextReader:
-    """For decoding: a line that has codes or several sentences gets a `passage`.
-
-    The language is asked for only when text comes, since that may load a parser.
-    """
+def in_passages(read_text: TextReader, split: Splitter) -> TextReader:
+    """For decoding: a line that has codes or several sentences gets a `passage`."""
 
     def read(batches: Iterable[list[str]], prefix: str) -> Iterator[Pending]:
         lines: deque[_Line] = deque()
 
         def divided() -> Iterator[list[str]]:
             for batch in batches:
-                arrived = [_divide(line, language()) for line in batch]
+                arrived = [_divide(line, split) for line in batch]
                 lines.extend(arrived)
                 yield [line.text[start:end] for line in arrived for start, end in line.spans]
 
@@ -66,13 +65,13 @@ def in_passages(read_text: TextReader, language: Callable[[], str]) -> TextReade
     return read
 
 
-def _divide(written: str, language: str) -> _Line:
+def _divide(written: str, split: Splitter) -> _Line:
     if looks_plf(written):
         return _Line(written, written, [(0, len(written))])
     found = pieces(written)
     if all(isinstance(piece, str) for piece in found):
         text = "".join(map(seen, found))
-        return _Line(written, text, sentence_spans(text, language))
+        return _Line(written, text, split(text))
     found = [
         piece for _, block in groupby(found, key=_is_break) for piece in _or_verbatim(list(block))
     ]
@@ -83,9 +82,7 @@ def _divide(written: str, language: str) -> _Line:
         if isinstance(piece, str):
             continue
         if piece.role is Role.BREAK and (block := text[block_start:start]).strip():
-            spans += [
-                (block_start + a, block_start + b) for a, b in sentence_spans(block, language)
-            ]
+            spans += [(block_start + a, block_start + b) for a, b in split(block)]
             block_start = start
         if piece.role is Role.WORD:
             placeholders[start] = piece.text

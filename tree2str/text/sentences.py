@@ -1,7 +1,7 @@
 """Where the sentences of a paragraph end."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise
 
 from tree2str.text.unspaced import HAN, KANA, SOUTHEAST_ASIAN
@@ -16,21 +16,40 @@ _TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+|\S")
 _PLAIN_QUOTES = str.maketrans("“”„«»‘’", '"""""\'\'')
 _APOSTROPHE = re.compile(r"(?<=\w)'")
 _LETTER = re.compile(r"[^\W\d_]")
+_BEFORE_STOP = re.compile(r"(?<![\w.])([^\W\d_]{2,}+)(?=\.\s+(\w))")
 #: Where an overlong sentence is cut, from the best place to the worst.
 _CUTS = [re.compile(cut) for cut in (r"[.!?।]\s|[。！？]", r"[;:]\s|[；：]", r",\s|[，、]", r"\s")]
 
 
-def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence. Together they are the whole text."""
+def sentence_spans(text: str, language: str, known: Container[str] = ()) -> list[tuple[int, int]]:
+    """The start and end of each sentence. Together they are the whole text.
+
+    `known` has a model's source words in lower case, and its abbreviations with their stops.
+    """
     from sentencex import get_sentence_boundaries
 
+    def unmistakable(found: re.Match[str]) -> str:
+        """The library's abbreviations ignore case, so that it takes `ill.` for `Ill.`"""
+        word, following = found.groups()
+        if word.islower() and word in known and f"{word}." not in known:
+            return "q" * len(word) if following.isupper() else word
+        if (
+            known and word.islower() and following.islower()
+        ):  # an abbreviation that the library may lack
+            inner.add(found.start(2))
+        return word
+
+    inner: set[int] = set()
     # The style of a quotation mark must not matter, nor an apostrophe be taken for one.
     plain = text if text.isascii() else text.translate(_PLAIN_QUOTES)
-    found = get_sentence_boundaries(language, _APOSTROPHE.sub("ʼ", plain))
+    found = get_sentence_boundaries(
+        language, _BEFORE_STOP.sub(unmistakable, _APOSTROPHE.sub("ʼ", plain))
+    )
     bounds = [0]
     for sentence, following in pairwise(found):
         end = following["start_index"]
-        if _parts_sentences(sentence["text"]) and _LETTER.search(text, bounds[-1], end):
+        is_real = end not in inner and _parts_sentences(sentence["text"])
+        if is_real and _LETTER.search(text, bounds[-1], end):
             bounds.append(end)
     if len(bounds) > 1 and not _LETTER.search(text, bounds[-1]):
         bounds.pop()
