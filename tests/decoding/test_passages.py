@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tree2str
-from tests.running_text import ADJECTIVES, NOUNS, VERBS, corpus
+from tests.running_text import ADJECTIVES, NAMES, NOUNS, VERBS, corpus
 from tree2str.corpus.dev import read_dev
 from tree2str.decoding.combinations import best_combinations
 from tree2str.decoding.engine import Engine
@@ -106,8 +106,11 @@ def test_tuning_takes_a_tagged_paragraph_as_one_line(raw):
     ((texts, features),) = decoder.run(Engine.candidates, dev.sentences, decoder.request.listing(5))
     best = [texts.spellings[word] for word in texts.words.row(0)]
     assert [word.lower() for word in best] == [word.lower() for word in dev.references[0][0]]
-    scores = [entry.score for entry in raw.nbest(source[0], 5)]
-    assert features @ decoder.request.search.weights == pytest.approx(scores, abs=1e-3)
+    scores = features @ decoder.request.search.weights
+    assert len(scores) == 5 and scores == pytest.approx(sorted(scores, reverse=True))
+    dev = read_dev([PARAGRAPH], [target], False, raw.intake)
+    ((_, features),) = decoder.run(Engine.candidates, dev.sentences, decoder.request)
+    assert features[0] == pytest.approx(list(raw.translate(PARAGRAPH).features.values()), abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -245,3 +248,26 @@ def test_a_pipe_is_answered_line_by_line(raw_folder):
             print(line, file=process.stdin, flush=True)
             assert json.loads(process.stdout.readline())["text"] == expected
     assert process.returncode == 0
+
+
+def test_without_a_parser_a_placeholder_is_searched_as_a_name_that_the_model_knows(raw_folder):
+    model = tree2str.load(raw_folder)
+    held = model.translate("The dog sees {pet}.")
+    names = [model.translate(f"The dog sees {name}.") for name in NAMES]
+    assert held.words[1] == "{pet}"
+    assert held.features["lm"] in [pytest.approx(named.features["lm"]) for named in names]
+
+
+def test_explain_judges_the_sentence_that_decoding_searches(raw):
+    assert raw.explain("The dog sees <b>{pet}</b>.", "Hundo <b>{pet}</b> vidas.").verdict == "best"
+    (several,) = raw.explain_all([PARAGRAPH], ["Hundo."], jobs=1)
+    assert "several sentences" in several.problem
+
+
+def test_a_reranker_is_tuned_on_paragraphs(raw_folder):
+    model, (source, target) = tree2str.load(raw_folder), corpus(8)
+    model.add_feature(lambda translation: len(translation.words), name="length")
+    dev = [[" ".join(side[:4]), " ".join(side[4:])] for side in (source, target)]
+    assert model.tune(*dev, rounds=1, nbest=5, jobs=1) == pytest.approx(100)
+    joined = model.translate(dev[0][0])
+    assert joined.features["length"] == len(joined.words)

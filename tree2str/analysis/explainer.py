@@ -56,6 +56,11 @@ class Explainer:
         target = tuple(target)
         if sentence.problem:
             return Explanation(target=target, problem=sentence.message)
+        if sentence.passage and sentence.tree:
+            sentence, *others = sentence.passage.parts
+            if others:
+                problem = f"{sentence.place}: this line has several sentences; explain each alone"
+                return Explanation(target=target, problem=problem)
         if max(len(sentence.tree.words), len(target)) > MAX_WORDS:
             problem = f"{sentence.place}: `explain` takes at most {MAX_WORDS} words a side"
             return Explanation(target=target, problem=problem)

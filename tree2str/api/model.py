@@ -18,6 +18,7 @@ from tree2str.analysis.tables import table_names
 from tree2str.corpus.bitext import TextSource, name_of, read_bitext, read_pairs
 from tree2str.corpus.dev import read_dev
 from tree2str.corpus.intake import Intake
+from tree2str.corpus.passages import Reading
 from tree2str.decoding.admission import TreeCheck
 from tree2str.decoding.decoder import Decoder
 from tree2str.decoding.documents import fill
@@ -248,7 +249,9 @@ class Model:
     ) -> Iterator[Explanation]:
         """`explain` for each pair. A bad pair's has no verdict, and its `problem` says why."""
         decoder, markup = self.decoder(jobs=jobs, **options), bool(options.get("markup"))
-        pending, targets = read_pairs(source, target, self.intake, markup=markup)
+        pending, targets = read_pairs(
+            source, target, self.intake, markup=markup, reading=Reading.PASSAGE
+        )
         pairs = zip(map(decoder.admit, parsed(pending)), targets, strict=True)
         explain = Explainer(self.stored, decoder).explain
         return ordered_map(lambda pair: explain(*pair), pairs, worker_count(jobs))

@@ -21,6 +21,7 @@ from tree2str.decoding.passages import (
     joined_lists,
     without_stray_slots,
 )
+from tree2str.decoding.proxies import Proxy
 from tree2str.decoding.translation import Translation
 from tree2str.decoding.writing import finished
 from tree2str.formats.lines import is_path
@@ -65,6 +66,7 @@ class Decoder:
             confidence=stored.manifest.confidence or DEFAULT_COEFFICIENTS,
         )
         self._admit = Admission(check, stored.heads, options)
+        self._proxy = Proxy(stored)
         self._markup = "markup" in options
         self._only_brackets = stored.manifest.reads == [CONSTITUENCY]
         self._open_workers, self._held, self._lock = open_workers, ExitStack(), Lock()
@@ -150,7 +152,7 @@ class Decoder:
         pending = self._intake.sentences(
             source, eager=self._only_brackets, markup=self._markup, reading=Reading.PASSAGE
         )
-        return map(self.admit, parsed(pending))
+        return map(self._proxy, map(self.admit, parsed(pending)))
 
     def _finished(
         self, line: Sentence, lists: list[list[Translation]], request: Request
