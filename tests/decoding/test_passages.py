@@ -266,8 +266,8 @@ def test_explain_judges_the_sentence_that_decoding_searches(raw):
 
 def test_a_reranker_is_tuned_on_paragraphs(raw_folder):
     model, (source, target) = tree2str.load(raw_folder), corpus(8)
-    model.add_feature(lambda translation: len(translation.words), name="length")
+    model.add_feature(lambda translation: len(translation.words), name="size")
     dev = [[" ".join(side[:4]), " ".join(side[4:])] for side in (source, target)]
     assert model.tune(*dev, rounds=1, nbest=5, jobs=1) == pytest.approx(100)
     joined = model.translate(dev[0][0])
-    assert joined.features["length"] == len(joined.words)
+    assert joined.features["size"] == len(joined.words)
