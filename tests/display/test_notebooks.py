@@ -10,7 +10,8 @@ TREE = "(S (NP (DT the) (NN king)) (VP (VBZ buys) (NP (DT the) (NN <script>\f)))
 def words_drawn(translation, stage):
     texts = ElementTree.fromstring(translation.drawing(stage).svg).findall("{*}text")
     bottom = max(float(text.get("y")) for text in texts)
-    row = [t for t in texts if float(t.get("y")) == bottom and not t.get("text-decoration")]
+    kept = [text for text in texts if text.get("text-decoration") != "line-through"]
+    row = [text for text in kept if float(text.get("y")) == bottom]
     return [text.text for text in sorted(row, key=lambda text: float(text.get("x")))]
 
 

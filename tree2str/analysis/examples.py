@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +18,15 @@ from tree2str.corpus.vocabulary import Vocabulary, fold
 from tree2str.display.table import Row, Table, as_text
 from tree2str.order.cases import Places, case_words, collect_cases, place_arcs, usable_links
 from tree2str.order.pairs import encode_arcs
-from tree2str.runtime.arrays import best_in_groups, find_sorted, pair_keys, pick, split_keys
+from tree2str.runtime.arrays import (
+    Array,
+    Ragged,
+    best_in_groups,
+    find_sorted,
+    pair_keys,
+    pick,
+    split_keys,
+)
 from tree2str.runtime.errors import InputError
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.dependencies import arcs as arcs_of
@@ -34,6 +44,8 @@ LEAST_SHARE = 0.15
 WORD_COST, STAND_IN_COST = 0.01, 0.3
 #: A link's strength is the product of its two translation probabilities, to this power.
 SOFTENING = 1 / 6
+#: A pair shows an order of the reorder table only if each part's links have this mean strength.
+LEAST_STRENGTH = 0.4
 
 Key: TypeAlias = tuple[str, ...]
 
@@ -61,23 +73,46 @@ class LinkedPairs:
         aligner = Aligner(stored, "combined", "posterior")
         self.links = list(aligner.align(self.trees, self.targets, jobs))
 
-    def places(self) -> Places:
-        """Each word's best link. It is strong if training often linked the two, and no others."""
-        vocabularies, table = self.stored.vocabularies, channel_tables(self.stored).translate
+    @cached_property
+    def _aligned(self) -> Aligned:
+        vocabularies = self.stored.vocabularies
         source = vocabularies.source_ids(tree.words for tree in self.trees)
-        target, links = vocabularies.target.encode(self.targets), encode_links(self.links)
-        ones, others = Aligned(source, target, links).link_tokens()
+        return Aligned(source, vocabularies.target.encode(self.targets), encode_links(self.links))
+
+    @cached_property
+    def strengths(self) -> Ragged:
+        """[pair, link] from 0 to 1: high if training often linked the two words, and no others.
+
+        It is 0 if either word comes twice in its sentence, since the link may be to the wrong one.
+        """
+        table = channel_tables(self.stored).translate
+        source, target, links = self._aligned
+        ones, others = self._aligned.link_tokens()
         rows = find_sorted(table.keys, pair_keys(source.values[ones], target.values[others]))
         counts = np.maximum(pick(table.counts, rows) - 1, 0)  # This pair may be one of them.
         strengths = np.ones(len(rows))
         for words in split_keys(table.keys):
             totals = pick(np.bincount(words, table.counts)[words], rows)
             strengths *= (counts / np.maximum(totals, 1)) ** SOFTENING
+        strengths[_repeated(source)[ones] | _repeated(target)[others]] = 0
+        return Ragged(links.starts, strengths)
+
+    def places(self) -> Places:
+        """Each word's strongest link."""
+        source, _, links = self._aligned
+        (ones, _), strengths = self._aligned.link_tokens(), self.strengths.values
         best = best_in_groups(ones, strengths, 1)
         found = Places(np.zeros(len(source.values), int), np.zeros(len(source.values)))
         found.positions[ones[best]] = links.values[best, 1]
         found.strengths[ones[best]] = strengths[best]
         return found
+
+
+def _repeated(sentences: Ragged) -> Array:
+    """[token] whether its sentence has the same word again. Unknown words count as one word."""
+    keys = pair_keys(sentences.owners, sentences.values + 1)
+    _, kinds, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[kinds] > 1
 
 
 def key_of(row: Row) -> Key:
@@ -88,22 +123,31 @@ def key_of(row: Row) -> Key:
 def reorder_examples(
     system: type[System], read_pairs: Callable[[], LinkedPairs]
 ) -> dict[Key, list[Example]]:
-    """By the `key_of` a row of the reorder table."""
+    """The clearest pairs, by the `key_of` a row of the reorder table."""
     listing = system.tables.get("reorder")
     if listing is None or listing.shown_by is None:
         raise InputError(
             f"examples are for a tree system's reorder table, not a {system.name} model's"
         )
     pairs = read_pairs()
-    found: dict[Key, list[Example]] = defaultdict(list)
-    for tree, target, links in zip(pairs.trees, pairs.targets, pairs.links, strict=True):
+    found: dict[Key, list[tuple[float, int, list[list[int]]]]] = defaultdict(list)
+    for pair, (tree, links) in enumerate(zip(pairs.trees, pairs.links, strict=True)):
+        strengths = list(zip(links, pairs.strengths.row(pair).tolist(), strict=True))
         for cells, groups in listing.shown_by(pairs.stored, tree, links):
-            key = tuple(map(as_text, cells))
-            if len(found[key]) < EXAMPLES and all(e.source != tree.words for e in found[key]):
-                source = {position: part for part, group in enumerate(groups) for position in group}
-                linked = {j: source[i] for i, j in links if i in source}
-                found[key].append(_example(tree.words, source, target, linked))
-    return found
+            weakest = min(fmean(s for (i, _), s in strengths if i in group) for group in groups)
+            if weakest >= LEAST_STRENGTH:
+                clarity = weakest - WORD_COST * len(tree.words)
+                found[tuple(map(as_text, cells))].append((-clarity, pair, groups))
+
+    def example(pair: int, groups: list[list[int]]) -> Example:
+        source = {position: part for part, group in enumerate(groups) for position in group}
+        linked = {j: source[i] for i, j in pairs.links[pair] if i in source}
+        return _example(pairs.trees[pair].words, source, pairs.targets[pair], linked)
+
+    return {
+        key: _different(example(pair, groups) for _, pair, groups in sorted(cases))
+        for key, cases in found.items()
+    }
 
 
 def profile_examples(table: Table, question: Question, pairs: LinkedPairs) -> list[list[Example]]:

@@ -8,7 +8,7 @@ from typing import Any
 from tree2str.decoding.review import Review, WordWarning
 from tree2str.display.drawing import Drawing, draw_alignment, draw_tree
 from tree2str.display.markup import escape
-from tree2str.display.stages import STAGES, stage_tree
+from tree2str.display.stages import STAGES, Words, stage_tree
 from tree2str.formats.links import Links
 from tree2str.runtime.errors import require_choice
 from tree2str.search.derivation import Step, links_of
@@ -71,7 +71,9 @@ class Translation:
         """The tree when parsed, reordered, inserted or translated; or the alignment."""
         require_choice("stage", stage, (*STAGES, "alignment"))
         if stage == "alignment":
-            return draw_alignment(self.source.words, self.words, self.links)
+            return draw_alignment(
+                *Words(self.steps).rows(self.source.words, self.words), self.links
+            )
         return draw_tree(stage_tree(self.source, self.steps, stage))
 
     def _repr_html_(self) -> str:

@@ -2,22 +2,38 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from tree2str.display.markup import escape, width
+from tree2str.display.markup import escape, is_right_to_left, width
 from tree2str.formats.lines import FilePath, plain_name
 from tree2str.formats.output import write_file
 from tree2str.runtime.errors import InputError
 
-COLOURS = {
-    "node": "#1f2933",
-    "source": "#1d5fa8",
-    "target": "#17694a",
-    "inserted": "#b8430b",
-    "dropped": "#7b8794",
-    "note": "#616e7c",
+
+class Look(NamedTuple):
+    """How a text of some role is drawn. No two kinds of target word differ by colour alone."""
+
+    colour: str
+    meaning: str = ""  # for the key, if it is a word's role
+    decoration: str = "none"
+    slant: str = "normal"
+
+
+LOOKS = {
+    "node": Look("#1f2933"),
+    "note": Look("#616e7c"),
+    "source": Look("#1d5fa8", "a word to translate"),
+    "target": Look("#17694a", "learned, or given by you"),
+    "guessed": Look("#9b1c9e", "from its spelling or its parts", "underline", "italic"),
+    "copied": Look("#9b1c9e", "from the source", "underline"),
+    "inserted": Look("#b8430b", "with no source word", slant="italic"),
+    "dropped": Look("#6b7785", "with no translation", "line-through"),
+    "unlinked": Look("#7a5c00", "translated by a rule as a whole", "overline"),
 }
 _LINE = "#9aa5b1"
 _LEVEL, _MARGIN, _LETTER = 52, 12, 8.6
+#: An alignment's rows move apart, within these bounds, until its flattest line has this slope.
+_LEAST_GAP, _MOST_GAP, _LEAST_SLOPE = 57, 240, 0.2
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,12 @@ class Drawing:
             )
         write_file(path, self.svg.encode())
 
+    def named(self, name: str) -> "Drawing":
+        """With the name that a screen reader gives it."""
+        return Drawing(
+            self.svg.replace("<svg ", f'<svg role="img" aria-label="{escape(name)}" ', 1)
+        )
+
     def _repr_svg_(self) -> str:
         return self.svg
 
@@ -42,19 +64,23 @@ class Box:
     """A node of a drawn tree."""
 
     text: str
-    role: str = "node"  # one of COLOURS
+    role: str = "node"  # one of LOOKS
     notes: list[str] = field(default_factory=list)
     children: list["Box"] = field(default_factory=list)
+    key: str = ""  # what a page knows its word or step by, in every drawing of the sentence
 
 
 def draw_tree(root: Box) -> Drawing:
-    """Nodes hang by depth, and all the words lie on the bottom line."""
+    """Nodes hang by depth. The words lie on the bottom line, in their script's direction."""
     boxes, depths = [root], {root: 0}  # Parents come before their children.
     for box in boxes:
         boxes += box.children
         depths |= dict.fromkeys(box.children, depths[box] + 1)
     room = _widths(boxes)
     centres = _centres(boxes, room)
+    across = room[root] + 2 * _MARGIN
+    if is_right_to_left(box.text for box in boxes if box.role != "node"):
+        centres = {box: across - x for box, x in centres.items()}
     shapes, bottom = [], max(depths.values())
 
     def height(box: Box) -> float:
@@ -62,17 +88,17 @@ def draw_tree(root: Box) -> Drawing:
 
     for box in reversed(boxes):
         x, y = centres[box], height(box)
-        shapes.append(_text(x, y, box.text, box.role))
+        shapes.append(_text(x, y, box.text, box.role, key=box.key))
         if box.notes:
             shapes.append(_text(x, y + 13, " ".join(box.notes), "note", size=10))
         for child in box.children:
-            colour = COLOURS[child.role] if child.role == "inserted" else _LINE
+            colour = LOOKS[child.role].colour if child.role == "inserted" else _LINE
             start, end = y + (17 if box.notes else 6), height(child) - 15
             bend = y + _LEVEL - 15  # A word hangs straight down from there, clear of other nodes.
             shapes.append(_line(x, start, centres[child], bend, colour))
             if end > bend:
                 shapes.append(_line(centres[child], bend, centres[child], end, colour))
-    return _drawing(room[root] + 2 * _MARGIN, _LEVEL * bottom + 44, shapes)
+    return _drawing(across, _LEVEL * bottom + 44, shapes)
 
 
 def _widths(boxes: Sequence[Box]) -> dict[Box, float]:
@@ -103,30 +129,38 @@ def _centres(boxes: Sequence[Box], room: dict[Box, float]) -> dict[Box, float]:
 
 
 def draw_alignment(
-    source: Sequence[str], target: Sequence[str], links: Iterable[tuple[int, int]]
+    source: Sequence[Box], target: Sequence[Box], links: Iterable[tuple[int, int]]
 ) -> Drawing:
-    links, shapes, centres, widest = list(links), [], [], 0.0
-    rows = ((source, 22, "source", "dropped"), (target, 102, "target", "inserted"))
-    for side, (words, y, linked_role, lone_role) in enumerate(rows):
-        left, own, linked = float(_MARGIN), [], {link[side] for link in links}
-        for position, word in enumerate(words):
-            room = _LETTER * width(word) + 14
-            own.append(left + room / 2)
-            shapes.append(_text(own[-1], y, word, linked_role if position in linked else lone_role))
+    """Two rows of words, each in its script's direction. A line's key joins those of its ends."""
+    rooms = [[_LETTER * width(box.text) + 14 for box in row] for row in (source, target)]
+    across = max(map(sum, rooms)) + 2 * _MARGIN
+    centres: dict[Box, float] = {}
+    for row, own in zip((source, target), rooms, strict=True):
+        left, mirrored = float(_MARGIN), is_right_to_left(box.text for box in row)
+        for box, room in zip(row, own, strict=True):
+            middle = left + room / 2
+            centres[box] = 2 * _MARGIN + sum(own) - middle if mirrored else middle
             left += room
-        centres.append(own)
-        widest = max(widest, left)
-    shapes += [_line(centres[0][i], 29, centres[1][j], 86, _LINE) for i, j in links]
-    return _drawing(widest + _MARGIN, 114, shapes)
+    ends = [(source[i], target[j]) for i, j in links]
+    farthest = max((abs(centres[one] - centres[other]) for one, other in ends), default=0)
+    bottom = 29 + min(max(_LEAST_SLOPE * farthest, _LEAST_GAP), _MOST_GAP)
+    shapes = [
+        _line(centres[one], 29, centres[other], bottom, _LINE, key=f"{one.key}-{other.key}")
+        for one, other in ends
+    ]
+    for row, y in ((source, 22), (target, bottom + 16)):
+        shapes += [_text(centres[box], y, box.text, box.role, key=box.key) for box in row]
+    return _drawing(across, bottom + 28, shapes)
 
 
 def draw_curve(values: Sequence[float], first: int) -> Drawing:
     """Labelled points, numbered from `first`."""
     low, spread = min(values), (max(values) - min(values)) or 1
     points = [(36 + 58 * n, 112 - 84 * (value - low) / spread) for n, value in enumerate(values)]
-    shapes = [_line(*a, *b, COLOURS["source"]) for a, b in zip(points, points[1:], strict=False)]
+    colour = LOOKS["source"].colour
+    shapes = [_line(*a, *b, colour) for a, b in zip(points, points[1:], strict=False)]
     for number, ((x, y), value) in enumerate(zip(points, values, strict=True), first):
-        shapes.append(f'<circle cx="{x}" cy="{y:.0f}" r="3" fill="{COLOURS["source"]}"/>')
+        shapes.append(f'<circle cx="{x}" cy="{y:.0f}" r="3" fill="{colour}"/>')
         shapes += [
             _text(x + 6, y - 9, f"{value:.1f}", "node", 12),
             _text(x, 138, str(number), "note", 11),
@@ -134,15 +168,22 @@ def draw_curve(values: Sequence[float], first: int) -> Drawing:
     return _drawing(points[-1][0] + 40, 146, shapes)
 
 
-def _text(x: float, y: float, text: str, role: str, size: int = 14) -> str:
-    style = f'fill="{COLOURS[role]}" font-size="{size}"'
-    if role == "dropped":
-        style += ' text-decoration="line-through"'
-    return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(text)}</text>'
+def _text(x: float, y: float, text: str, role: str, size: int = 14, key: str = "") -> str:
+    look = LOOKS[role]
+    style = f'fill="{look.colour}" font-size="{size}"'
+    if look.decoration != "none":
+        style += f' text-decoration="{look.decoration}"'
+    if look.slant != "normal":
+        style += f' font-style="{look.slant}"'
+    return f'<text x="{x:.0f}" y="{y:.0f}" {style}{_keyed(key)}>{escape(text)}</text>'
 
 
-def _line(x1: float, y1: float, x2: float, y2: float, colour: str) -> str:
-    return f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" stroke="{colour}"/>'
+def _line(x1: float, y1: float, x2: float, y2: float, colour: str, key: str = "") -> str:
+    return f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" stroke="{colour}"{_keyed(key)}/>'
+
+
+def _keyed(key: str) -> str:
+    return f' data-key="{key}"' if key else ""
 
 
 def _drawing(across: float, down: float, shapes: list[str]) -> Drawing:

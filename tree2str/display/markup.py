@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
@@ -10,6 +11,12 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 def escape(text: object) -> str:
     """Text that stays text. Characters that XML forbids become U+FFFD."""
     return html.escape(_FORBIDDEN.sub("\ufffd", str(text)))
+
+
+def is_right_to_left(words: Iterable[str]) -> bool:
+    """Whether most of their letters are of a script such as Arabic or Hebrew."""
+    kinds = [unicodedata.bidirectional(letter) for word in words for letter in word]
+    return kinds.count("R") + kinds.count("AL") > kinds.count("L")
 
 
 def width(text: str) -> int:

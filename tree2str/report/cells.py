@@ -10,6 +10,7 @@ from tree2str.order.shares import LEAST_COUNT, LEAST_COVERAGE
 
 #: A table for people shows this many translations of each word, unless a word is asked for.
 MAIN_TRANSLATIONS = 3
+AUTOMATIC_LINKS = "Examples rest on automatic word links, and some of those are wrong."
 #: For people, in place of the keys that programs read.
 _HEADINGS = {
     "children": "original order",
@@ -131,8 +132,9 @@ def notes_of(table: Table) -> list[str]:
         if "examples" in table.columns:
             notes.append(f"Examples mark a word of the [dependent] and of its {{{other}}}.")
     notes += marks_note(table)
-    if "examples" in table.columns and not any(row["examples"] for row in table):
-        notes.append("The bitext has no clear example.")
+    if "examples" in table.columns:
+        found = any(row["examples"] for row in table)
+        notes.append(AUTOMATIC_LINKS if found else "The bitext has no clear example.")
     return [*notes, *table.notes]
 
 
