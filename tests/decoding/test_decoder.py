@@ -20,9 +20,10 @@ def test_a_decoder_keeps_the_options_and_weights_that_it_was_made_with(model):
         assert list(decoder.decode([TREE, TREE], nbest=5)) == [expected, expected]
 
 
-def test_a_glossary_is_read_again_only_when_it_has_changed(channel, write, monkeypatch):
+def test_a_glossary_is_read_again_only_when_it_has_changed(folders, write, monkeypatch):
     read, reader = [], glossaries.Glossary
-    monkeypatch.setattr(glossaries, "Glossary", lambda *given: read.append(1) or reader(*given))
+    monkeypatch.setattr(glossaries, "Glossary", lambda *a, **k: read.append(1) or reader(*a, **k))
+    channel = tree2str.load(folders / "channel")
     terms, file = {"king": "A"}, write("terms.tsv", "king\tB\n")
     for _ in range(3):
         assert channel.translate(TREE, glossary=terms).words[0] == "A"

@@ -8,6 +8,7 @@ import tree2str
 from tree2str.cli.main import main
 from tree2str.decoding.confidence import CONSTANT, confidence_of, fit_confidence
 from tree2str.decoding.review import Decoded, Reviewer
+from tree2str.lexicon.marks import Forms, Marks
 from tree2str.search.hypergraph import ORIGIN
 from tree2str.search.usage import Usage
 from tree2str.systems.common import channel_tables
@@ -56,14 +57,32 @@ def test_each_entry_of_a_list_has_its_own_review_which_a_copy_keeps(model):
     ],
 )
 def test_dropped_words_and_changed_numbers(channel, source, target, links, expected):
-    stored, source, target = channel.stored, source.split(), target.split()
+    assert warnings_of(channel.stored, Marks.none(), source, target, links) == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "links", "expected"),
+    [("राजा है", [(0, 0)], []), ("राजा सोता", [(0, 0), (1, 1)], [("dropped", "sleeps", 1)])],
+)
+def test_a_word_that_leaves_a_mark_is_judged_by_it(channel, target, links, expected):
+    words, forms = (
+        np.array([word == wanted for word in vocabulary.words], np.int64)
+        for vocabulary, wanted in zip(channel.stored.vocabularies, ("sleeps", "है"), strict=False)
+    )
+    flags, no_pairs = np.zeros((3, 1), bool), np.zeros((2, 0), np.int64)
+    marks = Marks(words, words, Forms(forms, *no_pairs), *flags)
+    assert warnings_of(channel.stored, marks, "king sleeps", target, links) == expected
+
+
+def warnings_of(stored, marks, source, target, links):
+    source, target = source.split(), target.split()
     ids = stored.vocabularies.target.encode([target]).values
     positions, places = np.array(links).T
     origins = np.zeros(len(source), ORIGIN)
     usage = Usage(np.arange(len(source)), origins, positions, ids[places], np.delete(ids, places))
     decoded = Decoded(source, target, ids, usage, {"lm": -1.0, "class_lm": -1.0})
-    review = Reviewer(channel_tables(stored), stored.vocabularies).review(decoded, {CONSTANT: 0})
-    assert list(review.warnings) == expected
+    reviewer = Reviewer(channel_tables(stored), stored.vocabularies, marks)
+    return list(reviewer.review(decoded, {CONSTANT: 0}).warnings)
 
 
 def test_a_guess_from_a_relative_is_named():

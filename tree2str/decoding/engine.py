@@ -24,7 +24,7 @@ from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.search.kbest import KBest, k_best
 from tree2str.search.usage import Usage, usage_of
 from tree2str.store.stored import StoredModel
-from tree2str.systems.common import channel_tables
+from tree2str.systems.common import channel_tables, marks_of
 from tree2str.systems.system import System
 from tree2str.tuning import mbr
 from tree2str.tuning.candidates import Candidates, Texts
@@ -63,7 +63,7 @@ class Engine:
         self.features = (*self.searcher.features, *self.reranker.features)
         self._fidelity = Fidelity(stored)
         self._keeper = MarkKeeper(stored, self.searcher, self._fidelity)
-        self._reviewer = Reviewer(channel_tables(stored), stored.vocabularies)
+        self._reviewer = Reviewer(channel_tables(stored), stored.vocabularies, marks_of(stored))
         self._names = NameFinder(stored)
         reuse_memory()
 

@@ -11,8 +11,9 @@ from tree2str.corpus.vocabulary import Vocabularies, fold
 from tree2str.decoding.confidence import Clues, confidence_of
 from tree2str.lexicon.guesser import COPY
 from tree2str.lexicon.literals import is_literal
+from tree2str.lexicon.marks import Marks
 from tree2str.lexicon.numbers import numbers_in
-from tree2str.runtime.arrays import Array, find_sorted, pair_keys, pick, split_keys
+from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick, split_keys
 from tree2str.search.usage import Usage
 
 GUESSED, COPIED, DROPPED, NUMBER = "guessed", "copied", "dropped", "number"
@@ -52,7 +53,8 @@ class Decoded(NamedTuple):
 class Reviewer:
     """Judges a translation by what the word tables know of its words and links."""
 
-    def __init__(self, tables: ChannelTables, vocabularies: Vocabularies) -> None:
+    def __init__(self, tables: ChannelTables, vocabularies: Vocabularies, marks: Marks) -> None:
+        self._marks = marks
         self._table, self._vocabularies = tables.translate, vocabularies
         sources, targets = split_keys(self._table.keys)
         counts, size = self._table.counts, len(self._table.delete_counts)
@@ -94,12 +96,26 @@ class Reviewer:
     def _drops(self, decoded: Decoded, ids: Array, unlinked: Array) -> Iterator[WordWarning]:
         """Words that usually have a translation, and have none here."""
         usual = pick(self._table.delete_probabilities, ids[unlinked]) <= OFTEN_DROPPED
-        for position in unlinked[usual].tolist():
+        # A word such as "not" is judged by its mark, which another word's ending may carry.
+        leaves_mark = pick(self._marks.triggers, ids, 0) != 0
+        if leaves_mark.any():
+            yield from self._lost_marks(decoded, ids)
+        for position in unlinked[usual & ~leaves_mark[unlinked]].tolist():
             word = decoded.source[position]
             if _has_letter(word) and not numbers_in(word):
                 t = self._table.look_up(pair_keys(ids[position], decoded.word_ids))
                 if not (t >= LIKELY_TRANSLATION).any():
                     yield WordWarning(DROPPED, word, position)
+
+    def _lost_marks(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
+        """The triggers of each mark that the translation shows too seldom."""
+        usage, marks = decoded.usage, self._marks
+        positions = usage.positions[usage.origins["kind"] != b"glossary"]
+        (least,), _ = marks.bounds(Ragged.of([ids[positions].tolist()]))
+        (shown,) = marks.shown(Ragged.of([decoded.word_ids.tolist()]))
+        lacking = sum(1 << mark for mark in np.flatnonzero(shown < least).tolist())
+        for position in positions[pick(marks.triggers, ids[positions], 0) & lacking != 0].tolist():
+            yield WordWarning(DROPPED, decoded.source[position], position)
 
     def _changed_numbers(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
         """Numbers in digits that one side has more often than the other, and with no good link."""
