@@ -22,7 +22,7 @@ def noisy_pair(draws):
     a, b, c = words = [draws.choice("abcdefgh") for _ in range(3)]
     tree = f"(S ({draws.choice('NP')} {a}) (VP (V {b}) ({draws.choice('NP')} {c})))"
     target, links = [], []
-    for position in draws.choice([(0, 2, 1), (0, 2, 1), (2, 0, 1), (0, 1), (2, 1)]):
+    for position in draws.choice([(0, 2, 1), (0, 2, 1), (2, 0, 1), (0, 1), (2, 1), (1,)]):
         links.append(f"{position}-{len(target)}")
         target.append(words[position].upper() * draws.randint(1, 2))
         if draws.random() < 0.3:
