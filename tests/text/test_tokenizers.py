@@ -78,6 +78,13 @@ def test_a_corpus_shows_what_belongs_to_a_word_and_how_marks_are_spaced(corpus, 
     assert from_bare_words(tokenizer, line) == line
 
 
+def test_apostrophes_take_the_usual_style_unless_styles_differ_in_meaning():
+    address = "http://a.fr/l'eau"
+    assert learned("fr", FRENCH).split(["l'âne", address]) == ["l’", "âne", address]
+    uzbek = learned("uz", ["O‘zbek ma’no.", "Bog‘da san’at.", "To‘g‘ri e’lon."])
+    assert from_bare_words(uzbek, "Ko‘p ta’lim.") == "Ko‘p ta’lim."
+
+
 def test_thai_gets_pieces_and_keeps_its_pauses():
     tokenizer, line = learned("th", THAI), "หมานอน แมวกินข้าวกับเด็ก"
     words = tokenizer.tokenize(line)

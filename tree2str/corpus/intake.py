@@ -29,6 +29,8 @@ from tree2str.text.untokenized import require_tokenized
 
 #: The names of a model's tables of spelling. Only a model that divides running text has them.
 ORTHOGRAPHY, SOURCE_ORTHOGRAPHY, HABITS = "orthography", "source_orthography", "habits"
+#: How many lines of a target are divided on trial.
+LINES_TRIED = 500
 
 
 class Tables(Protocol):
@@ -191,6 +193,9 @@ class Intake:
                 require_tokenized(lines, name)
             return lines
         if self.tokenizer.language == NONE:  # Training has yet to learn how to divide them.
+            # A wrong code or a missing extra must show now, and not after the source is parsed.
+            plain = self.with_tokenizers(Tokenizer(self.language or NONE), self.source_tokenizer)
+            plain.divided(lines[:: len(lines) // LINES_TRIED + 1], name, strict)
             return lines
         return list(map(self.tokenizer.caser.true_case, self.divided(lines, name, strict)))
 

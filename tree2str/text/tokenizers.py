@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tree2str.runtime.arrays import Array
-from tree2str.text.casing import Caser, CaseRules, case_of_vocabulary, learn_case
+from tree2str.text.casing import Caser, CaseRules, case_of_vocabulary, is_code, learn_case
 from tree2str.text.languages import CHINESE, JAPANESE, NONE
 from tree2str.text.spacing import (
     PAUSE,
@@ -135,9 +135,10 @@ class Tokenizer:
     def respelt(self, word: str) -> str:
         """With the corpus's own apostrophe. One that stands alone may be a quotation mark."""
         apostrophe = self.orthography.words.apostrophe
-        if word.isalnum() and "ʼ" not in word or not apostrophe or not any(map(str.isalnum, word)):
+        if not apostrophe or not _APOSTROPHE.search(word):
             return word
-        return _APOSTROPHE.sub(apostrophe, word)
+        is_word = any(map(str.isalpha, _APOSTROPHE.sub("", word))) and not is_code(word)
+        return _APOSTROPHE.sub(apostrophe, word) if is_word else word
 
     def tokenize(self, line: str) -> list[Token]:
         """A line as training would have it: divided, and in true case."""
@@ -147,10 +148,8 @@ class Tokenizer:
             words = self.caser.true_case(list(map(self.respelt, words)))
         found = list(map(Token, words))
         for at, token in enumerate(found):
-            token.position = at
-            token.written = gaps[at] + (
-                written[at] if self.language == NONE else written[at].strip(PAUSE)
-            )
+            is_pause = token == PAUSE and self.orthography.pauses  # Its space is the next word's.
+            token.position, token.written = at, "" if is_pause else gaps[at] + written[at]
         if found:
             found[-1].written += line[sum(len(token.written) for token in found) :]
         return found

@@ -16,6 +16,7 @@ _ADDRESS = re.compile(f"({_ADDRESSES})", re.ASCII)
 #: MeCab would also divide numbers.
 _ADDRESS_OR_NUMBER = re.compile(rf"({_ADDRESSES}|(?<![\w.-])\d+(?:[.,]\d+)+\b)", re.ASCII)
 _ANY_APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
+_INNER_APOSTROPHE = re.compile(rf"(?<=\w)[{APOSTROPHES}](?=\w)")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _UNSPACED = re.compile(f"[{HAN}{KANA}{SOUTHEAST_ASIAN}]")
 #: In the syntax of `regex`, a letter or digit of a script that is written with spaces.
@@ -43,7 +44,7 @@ class WordRules(NamedTuple):
     letters: str = ""  # the marks that stay at a word's edge too, as `+` does in Wixarika
     clitics: dict[str, int] = {}  # such as `l'` and `'un`, each with the number of its hosts
     abbreviations: list[str] = []  # without their stop
-    apostrophe: str = ""  # the corpus's usual style
+    apostrophe: str = ""  # the corpus's usual style, if it has one
 
 
 def key_of(word: str) -> str:
@@ -140,7 +141,6 @@ def learn_word_rules(lines: Sequence[Sequence[str]]) -> WordRules:
     joints: dict[str, list[tuple[str, str]]] = defaultdict(list)  # by mark, what is around it
     uses: Counter[str] = Counter()
     inner_uses: Counter[str] = Counter()
-    styles: Counter[str] = Counter()
     for chunk, count in chunks.items():
         key = key_of(chunk)
         if len(found := runs.findall(key)) == 1:
@@ -153,8 +153,6 @@ def learn_word_rules(lines: Sequence[Sequence[str]]) -> WordRules:
             if not (left[-1].isdigit() and right[0].isdigit()):
                 joints[key_of(mark)].append((left.lower(), right.lower()))
                 inner_uses[key_of(mark)] += count
-                if mark in APOSTROPHES:
-                    styles[mark] += count
 
     shares = {mark: inner_uses[mark] / max(uses[mark], 1) for mark in {"'", *joints}}
     inner = {"'"} | {mark for mark in shares if _is_inner(joints[mark], alone, shares[mark])}
@@ -164,7 +162,7 @@ def learn_word_rules(lines: Sequence[Sequence[str]]) -> WordRules:
         inner="".join(sorted(inner)),
         letters="".join(sorted(mark for mark in common if _is_unpaired(mark, lines))),
         abbreviations=_abbreviations(lines),
-        apostrophe=max(styles, key=styles.__getitem__, default=""),
+        apostrophe=_usual_apostrophe(lines),
     )
     if "'" in rules.letters:
         return rules
@@ -172,6 +170,16 @@ def learn_word_rules(lines: Sequence[Sequence[str]]) -> WordRules:
     marked = (key_of(chunk) for chunk in chunks if _ANY_APOSTROPHE.search(chunk))
     words = {word for chunk in marked for word in divider.divide(chunk, ends_line=True)}
     return rules._replace(clitics=_clitics(words, alone))
+
+
+def _usual_apostrophe(lines: Iterable[Sequence[str]]) -> str:
+    """The commonest style. None is usual if two often share a line, as Uzbek's two signs do."""
+    found = [set(_INNER_APOSTROPHE.findall(" ".join(line))) for line in lines]
+    counts = Counter(style for styles in found for style in sorted(styles))
+    mixed = Counter(style for styles in found if len(styles) > 1 for style in styles)
+    if any(count > max(counts[style] / 3, len(found) / 50, 2) for style, count in mixed.items()):
+        return ""
+    return max(counts, key=counts.__getitem__, default="")
 
 
 def _is_inner(sides: Sequence[tuple[str, str]], alone: set[str], share: float) -> bool:
