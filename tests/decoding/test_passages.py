@@ -214,7 +214,7 @@ def test_warnings_name_a_pair_without_words_and_placeholders_that_changed_places
     assert swapped.words.index("%d") < swapped.words.index("%s")
     assert [w.word for w in swapped.warnings if w.kind == "reordered"] == ["%s", "%d"]
     assert "reordered" not in [w.kind for w in model.translate("Give %1$s to %2$d now.").warnings]
-    emptied = model.translate("The dog sees <b>the</b> cat.")
+    emptied = model.translate("The dog sees <b>the</b> <i>cat</i>.")
     assert "<b></b>" in emptied.text
     assert [(w.kind, w.word, w.position) for w in emptied.warnings] == [("emptied", "<b>", 3)]
 

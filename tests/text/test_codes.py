@@ -108,6 +108,12 @@ def test_a_sentence_without_end_is_cut(unit):
 
 
 def test_a_models_words_tell_abbreviations_from_ordinary_words():
-    sentences = ["He is ill. ", "It is approx. five for Ann vs. Bob in art. ", "So it goes. ", "ok"]
-    text, known = "".join(sentences), {"ill", "art", "goes", "vs", "vs."}
+    sentences = [
+        "He is ill. ",
+        "A dog is on. ",
+        "It is approx. five for Ann vs. Bob in art. ",
+        "So it goes. ",
+        "ok",
+    ]
+    text, known = "".join(sentences), {"ill", "on", "art", "goes", "vs", "vs."}
     assert [text[a:b] for a, b in sentence_spans(text, "en", known)] == sentences

@@ -47,7 +47,7 @@ def parents(tags):
 @given(problems())
 def test_tags_nest_as_they_did_around_the_words_that_they_held(problem):
     tags, links, bounds = problem
-    placed = place_tags(tags, links, bounds)
+    placed = place_tags(tags, links, bounds, {})
     assert sorted(own.tag.text for own in placed) == sorted(tag.text for tag in tags)
     assert parents([own.tag for own in placed]) == parents(tags)
     assert [own.position for own in placed] == sorted(own.position for own in placed)
@@ -80,10 +80,18 @@ def test_of_two_pairs_whose_words_are_mingled_the_compact_one_is_kept_whole():
         Tag("/b", Role.CLOSES, 5),
     ]
     links = [(0, 0), (1, 1), (2, 4), (3, 3), (4, 2)]  # he [will have read] [it]
-    placed = place_tags(tags, links, Bounds([0, 5], [0, 5]))
+    placed = place_tags(tags, links, Bounds([0, 5], [0, 5]), {})
     assert [(own.tag.text, own.position) for own in placed] == [
         ("b", 2),
         ("/b", 3),
         ("a", 3),
         ("/a", 5),
     ]
+
+
+def test_a_word_without_links_borrows_those_of_its_companion_unless_another_pair_has_them():
+    sand = [Tag("a", Role.OPENS, 1), Tag("/a", Role.CLOSES, 2)]  # a [sand] castle: eine Sandburg
+    castle = [Tag("b", Role.OPENS, 2), Tag("/b", Role.CLOSES, 3)]
+    problem = [(0, 0), (2, 1)], Bounds([0, 3], [0, 2]), {1: 2}
+    assert [own.position for own in place_tags(sand, *problem)] == [1, 2]
+    assert [own.position for own in place_tags(sand + castle, *problem)] == [1, 1, 1, 2]

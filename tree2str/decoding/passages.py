@@ -159,7 +159,7 @@ def _restored(joined: Joined, passage: Passage) -> Joined:
         source=list(accumulate((len(part.source.words) for part in joined.parts), initial=0)),
         target=list(accumulate((len(part.words) for part in joined.parts), initial=0)),
     )
-    tags = place_tags(passage.tags, links, bounds)
+    tags = place_tags(passage.tags, links, bounds, _companions(joined.steps))
     added = (*_reordered(passage.placeholders, places), *_emptied(tags))
 
     def steps() -> list[Step]:
@@ -173,6 +173,16 @@ def _restored(joined: Joined, passage: Passage) -> Joined:
         _find_steps=steps,
         _find_review=lambda: joined.review._replace(warnings=joined.warnings + added),
     )
+
+
+def _companions(steps: Sequence[Step]) -> dict[int, int]:
+    """For each source word, the nearest that its rule links: `castle` for `sand`, in Sandburg."""
+    companions = {}
+    for step in steps:
+        if linked := {position for position, _ in step.links}:
+            for position in step.own_positions:
+                companions[position] = min((abs(at - position), at) for at in linked)[1]
+    return companions
 
 
 def _reordered(placeholders: Mapping[int, str], places: Mapping[int, int]) -> Iterator[WordWarning]:

@@ -29,10 +29,10 @@ def sentence_spans(text: str, language: str, known: Container[str] = ()) -> list
     from sentencex import get_sentence_boundaries
 
     def unmistakable(found: re.Match[str]) -> str:
-        """The library's abbreviations ignore case, so that it takes `ill.` for `Ill.`"""
+        """The library's abbreviations ignore case, so `ill.` is hidden as `jjj.`, which is none."""
         word, following = found.groups()
         if word.islower() and word in known and f"{word}." not in known:
-            return "q" * len(word) if following.isupper() else word
+            return "j" * len(word) if following.isupper() else word
         if (
             known and word.islower() and following.islower()
         ):  # an abbreviation that the library may lack

@@ -1,7 +1,7 @@
 """Putting a line's tags back among the words of its translation, by the words' links."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -47,21 +47,26 @@ class _Wish(NamedTuple):
     allowed: Span  # its own sentences
     words: list[int]  # the translations of what it held, rising
     points: list[int]  # places between words that it must reach, rising
+    borrowed: bool = False  # whether the words are those of a companion
 
     @property
-    def spread(self) -> int:
-        """How many other words lie among its own."""
-        return self.words[-1] + 1 - self.words[0] - len(self.words) if self.words else 0
+    def turn(self) -> tuple[bool, bool, int, int]:
+        """Those choose first that have the fewest other words among their own."""
+        others = self.words[-1] + 1 - self.words[0] - len(self.words) if self.words else 0
+        return not self.words, self.borrowed, others, len(self.words)
 
 
-def place_tags(tags: Sequence[Tag], links: Links, bounds: Bounds) -> list[Placed]:
+def place_tags(
+    tags: Sequence[Tag], links: Links, bounds: Bounds, companions: Mapping[int, int]
+) -> list[Placed]:
     """The tags in their new order. Pairs nest as they did, and none leaves its sentences.
 
     A pair goes around all the words that are linked to those that it held. If the words of two
     sisters are mingled, the more compact pair chooses first, and the other takes the free stretch
-    that has most of its words.
+    that has most of its words. A pair that held no linked word goes by the links of its words'
+    `companions`, which were translated together with them.
     """
-    placer, top = _Placer(links, bounds), _elements(tags)
+    placer, top = _Placer(links, bounds, companions), _elements(tags)
     families = [(top, (0, bounds.target[-1]))]
     for sisters, within in families:
         placer.place(sisters, within)
@@ -96,8 +101,8 @@ def _elements(tags: Sequence[Tag]) -> list[_Element]:
 
 
 class _Placer:
-    def __init__(self, links: Links, bounds: Bounds) -> None:
-        self._bounds = bounds
+    def __init__(self, links: Links, bounds: Bounds, companions: Mapping[int, int]) -> None:
+        self._bounds, self._companions = bounds, companions
         self._targets: list[list[int]] = [[] for _ in range(bounds.source[-1])]
         for source, target in links:
             self._targets[source].append(target)
@@ -105,7 +110,7 @@ class _Placer:
     def place(self, sisters: list[_Element], within: Span) -> None:
         """Give each its span, and sort them by it."""
         wishes = [(self._wish(element), element) for element in sisters]
-        wishes.sort(key=lambda pair: (not pair[0].words, pair[0].spread, len(pair[0].words)))
+        wishes.sort(key=lambda pair: pair[0].turn)
         taken = [(within[0], within[0]), (within[1], within[1])]
         for wish, element in wishes:
             element.span = _best_span(wish, taken)
@@ -130,10 +135,15 @@ class _Placer:
             points.insert(0, allowed[0])
         if end == source[last] and (points or _has_break(element, end)):
             points.append(allowed[1])
-        words = sorted({at for position in range(start, end) for at in self._targets[position]})
-        if not words and not points:
-            points = [self._anchor(element, source[first], source[last], allowed)]
-        return _Wish(allowed, words, points)
+        words = self._linked(range(start, end))
+        if words or points:
+            return _Wish(allowed, words, points)
+        if words := self._linked(self._companions.get(at, at) for at in range(start, end)):
+            return _Wish(allowed, words, [], borrowed=True)
+        return _Wish(allowed, [], [self._anchor(element, source[first], source[last], allowed)])
+
+    def _linked(self, positions: Iterable[int]) -> list[int]:
+        return sorted({at for position in positions for at in self._targets[position]})
 
     def _anchor(self, element: _Element, first: int, end: int, allowed: Span) -> int:
         """Before the translation of the next word, or after that of the word that it touched."""
