@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 
 from tests.strategies import bracketed, dependency_trees
 from tree2str import InputError
+from tree2str.decoding.terms import with_spans_merged
 from tree2str.formats.trees import as_tree
 from tree2str.lexicon.glossary import Glossary
+from tree2str.lexicon.terms import find_terms
 from tree2str.report.tables import render
 from tree2str.syntax.heads import default_head_rules
 
@@ -34,15 +36,20 @@ def test_a_bad_row_is_named(channel, write, text):
 
 @given(bracketed(8) | dependency_trees(8), st.sampled_from(["a b", "a a", "b c a", "c"]))
 def test_merging_keeps_a_whole_tree(tree, term):
-    merged, forced, _ = Glossary({term: "x"}, list).apply(default_head_rules().mark(tree))
+    spans = [match.span for match in find_terms(tree.words, [Glossary({term: "x"}, list).terms])]
+    merged, starts = with_spans_merged(default_head_rules().mark(tree), spans)
+    forced = [starts.index(span.start) for span in spans]
     assert " ".join(merged.words) == " ".join(tree.words)
-    assert [n for n, word in enumerate(merged.words) if word == term] == list(forced)
+    assert [n for n, word in enumerate(merged.words) if word == term] == forced
     assert merged.covered()[-1] == list(range(len(merged.words)))
     assert set(default_head_rules().mark(merged).head_words()) == set(range(len(merged.words)))
 
 
 def terms_of(path):
-    return Glossary(path, list).apply(default_head_rules().mark(as_tree(TREE)))[1]
+    tree = default_head_rules().mark(as_tree(TREE))
+    found = find_terms(tree.words, [Glossary(path, list).terms])
+    starts = with_spans_merged(tree, [match.span for match in found])[1]
+    return {starts.index(match.span.start): match.translations[0] for match in found}
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,12 @@ def test_it_is_traced_inspected_and_reported(folder, write, tmp_path, capsys):
     assert '["d","D",1.0,5.0]' in page.read_text() and ">A B</span>" in page.read_text()
 
 
+def test_it_remembers_corrections(folder):
+    updated = tree2str.load(folder).update(["a b e"], ["E A B"])
+    assert updated.translate("a b e").text == "E A B"
+    assert updated.translate("a b c d").text == tree2str.load(folder).translate("a b c d").text
+
+
 def test_its_model_is_refused_where_the_system_is_unknown(folder, monkeypatch):
     monkeypatch.setattr(registry, "_added", {})
     with pytest.raises(tree2str.ModelError, match="'gloss' system"):

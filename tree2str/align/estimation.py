@@ -13,6 +13,9 @@ STEM_LETTERS = 4
 #: How many observations a word's stem, and a word's twin in spelling, count for.
 STEM_WEIGHT = 10.0
 TWIN_WEIGHT = 1.0
+#: Likewise for two words that share an entry of a dictionary.
+HINT_WEIGHT = 4.0
+NO_HINTS = np.zeros(0, np.int64)
 #: A link between punctuation and a word counts for less. That decides where a full stop goes when
 #: every sentence also ends in the same auxiliary.
 MIXED_WEIGHT = 0.5
@@ -37,8 +40,13 @@ class Estimator:
     """Turns a count for each co-occurring pair of words into t, either way round."""
 
     def __init__(
-        self, keys: Array, vocabularies: Sequence[Vocabulary], frequencies: Sequence[Array]
+        self,
+        keys: Array,
+        vocabularies: Sequence[Vocabulary],
+        frequencies: Sequence[Array],
+        hints: Array = NO_HINTS,
     ) -> None:
+        """`hints` are the keys of the pairs of words that a dictionary gives."""
         self._sides = []
         for words, vocabulary, frequency in zip(
             split_keys(keys), vocabularies, frequencies, strict=True
@@ -53,12 +61,15 @@ class Estimator:
         twins = np.array([vocabularies[0].find(fold(word)) for word in vocabularies[1].words])
         rows = find_sorted(keys, pair_keys(twins, np.arange(len(twins))))
         self._twins = rows[rows >= 0]
+        rows = find_sorted(keys, hints)
+        self._hinted = rows[rows >= 0]
 
     def probabilities(self, counts: Array, backward: bool) -> Array:
         """t(made word | given word) for each row."""
         given, made = self._sides[::-1] if backward else self._sides
         counts = np.where(self._mixed, MIXED_WEIGHT * counts, counts)
         counts[self._twins] += TWIN_WEIGHT
+        counts[self._hinted] += HINT_WEIGHT
         totals = np.bincount(given.words, counts, given.size)
         stem_totals = np.bincount(given.stems, totals)[given.stems] + UNSEEN_WEIGHT
         # The stem's table, of the other words with that stem and of this one.

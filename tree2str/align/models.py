@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.align.estimation import Estimator
+from tree2str.align.estimation import NO_HINTS, Estimator
 from tree2str.align.grid import Cooccurrences, Grid, Shard
 from tree2str.align.posteriors import MOVES_SHAPE, Expectation, expect
 from tree2str.corpus.vocabulary import Vocabulary
@@ -95,12 +95,13 @@ def train_word_models(
     frequencies: Sequence[Array],
     stash: Stash,
     workers: Workers,
+    hints: Array = NO_HINTS,
 ) -> tuple[WordModels, WordModel, Array]:
     """The pruned models, the whole HMM, and its expected count of links for each pair of words.
 
     `vocabularies` and `frequencies` are the source's and the target's.
     """
-    estimator, pruned = Estimator(corpus.keys, vocabularies, frequencies), {}
+    estimator, pruned = Estimator(corpus.keys, vocabularies, frequencies, hints), {}
     even, flat = np.ones((2, *MOVES_SHAPE)), np.ones(len(corpus.keys))
     model = WordModel(
         keys=corpus.keys,

@@ -67,6 +67,11 @@ class Explainer:
         if not sentence.tree or not target:
             return Explanation(target=target)
 
+        if remembered := self._engine.memory.recall(sentence, self._engine.features):
+            if list(map(fold, remembered.words)) == list(map(fold, target)):
+                return Explanation(BEST, target, remembered, forced=remembered)
+            return Explanation(UNREACHABLE, target, remembered, nearest=remembered)
+
         (found,) = self._engine.decode([sentence], self._request)
         best = self._engine.best_of(found, self._request)
         if best.words == target:

@@ -15,7 +15,8 @@ from tree2str.analysis.explainer import Explainer
 from tree2str.analysis.explanation import Explanation
 from tree2str.analysis.inspection import Inspected, Inspection
 from tree2str.analysis.tables import table_names
-from tree2str.corpus.bitext import TextSource, name_of, read_bitext, read_pairs
+from tree2str.api.teaching import update
+from tree2str.corpus.bitext import TargetSource, TextSource, name_of, read_bitext, read_pairs
 from tree2str.corpus.dev import read_dev
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.passages import Reading
@@ -36,6 +37,7 @@ from tree2str.formats.output import write_file
 from tree2str.formats.overwriting import check_outputs
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeLike, TreeSource
+from tree2str.lexicon.terms import Terms
 from tree2str.lm.arpa import write_arpa
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.preorder.methods import Preordering
@@ -351,6 +353,31 @@ class Model:
         edited = Model(edit(self._system, self.stored, table, path), self.intake)
         edited._functions = dict(self._functions)
         return edited
+
+    def update(
+        self,
+        source: TreeSource | None = None,
+        target: TargetSource | None = None,
+        *,
+        dictionary: Terms | None = None,
+        glossary: Terms | None = None,
+        skip_bad: bool = False,
+        jobs: int | None = None,
+    ) -> "Model":
+        """A new model that has learned these corrections, and holds these terms too."""
+        stored = update(
+            self.stored,
+            self.intake,
+            source,
+            target,
+            dictionary=dictionary,
+            glossary=glossary,
+            skip_bad=skip_bad,
+            jobs=jobs,
+        )
+        updated = Model(stored, self.intake)
+        updated._functions = dict(self._functions)
+        return updated
 
     def arpa(self) -> Iterator[str]:
         """The lines of the language model's ARPA file."""

@@ -15,6 +15,7 @@ from tree2str.decoding.engine import Engine
 from tree2str.decoding.reranking import reranking_features
 from tree2str.formats.lines import FilePath, display_name, read_lines
 from tree2str.formats.trees import TreeSource
+from tree2str.lexicon.terms import Terms
 from tree2str.lm.arpa import read_arpa, require_coverage
 from tree2str.lm.ngrams import MAX_ORDER
 from tree2str.runtime.cluster import open_workers
@@ -33,6 +34,7 @@ from tree2str.training.encoding import encode_corpus, encoders
 from tree2str.training.language import DEFAULT_ORDER, LanguageInput
 from tree2str.training.pipeline import Plan, learn
 from tree2str.training.spelling import divided_dev, divided_text, learn_spelling
+from tree2str.training.terms import GivenTerms
 from tree2str.training.tuning import tune_weights
 from tree2str.tuning.tuner import TuningSettings
 
@@ -49,6 +51,8 @@ def train(
     lm: FilePath | None = None,
     lm_text: TextSource | None = None,
     lm_order: int = DEFAULT_ORDER,
+    dictionary: Terms | None = None,
+    glossary: Terms | None = None,
     head_rules: FilePath | None = None,
     parser: str | None = None,
     parser_model: str | None = None,
@@ -118,6 +122,7 @@ def train(
             reranking=reranking,
             dev=dev_set,
             seed=int(seed),
+            terms=GivenTerms.read(glossary, dictionary, intake),
         )
         stash = held.enter_context(checkpoint(output, plan.inputs(raw)))
         corpus = encode_corpus(raw, chosen, heads, skip_bad, stash, first)

@@ -1,5 +1,6 @@
 """What a single source word can become: a translation, nothing, or a guess."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -23,6 +24,8 @@ LEAST_SHARE = 0.002
 #: A word without content may be dropped if training dropped it in this share of its uses.
 LEAST_DELETED_SHARE = 0.02
 _DROP = -1
+#: The row in the origin of a "glossary" rule that comes from a dictionary.
+FROM_DICTIONARY = 0
 
 
 class Batch(NamedTuple):
@@ -132,7 +135,10 @@ class Leaves:
             zip(*(column.tolist() for column in columns), strict=True)
         ):
             words = batch.words[sentence]
-            if at in words.forced:
+            for rank, listed in enumerate(words.listed.get(at, ()), 1):
+                template, score = list(map(words.number, listed)), -math.log(rank)
+                offers.append(_Offer(owner, template, "glossary", FROM_DICTIONARY, score=score))
+            if at in words.forced and at not in words.listed:
                 offers.append(_Offer(owner, list(map(words.number, words.forced[at])), "glossary"))
             for text, way, score, spelling in guesses.get(token, ()):
                 template = list(map(words.number, tokens(text)))

@@ -36,6 +36,7 @@ def parser() -> argparse.ArgumentParser:
         _score,
         _report,
         _edit,
+        _update,
         _clauses,
         _preorder,
     ):
@@ -126,6 +127,11 @@ def _search(add: Any) -> None:
     _shared(add, "markup", "orders")
 
 
+def _teaching(add: Any) -> None:
+    add("--dictionary", metavar="FILE", help="a word list, for what the corpus lacks")
+    add("--glossary", metavar="FILE", help="store these terms, which decoding must use")
+
+
 def _listed(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
@@ -149,6 +155,7 @@ def _train(add: Any) -> None:
     add("--lm", metavar="ARPA", help="use this language model")
     add("--lm-text", metavar="FILE", help="more target text for the language model")
     add("--lm-order", type=int, metavar="N", help="of the language model (default 5)")
+    _teaching(add)
     add("--head-rules", metavar="FILE", help="for labels other than the Penn Treebank's")
     add("--parser", metavar="NAME", help="spacy or benepar: take plain source text, now and later")
     add("--parser-model", metavar="NAME_OR_FOLDER", help="the parser's own model")
@@ -290,6 +297,16 @@ def _edit(add: Any) -> None:
     add("table", metavar="TABLE", help="reorder, insert or translate")
     add("file", metavar="FILE.tsv", help="from `inspect --format tsv`, whole or in part")
     add("-o", "--output", metavar="NEW_MODEL", required=True)
+
+
+def _update(add: Any) -> None:
+    """make a new model that has learned from corrections, a dictionary or a glossary"""
+    _shared(add, "model")
+    add("source", nargs="?", metavar="SOURCE", help="sentences, as `decode` takes them")
+    add("target", nargs="?", metavar="TARGET", help="their right translations")
+    add("-o", "--output", metavar="NEW_MODEL", required=True)
+    _teaching(add)
+    _shared(add, "skip", "jobs")
 
 
 def _clauses(add: Any) -> None:

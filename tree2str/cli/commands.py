@@ -276,6 +276,13 @@ def edit(model: str, table: str, file: str, output: str) -> int:
     return 0
 
 
+def update(model: str, output: str, **options: Any) -> int:
+    check_destination(output)
+    api.load(model).update(**options).save(output)
+    log.info("Wrote %s", output)
+    return 0
+
+
 def clauses(source: str, train: str | None, output: str | None, **options: Any) -> int:
     if train is not None:
         if output is None or source != "-" or set(options) - {"rules", "skip_bad"}:

@@ -69,9 +69,11 @@ class SentenceWords:
         vocabulary: Vocabulary,
         forced: Mapping[int, Sequence[str]],
         names: frozenset[int] = frozenset(),
+        listed: Mapping[int, Sequence[Sequence[str]]] | None = None,
     ) -> None:
         self._vocabulary = vocabulary
         self.forced = forced  # the only translation of the source words at these positions
+        self.listed = listed or {}  # or for those of them that a dictionary gives, all its choices
         self.unlearned = names.union(forced)  # the positions that no learned rule may touch
         self._added: list[str] = []
         self._numbers: dict[str, int] = {}

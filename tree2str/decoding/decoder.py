@@ -108,7 +108,7 @@ class Decoder:
             batching = _batching(source, self.workers)
             sentences = self._read(source)
             if request.glossary:
-                sentences = request.glossary.watching(sentences)
+                sentences = request.glossary.watching(sentences, self.engine.terminology.bases)
             found = self._map(Engine.translations, sentences, request, batching)
             for sentence, own in found:
                 yield self._finished(sentence, own, request)
@@ -152,7 +152,8 @@ class Decoder:
         pending = self._intake.sentences(
             source, eager=self._only_brackets, markup=self._markup, reading=Reading.PASSAGE
         )
-        return map(self._proxy, map(self.admit, parsed(pending)))
+        admitted = map(self.admit, parsed(pending))
+        return map(self._proxy, map(self.engine.memory.undivided, admitted))
 
     def _finished(
         self, line: Sentence, lists: list[list[Translation]], request: Request

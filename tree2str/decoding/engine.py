@@ -11,11 +11,12 @@ import numpy as np
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.marks import MarkKeeper, Searched
+from tree2str.decoding.memory import Memory
 from tree2str.decoding.names import NameFinder
 from tree2str.decoding.options import Request
 from tree2str.decoding.reranking import Feature, Reranker, list_size
 from tree2str.decoding.review import Decoded, Review, Reviewer
-from tree2str.decoding.terms import Merged, merge_terms
+from tree2str.decoding.terms import Merged, Terminology
 from tree2str.decoding.translation import Translation
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array, reuse_memory
@@ -61,6 +62,7 @@ class Engine:
         self.system, self._stored, self._functions = system, stored, dict(functions)
         self.searcher, self.reranker = system.searcher(stored), Reranker(stored, self._functions)
         self.features = (*self.searcher.features, *self.reranker.features)
+        self.terminology, self.memory = Terminology(stored), Memory.of(stored)
         self._fidelity = Fidelity(stored)
         self._keeper = MarkKeeper(stored, self.searcher, self._fidelity)
         self._reviewer = Reviewer(channel_tables(stored), stored.vocabularies, marks_of(stored))
@@ -69,16 +71,15 @@ class Engine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A cluster's workers are sent only what decoding reads."""
-        unread = ("cases.", *self.system.unsearched, *self.reranker.unread)
+        unread = ("cases.", "dictionary", *self.system.unsearched, *self.reranker.unread)
         return Engine, (self.system, self._stored.without(unread), self._functions)
 
     def decode(self, sentences: Sequence[Sentence], request: Request) -> list[Found]:
         """For one batch of sentences that have words."""
-        sources = [merge_terms(s, request.glossary, self._stored.heads) for s in sentences]
+        sources = [self.terminology.merge(s, request.glossary) for s in sentences]
+        target = self._stored.vocabularies.target
         words = [
-            SentenceWords(
-                self._stored.vocabularies.target, s.forced, self._names.find(s.sentence.tree)
-            )
+            SentenceWords(target, s.forced, self._names.find(s.sentence.tree), s.listed)
             for s in sources
         ]
         searched, search = [source.sentence for source in sources], request.search
@@ -96,11 +97,14 @@ class Engine:
         self, sentences: Sequence[Sentence], request: Request
     ) -> list[list[Translation]]:
         """The best few of each. Only the first has its review, and none its steps yet."""
-        worded = [sentence for sentence in sentences if sentence.tree]
+        recalled = [request.recall and self.memory.recall(s, self.features) for s in sentences]
+        worded = [s for s, own in zip(sentences, recalled, strict=True) if s.tree and not own]
         lists = iter(self.decode(worded, request) if worded else ())
         results = []
-        for sentence in sentences:
-            if sentence.tree:
+        for sentence, remembered in zip(sentences, recalled, strict=True):
+            if remembered:
+                results.append([remembered])
+            elif sentence.tree:
                 found = next(lists)
                 ranks = found.ranking[: request.nbest].tolist()
                 first, *others = (self._translation(found, rank) for rank in ranks)
@@ -116,7 +120,7 @@ class Engine:
         self, sentence: Sentence, request: Request, entries: list[Translation]
     ) -> list[Translation]:
         """What the entries lack is found by searching again, so that none keeps its chart alive."""
-        if not sentence.tree:
+        if not sentence.tree or entries[0].remembered:
             return entries
         same_list = Request(request.search, self._list_size([sentence], request), request.glossary)
         again = cache(lambda: self.decode([sentence], same_list)[0])

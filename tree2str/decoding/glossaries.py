@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from tree2str.corpus.intake import Intake
-from tree2str.lexicon.glossary import Glossary, Terms
+from tree2str.lexicon.glossary import Glossary
+from tree2str.lexicon.terms import Terms
 
 MOST_KEPT = 4
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from tree2str.decoding.confidence import DEFAULT_COEFFICIENTS
 from tree2str.formats.lines import FilePath
-from tree2str.lexicon.glossary import Glossary, Terms
+from tree2str.lexicon.glossary import Glossary
+from tree2str.lexicon.terms import Terms
 from tree2str.neural.scorers import NAMES as NEURAL
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError, require_range
@@ -51,6 +52,7 @@ class Request(NamedTuple):
     reranking: Array | None = None  # the reranker's weights, if it is to run
     mbr: bool = False
     confidence: Mapping[str, float] = DEFAULT_COEFFICIENTS
+    recall: bool = True  # whether a corrected sentence gets its correction
 
     def listing(self, nbest: int) -> "Request":
         require_range("nbest", nbest, 1, MAX_NBEST)

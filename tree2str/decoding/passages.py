@@ -144,7 +144,7 @@ def _review(parts: Sequence[Translation]) -> Review:
     return Review(
         warnings=tuple(warnings),
         confidence=mean([part.confidence for part in parts]),
-        clues={name: mean([own[name] for own in clues]) for name in clues[0]},
+        clues={name: mean([own.get(name, 0.0) for own in clues]) for name in clues[0]},
     )
 
 

@@ -1,17 +1,25 @@
-"""A term of the glossary or the markup is searched as one word, and restored in the steps."""
+"""A term of a glossary, a dictionary or the markup is searched as one word, and then restored."""
 
 from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.review import Review
 from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.glossary import Glossary
+from tree2str.lexicon.guesser import RARE
+from tree2str.lexicon.inflections import Inflections
+from tree2str.lexicon.terms import ENTRIES_IN_USE, GLOSSARY, Match, find_terms
 from tree2str.search.derivation import Step
 from tree2str.search.hypergraph import Place
-from tree2str.syntax.heads import HeadRules
+from tree2str.store.stored import StoredModel
+from tree2str.syntax.dependencies import arcs
+from tree2str.syntax.transforms import merge_words
 from tree2str.syntax.tree import Tree
+from tree2str.systems.common import guess_tables, stored_terms
 
 
 class Merged(NamedTuple):
@@ -19,6 +27,7 @@ class Merged(NamedTuple):
     sentence: Sentence  # as it is searched
     forced: dict[int, list[str]]  # the only translation of the searched words at these positions
     starts: list[int] | None = None  # [searched word] its first among the user's, if any differ
+    listed: dict[int, list[list[str]]] = {}  # all the choices, where they are a dictionary's
 
     def restore(self, steps: list[Step]) -> list[Step]:
         """The steps with the positions and nodes of the user's tree."""
@@ -58,15 +67,70 @@ class Merged(NamedTuple):
         return review._replace(warnings=tuple(warnings))
 
 
-def merge_terms(sentence: Sentence, glossary: Glossary | None, heads: HeadRules) -> Merged:
-    tree = sentence.tree
-    if sentence.lattice:  # An arc without a word gives none.
-        return Merged(tree, sentence, {at: [] for at, word in enumerate(tree.words) if not word})
-    if not glossary and not sentence.terms:
-        return Merged(tree, sentence, {})
-    glossary = glossary or Glossary({}, list)
-    merged, forced, starts = glossary.apply(heads.mark(tree), sentence.terms)
-    if not forced:
-        return Merged(tree, sentence, {})
-    zones = sentence.zones.moved(partial(bisect_left, starts))
-    return Merged(tree, sentence._replace(tree=merged, zones=zones), forced, starts)
+class Terminology:
+    """A model's own glossary and dictionary, and the endings by which any term is recognised."""
+
+    def __init__(self, stored: StoredModel) -> None:
+        self._heads, self._source = stored.heads, stored.vocabularies.source
+        self._glossary = stored_terms(stored, GLOSSARY)
+        self._dictionary = stored_terms(stored, ENTRIES_IN_USE)
+        self._frequencies = guess_tables(stored).frequencies
+        self.bases = Inflections(guess_tables(stored), stored.vocabularies).bases
+
+    def merge(self, sentence: Sentence, glossary: Glossary | None) -> Merged:
+        """The markup's terms come first, then this glossary's with the model's own, and the
+        dictionary has the words that are left."""
+        tree = sentence.tree
+        if sentence.lattice:  # An arc without a word gives none.
+            return Merged(tree, sentence, {at: [] for at, w in enumerate(tree.words) if not w})
+        terms = {range(term.start, term.end): list(term.translation) for term in sentence.terms}
+        if lists := [own for own in (glossary and glossary.terms, self._glossary) if own]:
+            found = find_terms(_outside(tree, terms), lists, self.bases)
+            terms |= {match.span: match.translations[0] for match in found}
+        entries = self._entries(_outside(tree, terms)) if self._dictionary else []
+        terms |= {match.span: match.translations[0] for match in entries}
+        if not terms:
+            return Merged(tree, sentence, {})
+        merged, starts = with_spans_merged(self._heads.mark(tree), terms)
+        zones = sentence.zones.moved(partial(bisect_left, starts))
+        return Merged(
+            tree=tree,
+            sentence=sentence._replace(tree=merged, zones=zones),
+            forced={starts.index(span.start): words for span, words in terms.items()},
+            starts=starts,
+            listed={starts.index(match.span.start): match.translations for match in entries},
+        )
+
+    def _entries(self, words: Sequence[str]) -> list[Match]:
+        """A form that the corpus knows well keeps the corpus's translations."""
+
+        def is_known(match: Match) -> bool:
+            number = self._source.find(fold(words[match.span.start]))
+            return len(match.span) == 1 and number >= 0 and self._frequencies[number] > RARE
+
+        found = find_terms(words, [self._dictionary], self.bases)
+        return [match for match in found if not (match.inflected and is_known(match))]
+
+
+def _outside(tree: Tree, spans: Iterable[range]) -> list[str]:
+    """The words, with an empty one for each that is in a span."""
+    taken = {position for span in spans for position in span}
+    return ["" if at in taken else word for at, word in enumerate(tree.words)]
+
+
+def with_spans_merged(tree: Tree, spans: Collection[range]) -> tuple[Tree, list[int]]:
+    """A tree with marked heads, with each span made one word; and where each word used to start.
+
+    A span takes the place of its highest word, so the model orders it like that word.
+    """
+    inner = {position for span in spans for position in span[1:]}
+    starts = [position for position in range(len(tree.words)) if position not in inner]
+    heads = arcs(tree)[0]
+
+    def depth(word: int) -> int:
+        steps = 0
+        while (word := heads[word]) >= 0:
+            steps += 1
+        return steps
+
+    return merge_words(tree, {min(span, key=depth): span for span in spans}), starts

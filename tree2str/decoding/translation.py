@@ -26,6 +26,7 @@ class Translation:
     problem: str = ""  # why the source could not be read, with its file and line
     rank: int = 0  # its place in the search's own list, from 0
     reranked_by: tuple[str, ...] = ()  # the features that the reranker added
+    remembered: str = ""  # the correction that it repeats, as that was written
     _find_steps: Callable[[], list[Step]] = field(default=list, repr=False, compare=False)
     _find_review: Callable[[], Review] = field(default=Review, repr=False, compare=False)
 

@@ -30,7 +30,7 @@ __all__ = ["Written", "finished", "running_text", "written"]
 
 def finished(entries: list[Translation], intake: Intake) -> list[Translation]:
     """An n-best list with what training took from its targets put back, and none twice."""
-    if not intake.learned_spelling:
+    if not intake.learned_spelling or entries[0].remembered:
         return entries
     different: dict[tuple[str, ...], Translation] = {}
     for entry in entries:
@@ -42,6 +42,8 @@ def finished(entries: list[Translation], intake: Intake) -> list[Translation]:
 def written(translation: Translation, intake: Intake) -> list[Written]:
     """One entry for each of the translation's words."""
     words = list(translation.words)
+    if translation.remembered and intake.divides:
+        return _verbatim(translation.remembered, intake)
     if intake.divides and not intake.learned_spelling:  # An earlier release trained it.
         words = list(map(intake.tokenizer.respelt, _cased(translation, intake)))
     elif not intake.divides and _starts_with_capital(translation.source.words, intake):
@@ -50,6 +52,14 @@ def written(translation: Translation, intake: Intake) -> list[Written]:
     if is_label and len(words) > 1 and words[-1] in FULL_STOPS:
         words[-1] = ""
     return intake.tokenizer.spaced(words)
+
+
+def _verbatim(text: str, intake: Intake) -> list[Written]:
+    entries = []
+    for token in intake.tokenizer.tokenize(text):
+        word = token.written.lstrip()
+        entries.append(Written(token.written.removesuffix(word), word))
+    return entries
 
 
 def _is_label(source: Sequence[str], intake: Intake) -> bool:

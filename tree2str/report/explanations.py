@@ -97,7 +97,9 @@ def _obstacles(explanation: Explanation) -> Iterator[str]:
             f"the tree keeps {split.label}( {split.words} ) together, "
             f"and yours seems to put {shown(split.intruder)} inside it"
         )
-    if explanation.unfaithful:
+    if explanation.best.remembered:
+        yield "the model remembers a correction of this sentence, and writes nothing else for it"
+    elif explanation.unfaithful:
         yield "it loses or adds a mark, such as a negation, and the search does not allow that"
     elif not explanation.missing and not explanation.splits:
         yield (

@@ -37,6 +37,7 @@ def summary_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
         ("reranking", ", ".join(summary["reranking"]) or "none"),
         ("tuned", tuned),
         ("edited tables", ", ".join(summary.get("edited", [])) or "none"),
+        *((name.replace("_", " "), str(size)) for name, size in summary.get("taught", {}).items()),
         *((f"weight of {name}", f"{value:.3f}") for name, value in summary["weights"].items()),
     ]
 

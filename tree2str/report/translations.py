@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from tree2str.channel.leaves import FROM_DICTIONARY
 from tree2str.decoding.review import COPIED, DROPPED, GUESSED, NUMBER, WordWarning
 from tree2str.decoding.translation import Translation
 from tree2str.lexicon.guesser import WAYS
@@ -117,4 +118,6 @@ def action(step: Step, words: tuple[str, ...]) -> str:
     source = " ".join(text for _, text in (sorted(pieces) if step.tails else pieces))
     target = " ".join(shown(s) if isinstance(s, str) else variable(s) for s in step.template)
     kind = WAYS[step.row] if step.kind == "guess" else step.kind
+    if (step.kind, step.row) == ("glossary", FROM_DICTIONARY):
+        kind = "dictionary"
     return f"{kind} {source} -> {target or '(nothing)'}"

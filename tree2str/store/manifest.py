@@ -54,6 +54,8 @@ class Manifest:
     #: The coefficients of a translation's confidence, once tuning has fitted them.
     confidence: dict[str, float] = field(default_factory=dict)
     edited: list[str] = field(default_factory=list)  # the tables that the user has changed
+    #: How many corrections it remembers, and how many terms it holds.
+    taught: dict[str, int] = field(default_factory=dict)
     #: Of the tree2str that trained it, and of the parser's model. Formats 1 and 2 did not say.
     versions: dict[str, str] = field(default_factory=dict)
 
@@ -77,6 +79,8 @@ class Manifest:
             del entries["confidence"]
         if not self.edited:
             del entries["edited"]
+        if not self.taught:
+            del entries["taught"]
         if not self.training.neural:
             del entries["training"]["neural"]
         return entries

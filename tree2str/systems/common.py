@@ -5,6 +5,7 @@ from tree2str.channel.leaves import Leaves
 from tree2str.channel.tables import ChannelTables, InsertedWords
 from tree2str.lexicon.guesser import Guesser, GuessTables
 from tree2str.lexicon.marks import Marks
+from tree2str.lexicon.terms import TermList
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.order.cases import Cases
 from tree2str.store.stored import StoredModel
@@ -52,6 +53,11 @@ def language_models(stored: StoredModel) -> list[LanguageModel]:
 
 def guess_tables(stored: StoredModel) -> GuessTables:
     return stored.table("guessing", GuessTables)
+
+
+def stored_terms(stored: StoredModel, name: str) -> TermList:
+    """One of the lists that `lexicon/terms.py` names. It is empty if the model was given none."""
+    return stored.table(name, TermList) if name in stored.arrays else TermList({})
 
 
 def leaves_of(stored: StoredModel) -> Leaves:

@@ -1,7 +1,7 @@
 """What a system learns from: the corpus as arrays, its links, and somewhere to work."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +17,7 @@ from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers
 from tree2str.syntax.heads import HeadRules
+from tree2str.syntax.tree import Tree
 
 Result = TypeVar("Result")
 
@@ -62,6 +63,16 @@ class Lesson(NamedTuple):
     channel: ChannelTables
     heads: HeadRules
     stash: Stash
+    workers: Workers
+
+
+class Addition(NamedTuple):
+    """Corrections, with the ids of the model that is to learn them."""
+
+    trees: Sequence[Tree]  # with their heads marked
+    aligned: Aligned
+    shards: list[Array]  # the pairs of each
+    weight: int  # how many pairs each counts for; negative to take back what they taught
     workers: Workers
 
 

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from types import NoneType
 from typing import Any, ClassVar
 
+import numpy as np
+
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.formats.sentence import Pending
 from tree2str.runtime.arrays import Array, Ragged
@@ -13,7 +15,7 @@ from tree2str.runtime.errors import require_range
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.transforms import step_names
 from tree2str.syntax.tree import PARSED, Tree
-from tree2str.systems.lesson import Lesson
+from tree2str.systems.lesson import Addition, Lesson
 from tree2str.systems.listing import Listing
 from tree2str.systems.searcher import Searcher
 
@@ -101,6 +103,24 @@ class System(ABC):
     def constraints(cls, stored: StoredModel, options: Mapping[str, Any]) -> Any:
         """Its `search_options` that were given, checked and put in the form its searcher takes."""
         return None
+
+    @classmethod
+    def update(cls, stored: StoredModel, addition: Addition) -> dict[str, Any]:
+        """Those of its own tables that corrections change. The common ones are changed for it.
+
+        The vocabularies may have grown, so an id can lie beyond a table that is left as it was.
+        """
+        return {}
+
+    @classmethod
+    def forget(cls, stored: StoredModel, words: Array) -> dict[str, Any]:
+        """Those of its own tables that change if these source words were never seen."""
+        return {}
+
+    @classmethod
+    def phrase_counts(cls, stored: StoredModel, phrases: Ragged) -> Array:
+        """How often it has learned each row of source words as a whole."""
+        return np.zeros(phrases.size)
 
     @classmethod
     def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.aligned import Aligned, cells_of, links_of
+from tree2str.align.estimation import NO_HINTS
 from tree2str.align.grid import Cooccurrences, Shard, index_cooccurrences
 from tree2str.align.models import LEAST_COUNT, SCHEDULE, WordModel, WordModels, train_word_models
 from tree2str.align.symmetrize import symmetrize, with_fallback
@@ -45,22 +46,26 @@ class _Linked(NamedTuple):
     inserted: InsertedWords
 
 
-def learn_alignment(corpus: Corpus, iterations: int, stash: Stash, workers: Workers) -> Alignment:
+def learn_alignment(
+    corpus: Corpus, iterations: int, stash: Stash, workers: Workers, hints: Array = NO_HINTS
+) -> Alignment:
     """With no iterations there is no channel model, and the HMM links the corpus alone."""
     alignment = stash.get(
-        "alignment", Alignment, partial(_align, corpus, iterations, stash, workers)
+        "alignment", Alignment, partial(_align, corpus, iterations, stash, workers, hints)
     )
     stash.discard("cells", "shards", *SCHEDULE, "posteriors", "indexed", "em", "links")
     return alignment
 
 
-def _align(corpus: Corpus, iterations: int, stash: Stash, workers: Workers) -> Alignment:
+def _align(
+    corpus: Corpus, iterations: int, stash: Stash, workers: Workers, hints: Array
+) -> Alignment:
     index = index_cooccurrences(corpus.grids(), stash, workers)
     frequencies = [
         np.bincount(side.values).astype(float) for side in (corpus.source, corpus.target)
     ]
     word_models, hmm, link_counts = train_word_models(
-        index, corpus.vocabularies[:2], frequencies, stash, workers
+        index, corpus.vocabularies[:2], frequencies, stash, workers, hints
     )
     if not iterations:
         return _without_channel(corpus, index, word_models, hmm, stash, workers)

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain
 
 from tree2str.align.aligned import Aligned
+from tree2str.align.hints import hints_of, with_entries_whole
 from tree2str.align.reliable import reliable_links
 from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.dev import DevSet, warn_of_overlap
@@ -35,6 +36,7 @@ from tree2str.training.language import Language, LanguageInput, learn_language
 from tree2str.training.links import Alignment, learn_alignment
 from tree2str.training.networks import learn_networks
 from tree2str.training.spelling import spelling_tables
+from tree2str.training.terms import GivenTerms, with_terms
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class Plan:
     reranking: tuple[str, ...]
     dev: DevSet | None
     seed: int
+    terms: GivenTerms = GivenTerms()
 
     @property
     def neural(self) -> bool:
@@ -63,6 +66,7 @@ class Plan:
         yield from map(" ".join, raw.targets)
         yield from (line for _, line in raw.links)
         yield from self.language.inputs()
+        yield from map(repr, self.terms.dictionary.items())
 
 
 def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredModel:
@@ -74,14 +78,18 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         for sentence in plan.dev.sentences:
             require_kind(sentence, kinds)
         warn_of_overlap(plan.dev.sentences, corpus.sources())
+    plan.terms.require_direction(corpus.vocabularies)
     target_words = plan.language.extend(corpus.vocabularies.target)
     corpus = corpus._replace(vocabularies=corpus.vocabularies._replace(target=target_words))
 
     estimate = partial(learn_language, corpus.target, target_words, plan.language)
     language = start_stage("language", Language, estimate, stash, workers)
     iterations = system.iterations if system.trains_channel else 0
-    alignment = learn_alignment(corpus, iterations, stash, workers)
+    dictionary, sides = plan.terms.dictionary, corpus.vocabularies[:2]
+    alignment = learn_alignment(corpus, iterations, stash, workers, hints_of(dictionary, *sides))
     aligned = Aligned(corpus.source, corpus.target, alignment.links)
+    if corpus.links is None:
+        aligned = with_entries_whole(aligned, dictionary, *sides)
     guess = partial(
         learn_guessing,
         aligned,
@@ -115,7 +123,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         tables |= networks
     manifest = _manifest(plan, corpus, alignment, models, perplexities)
     log.info("Trained a %s model%s", system.name, set_aside_note(manifest.training.set_aside))
-    return StoredModel(manifest, pack_tables(tables))
+    return with_terms(StoredModel(manifest, pack_tables(tables)), type(system), plan.terms)
 
 
 def set_aside_note(counts: Mapping[str, int]) -> str:

@@ -1,6 +1,6 @@
 """Learning how a corpus of running text is written, and then dividing all of training's text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tree2str.corpus.bitext import RawBitext
@@ -11,8 +11,10 @@ from tree2str.formats.lines import tokens
 from tree2str.formats.plf import looks_plf
 from tree2str.formats.sentence import Pending, Sentence, Unparsed
 from tree2str.formats.sources import read_line
+from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import DEPENDENCY, TEXT
 from tree2str.systems.lesson import Corpus
+from tree2str.text.casing import CAPITALISED, first_word, inner_positions, shape, shapes
 from tree2str.text.habits import Side, encode_shapes, learn_habits
 from tree2str.text.languages import NONE
 from tree2str.text.tokenizers import Tokenizer
@@ -65,6 +67,31 @@ def spelling_tables(intake: Intake, corpus: Corpus) -> dict[str, Any]:
         labels = corpus.arcs.tags, corpus.arcs.fine_tags, corpus.arcs.relations
         tables[CLITICS] = Clitics.learn(corpus.vocabularies, corpus.arcs.words, labels)
     return tables
+
+
+def with_new_spellings(
+    stored: StoredModel, intake: Intake, lines: Sequence[list[str]], sources: Iterable[str]
+) -> StoredModel:
+    """The model with the true case of the new words of these lines, as `learn_case` finds it."""
+    if not intake.learned_spelling:
+        return stored
+    orthography, caser = intake.tokenizer.orthography, intake.tokenizer.caser
+    rules, forms, guessed = orthography.case, [], []
+    known = set(map(caser.lower, (*rules.forms, *rules.guessed)))
+    divided = list(map(intake.tokenizer.split, lines))
+    for word in (words[at] for words in divided for at in inner_positions(shapes(words))):
+        if word.lower() != word.upper() and caser.lower(word) not in known:
+            known.add(caser.lower(word))
+            forms.append(word)
+    mostly_lower = rules.guessed or 2 * sum(map(str.islower, rules.forms)) > len(rules.forms)
+    for words, source in zip(divided, sources, strict=True):
+        for word in words[first_word(shapes(words)) :][:1]:
+            is_common = mostly_lower and shape(word) == CAPITALISED and word not in source
+            if is_common and caser.lower(word) not in known:
+                known.add(caser.lower(word))
+                guessed.append(caser.lower(word))
+    rules = rules._replace(forms=rules.forms + forms, guessed=rules.guessed + guessed)
+    return stored.with_tables({ORTHOGRAPHY: orthography._replace(case=rules)})
 
 
 def _is_line(sentence: Pending) -> bool:

@@ -81,7 +81,7 @@ def _fitted_confidence(
     if request.reranking is not None:
         request = request._replace(reranking=weights[size:])
     clues, scores = [], []
-    lists = decoder.run(Engine.translations, sentences, request)
+    lists = decoder.run(Engine.translations, sentences, request._replace(recall=False))
     for (best,), wanted in zip(lists, references, strict=True):
         clues.append(best.review.clues)
         scores.append(float(chrf.score(chrf.statistics(Texts.of([best.words]), wanted))[0]) / 100)

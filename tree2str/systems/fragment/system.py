@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.order.model import OrderModel, learn_order
 from tree2str.runtime.arrays import Ragged
+from tree2str.runtime.stash import Stash
+from tree2str.runtime.workers import Lazy
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import CONSTITUENCY, Tree
 from tree2str.systems.channel import channel_grammar
@@ -15,9 +18,11 @@ from tree2str.systems.common import language_models
 from tree2str.systems.fragment.grammar import FragmentGrammar, learn_fragments
 from tree2str.systems.fragment.notation import describe_fragment, fragment_labels
 from tree2str.systems.fragment.spans import Spans, encode_spans
-from tree2str.systems.lesson import Lesson, start_stage
+from tree2str.systems.lesson import Addition, Lesson, start_stage
+from tree2str.systems.rules.addition import added_evidence
 from tree2str.systems.rules.listing import Notation
 from tree2str.systems.rules.system import RuleSystem, by_shard, rule_table
+from tree2str.systems.rules.table import Rulebook
 from tree2str.systems.searcher import Searcher, TreeSearcher
 
 
@@ -86,6 +91,16 @@ class FragmentSystem(RuleSystem):
         evidence = by_shard(self.evidence(corpus, lesson.aligned), corpus)
         rules = learn_fragments(corpus.encoded, evidence, len(corpus.arcs.words), stash, workers)
         return {"rules": self.vetted(rules, lesson), "order": order()}
+
+    @classmethod
+    def added_rules(cls, stored: StoredModel, addition: Addition) -> Rulebook:
+        source, labels = addition.aligned.source, stored.vocabularies.labels
+        spans = [
+            Lazy(partial(encode_spans, [addition.trees[p] for p in own], source.take(own), labels))
+            for own in addition.shards
+        ]
+        evidence = by_shard(added_evidence(stored, addition.aligned), addition)
+        return learn_fragments(spans, evidence, len(source.values), Stash(), addition.workers)
 
     @classmethod
     def searcher(cls, stored: StoredModel) -> Searcher:

@@ -11,10 +11,10 @@ from tree2str.channel.tables import ReorderTable
 from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.preorder.methods import Preordering, learn_preordering
-from tree2str.runtime.arrays import Ragged, split_keys
+from tree2str.runtime.arrays import Array, Ragged, split_keys
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.transforms import PART
-from tree2str.systems.lesson import LEAST_FOR_PROCESSES, Lesson
+from tree2str.systems.lesson import LEAST_FOR_PROCESSES, Addition, Lesson
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +51,20 @@ def preordered(stored: Preordering, lesson: Lesson) -> Aligned:
     if len(corpus.pieces) >= LEAST_FOR_PROCESSES:
         workers = workers.for_python()
     found = stash.map("orders", Ragged, _order_shard, corpus.pieces, (stored, heads), workers)
+    return _in_order(aligned, np.concatenate([shard.load().values.copy() for shard in found]))
+
+
+def preordered_addition(stored: Preordering, addition: Addition) -> Aligned:
+    """Likewise for corrections."""
+    best = partial(stored.open()[0].orders, count=1)
+    return _in_order(addition.aligned, Ragged.of(best(t)[0][1] for t in addition.trees).values)
+
+
+def _in_order(aligned: Aligned, orders: Array) -> Aligned:
+    """`orders` has each source's positions in their new order, end to end."""
     source = aligned.source
     bases = source.starts[source.owners]
-    moved = bases + np.concatenate([shard.load().values.copy() for shard in found])
+    moved = bases + orders
     links = aligned.links.values.copy()
     links[:, 0] = (np.argsort(moved) - bases)[aligned.link_tokens()[0]]
     source = source._replace(values=source.values[moved])

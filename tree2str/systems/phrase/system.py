@@ -9,16 +9,19 @@ from tree2str.formats.lines import FilePath
 from tree2str.formats.sentence import Pending
 from tree2str.preorder.methods import DEFAULT_ORDERS, LEARNED, MAX_ORDERS, Preordering
 from tree2str.runtime.errors import InputError, require_range
+from tree2str.runtime.stash import Stash
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import PARSED, TAGGED, TEXT
 from tree2str.systems.channel_listings import INSERT, TRANSLATE
-from tree2str.systems.lesson import Lesson
+from tree2str.systems.lesson import Addition, Lesson
 from tree2str.systems.phrase.constraints import Constraints
 from tree2str.systems.phrase.grammar import learn_phrases
 from tree2str.systems.phrase.listings import ORIENTATION_TABLE, PHRASES
-from tree2str.systems.phrase.preordering import learn_to_preorder, preordered
+from tree2str.systems.phrase.preordering import learn_to_preorder, preordered, preordered_addition
 from tree2str.systems.phrase.searcher import PhraseConstraints, PhraseSearcher
+from tree2str.systems.rules.addition import added_evidence
 from tree2str.systems.rules.system import RuleSystem, by_shard
+from tree2str.systems.rules.table import Rulebook
 from tree2str.systems.searcher import Searcher
 
 DISTORTION_LIMIT = 12
@@ -128,6 +131,14 @@ class PhraseSystem(RuleSystem):
         evidence = by_shard(self.evidence(corpus, aligned), corpus)
         rules = learn_phrases(evidence, len(corpus.arcs.words), lesson.stash, lesson.workers)
         return {"rules": self.vetted(rules, lesson), "preordering": preordering}
+
+    @classmethod
+    def added_rules(cls, stored: StoredModel, addition: Addition) -> Rulebook:
+        aligned = addition.aligned
+        if preordering := stored.table("preordering", Preordering | None):
+            aligned = preordered_addition(preordering, addition)
+        evidence = by_shard(added_evidence(stored, aligned), addition)
+        return learn_phrases(evidence, len(aligned.source.values), Stash(), addition.workers)
 
     @classmethod
     def searcher(cls, stored: StoredModel) -> Searcher:

@@ -1,22 +1,27 @@
 """What the systems that extract rules have in common."""
 
 import logging
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tree2str.align.aligned import Aligned
 from tree2str.channel.support import Support
 from tree2str.lexicon.literals import is_literal
-from tree2str.runtime.arrays import Array
+from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.errors import require_range
 from tree2str.runtime.workers import Lazy
 from tree2str.store.stored import StoredModel
-from tree2str.systems.lesson import Corpus, Lesson
+from tree2str.systems.common import channel_tables
+from tree2str.systems.lesson import Addition, Corpus, Lesson
+from tree2str.systems.rules.addition import phrase_counts
 from tree2str.systems.rules.doubt import with_doubts
 from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.merging import merged, without_words
 from tree2str.systems.rules.migration import upgrade_rules
 from tree2str.systems.rules.table import Rulebook, RuleTable
 from tree2str.systems.system import System
@@ -47,11 +52,32 @@ class RuleSystem(System):
         return with_doubts(rules, Support.of(lesson.channel, lesson.corpus.vocabularies))
 
     @classmethod
+    @abstractmethod
+    def added_rules(cls, stored: StoredModel, addition: Addition) -> Rulebook:
+        """The rules of the corrections alone."""
+
+    @classmethod
+    def update(cls, stored: StoredModel, addition: Addition) -> dict[str, Any]:
+        old, new = stored.table("rules", Rulebook), cls.added_rules(stored, addition)
+        if not len(new.notes):
+            return {}
+        support = Support.of(channel_tables(stored), stored.vocabularies)
+        return {"rules": with_doubts(merged(old, new, addition.weight), support)}
+
+    @classmethod
+    def forget(cls, stored: StoredModel, words: Array) -> dict[str, Any]:
+        return {"rules": without_words(stored.table("rules", Rulebook), words)}
+
+    @classmethod
+    def phrase_counts(cls, stored: StoredModel, phrases: Ragged) -> Array:
+        return phrase_counts(stored.table("rules", Rulebook), phrases)
+
+    @classmethod
     def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:
         return upgrade_rules(arrays, version)
 
 
-def by_shard(evidence: Evidence, corpus: Corpus) -> list[Lazy[Evidence]]:
+def by_shard(evidence: Evidence, corpus: Corpus | Addition) -> list[Lazy[Evidence]]:
     return [Lazy(partial(evidence.take, pairs)) for pairs in corpus.shards]
 
 

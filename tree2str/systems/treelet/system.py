@@ -6,14 +6,18 @@ from typing import Any
 
 from tree2str.order.fronting import Fronting, Roles, find_fronted, learn_fronting
 from tree2str.order.model import OrderModel, learn_order
+from tree2str.order.pairs import encode_arcs
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.stash import Stash
 from tree2str.store.stored import StoredModel
 from tree2str.systems.channel import channel_grammar
 from tree2str.systems.channel_listings import INSERT, TRANSLATE
 from tree2str.systems.common import channel_tables, language_models
-from tree2str.systems.lesson import Lesson, start_stage
+from tree2str.systems.lesson import Addition, Lesson, start_stage
+from tree2str.systems.rules.addition import added_evidence
 from tree2str.systems.rules.listing import Notation
 from tree2str.systems.rules.system import RuleSystem, rule_table
+from tree2str.systems.rules.table import Rulebook
 from tree2str.systems.searcher import Searcher, TreeSearcher
 from tree2str.systems.treelet.grammar import TreeletGrammar, learn_treelets, with_stand_ins
 from tree2str.systems.treelet.migration import with_fronting
@@ -89,6 +93,16 @@ class TreeletSystem(RuleSystem):
     @classmethod
     def upgrade(cls, arrays: Mapping[str, Array], version: int) -> Mapping[str, Array]:
         return with_fronting(super().upgrade(arrays, version))
+
+    @classmethod
+    def added_rules(cls, stored: StoredModel, addition: Addition) -> Rulebook:
+        _, target, labels = stored.vocabularies
+        parsed = encode_arcs(addition.trees, addition.aligned.source, labels)
+        arcs = stored.table("fronting", Fronting).apply(parsed, Roles.of(labels)).arcs
+        evidence, punctuation = added_evidence(stored, addition.aligned), target.punctuation()
+        return learn_treelets(
+            arcs, evidence, addition.shards, punctuation, Stash(), addition.workers
+        )
 
     @classmethod
     def searcher(cls, stored: StoredModel) -> Searcher:
