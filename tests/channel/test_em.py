@@ -28,14 +28,14 @@ def test_unsmoothed_em_never_lowers_the_likelihood(demo):
     trainer = ChannelTrainer(
         corpus,
         [encode_trees(bitext.trees, labels)],
-        np.full(len(corpus.keys), 0.1),
+        [np.ones(len(corpus.shards[0].load().cells))],
         frequencies,
         Stash(),
         Workers(1),
     )
     likelihoods = []
     for _ in range(15):
-        counts, fit = trainer.expect([1], exact=True)
+        counts, fit = trainer.expect(exact=True)
         trainer.tables = trainer.maximise(counts, smoothing=0)
         likelihoods.append(fit.log_likelihood)
     assert np.diff(likelihoods).min() > -1e-9

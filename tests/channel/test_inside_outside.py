@@ -38,7 +38,7 @@ def derivations(nodes, index, start, end, length):
 
 
 def uninserted(nodes, index, start, end, length):
-    children, width, position, _, first = nodes[index].tolist()
+    children, width, position, _, first, _ = nodes[index].tolist()
     if width == 0:
         if end - start < 2:
             yield [

@@ -96,8 +96,8 @@ def train_word_models(
     stash: Stash,
     workers: Workers,
     hints: Array = NO_HINTS,
-) -> tuple[WordModels, WordModel, Array]:
-    """The pruned models, the whole HMM, and its expected count of links for each pair of words.
+) -> tuple[WordModels, WordModel]:
+    """The pruned models, and the whole HMM.
 
     `vocabularies` and `frequencies` are the source's and the target's.
     """
@@ -126,7 +126,7 @@ def train_word_models(
             moves = even if name == "ibm1" else counts.moves + 1
             model = WordModel(corpus.keys, forward, backward, nulls[0], nulls[1], moves)
         pruned[name] = model.pruned(counts.links)
-    return WordModels(**pruned), model, counts.links
+    return WordModels(**pruned), model
 
 
 def _count(corpus: Cooccurrences, model: WordModel, name: str, workers: Workers) -> _Counts:

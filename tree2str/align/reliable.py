@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.align.estimation import MIXED_WEIGHT, NO_HINTS
 from tree2str.align.grid import Cooccurrences, Grid, Shard, cut_grids, index_cooccurrences
 from tree2str.align.nearness import link_posteriors
 from tree2str.corpus.vocabulary import Vocabulary, fold
@@ -29,7 +30,7 @@ ITERATIONS = 4
 STEM_LETTERS, WIDE_STEM_LETTERS = 5, 2
 #: A word seen this often needs no such help.
 COMMON = 20
-#: How many links two stems that are spelt alike start with.
+#: How many links two stems start with, if they are spelt alike or a dictionary pairs them.
 TWIN_LINKS = 1.0
 #: The mass that each stem reserves for translations that it was never linked to.
 UNSEEN_WEIGHT = 1.0
@@ -66,6 +67,7 @@ class _Stems(NamedTuple):
 
     of_word: Array  # [word] its stem
     null: Array  # [stem] t(stem | no word)
+    marks: Array  # [stem] whether it is punctuation
 
 
 class _Counts(NamedTuple):
@@ -82,15 +84,16 @@ class ReliableModel(NamedTuple):
     source: _Stems
     target: _Stems
     stem_pairs: Array  # [row of Cooccurrences.keys] its pair of stems
+    weights: Array  # [pair of stems] what each of its links counts for
     previous: _Counts
     latest: _Counts
 
     def posteriors(self, shard: Shard) -> Array:
         """[cell] each link's posterior, by the counts of all pairs but its own."""
         grid = shard.grid
-        own = self.links(shard, self.previous)
         pairs, cells = np.unique(self.stem_pairs[shard.rows], return_inverse=True)
         cells = cells[shard.cells]
+        own = self.links(shard, self.previous) * self.weights[pairs][cells]
         elsewhere = self.latest.pairs[pairs][cells]
         _leave_out(grid.cell_starts, cells, own, np.zeros(len(pairs)), elsewhere)
         return self._agreed(grid, elsewhere, self.latest)
@@ -119,8 +122,12 @@ def train_reliable_model(
     frequencies: Sequence[Array],
     stash: Stash,
     workers: Workers,
+    hints: Array = NO_HINTS,
 ) -> ReliableModel:
-    """`vocabularies` and `frequencies` are the source's and the target's."""
+    """`vocabularies` and `frequencies` are the source's and the target's.
+
+    `hints` are the keys of the pairs of words that a dictionary gives.
+    """
     log.info("Word alignment: ignoring order, both directions, %d iteration(s)", ITERATIONS)
     (source, source_names), (target, target_names) = map(_stems, vocabularies, frequencies)
     words = split_keys(corpus.keys)
@@ -129,10 +136,16 @@ def train_reliable_model(
     )
     alike = np.array([source_names.find(name) for name in target_names.words])
     twins = find_sorted(keys, pair_keys(alike, np.arange(len(alike))))
+    hinted = find_sorted(corpus.keys, hints)
+    vouched = np.union1d(twins[twins >= 0], stem_pairs[hinted[hinted >= 0]])
+
+    firsts, seconds = split_keys(keys)
+    weights = np.where(source.marks[firsts] == target.marks[seconds], 1.0, MIXED_WEIGHT)
 
     def with_totals(links: Array) -> _Counts:
-        links[twins[twins >= 0]] += TWIN_LINKS
-        return _Counts(links, *(np.bincount(side, links) for side in split_keys(keys)))
+        links *= weights
+        links[vouched] += TWIN_LINKS
+        return _Counts(links, np.bincount(firsts, links), np.bincount(seconds, links))
 
     def count(model: ReliableModel) -> _Counts:
         links = np.zeros(len(keys))
@@ -142,7 +155,7 @@ def train_reliable_model(
 
     # At first every two stems are linked alike, and far likelier than no link.
     even = _Counts(np.ones(len(keys)), np.zeros(len(source_names)), np.zeros(len(target_names)))
-    model = ReliableModel(source, target, stem_pairs.astype(np.int32), even, even)
+    model = ReliableModel(source, target, stem_pairs.astype(np.int32), weights, even, even)
     for iteration in range(ITERATIONS):
         counts = stash.get(f"reliable.{iteration}", _Counts, partial(count, model))
         model = model._replace(previous=model.latest, latest=counts)
@@ -170,7 +183,7 @@ def _stems(vocabulary: Vocabulary, frequencies: Array) -> tuple[_Stems, Vocabula
     names = Vocabulary(spellings)
     of_word = names.encode([spellings]).values
     null = np.bincount(of_word, frequencies) / frequencies.sum() + LEAST_NULL
-    return _Stems(of_word, null), names
+    return _Stems(of_word, null, names.punctuation()), names
 
 
 def _stem(word: str) -> str:

@@ -115,7 +115,7 @@ class Aligner:
         prepared = [prepare(tree, transforms) for tree in trees]
         encoded = encode_trees(prepared, self._stored.vocabularies.labels)
         probabilities = encoded.probabilities(channel_tables(self._stored), grid, floors)
-        probabilities.translate[:] *= trust_in(grid, backward)
+        probabilities.translate[:] *= trust_in(backward)
         if self._method != "viterbi":
             return inside_outside(grid, encoded.trees, probabilities)[1].translate
         best = [

@@ -15,6 +15,7 @@ translated. P(target | tree) sums the product of these choices over every deriva
     c           Expected.counts                  the expected count of each operation
 
 To follow training, read `em.py` (the loop, with its E-step and M-step), `inside_outside.py` (the
-counts of one pair), `tables.py` (counts to probabilities) and `trust.py` (our one addition to the
-model). Decoding with the tables starts in `forest.py`.
+counts of one pair) and `tables.py` (counts to probabilities). We add two things to the paper:
+`trust.py` weighs each link, and `evidence.py` counts an order only among translated children.
+Decoding with the tables starts in `forest.py`.
 """

@@ -10,8 +10,9 @@ import numpy as np
 
 from tree2str.align.grid import Cooccurrences, Shard
 from tree2str.channel.encoding import EncodedTrees
+from tree2str.channel.evidence import partial_order_counts
 from tree2str.channel.inside_outside import Events, inside_outside
-from tree2str.channel.orders import INVERSIONS, ORDER_COUNTS
+from tree2str.channel.orders import ORDER_COUNTS, PARTIAL_COUNTS
 from tree2str.channel.tables import (
     ChannelTables,
     InsertedWords,
@@ -20,6 +21,7 @@ from tree2str.channel.tables import (
     TranslateTable,
     widths_of,
 )
+from tree2str.channel.trust import trust_in
 from tree2str.runtime.arrays import (
     Array,
     Ragged,
@@ -39,8 +41,8 @@ log = logging.getLogger(__name__)
 LEAST_INSERTED = 0.02
 #: How many observations the even back-off of t counts for.
 SMOOTHING = 0.5
-#: The odds that EM starts with, that two sisters swap.
-STARTING_ODDS = 0.5
+#: At the start, any two words that share a pair count as this much of a link.
+STARTING_LINK = 1e-3
 #: Training skips less likely orders of three or four children, where most of its work would lie.
 LEAST_ORDER = 0.005
 #: No order is skipped until the data has had this many iterations to overrule the start.
@@ -60,7 +62,7 @@ class Fit(NamedTuple):
 
 
 class Expected(NamedTuple):
-    counts: Events  # indexed by table row
+    counts: Events  # by table row, but `reorder` has each sequence's PARTIAL_ORDERS
     fit: Fit
 
 
@@ -69,6 +71,7 @@ class IndexedTrees(NamedTuple):
 
     nodes: Ragged  # NODE records
     orders: Array  # [NODE.first_order + order] its row of r
+    sequences: Array  # [node of two children or more] its row of ReorderTable.sequences
     contexts: Array  # [node] its row of n
 
 
@@ -79,32 +82,33 @@ class ChannelTrainer:
         self,
         corpus: Cooccurrences,
         trees: Sequence[Lazy[EncodedTrees]],
-        link_counts: Array,
+        links: Sequence[Lazy[Array]],
         frequencies: Sequence[Array],
         stash: Stash,
         workers: Workers,
     ) -> None:
-        """link_counts[row] is a word model's expected count of links for each of corpus.keys.
+        """links[shard][cell] is a word model's posterior, which gives the start and the trust.
 
         frequencies[source | target][word] is how often each word occurs.
         """
-        self._keys, self._shards = corpus.keys, corpus.shards
+        self._keys, self._shards, self._links = corpus.keys, corpus.shards, links
         self._stash, self._workers = stash, workers
         self._source_size, self._target_size = map(len, frequencies)
         self._sources = split_keys(corpus.keys)[0]
         sequences, contexts = zip(*workers.map(_survey, trees), strict=True)
         self._contexts = distinct(np.concatenate(contexts))
         self._sequences = unique_rows(np.concatenate(sequences))[0]
-        self._order_starts = offsets(ORDER_COUNTS[widths_of(self._sequences)])
-        known = self._sequences, self._order_starts, self._contexts
+        widths = widths_of(self._sequences)
+        self._partial_starts = offsets(PARTIAL_COUNTS[widths])
+        known = self._sequences, offsets(ORDER_COUNTS[widths]), self._contexts
         self.trees = stash.map("indexed", IndexedTrees, _index, trees, known, workers)
-        self.tables = self.maximise(self._starting_counts(link_counts, frequencies))
+        self.tables = self.maximise(self._starting_counts(frequencies))
 
-    def train(self, trust: Sequence[Lazy[Array]], iterations: int) -> list[Fit]:
-        """The EM loop. trust[shard][cell] weighs each possible link."""
+    def train(self, iterations: int) -> list[Fit]:
+        """The EM loop."""
         fits = []
         for number in range(1, iterations + 1):
-            e_step = partial(self.expect, trust, number <= EXACT_ITERATIONS)
+            e_step = partial(self.expect, number <= EXACT_ITERATIONS)
             counts, fit = self._stash.get(f"em.{number}", Expected, e_step)
             self.tables = self.maximise(counts)
             fits.append(fit)
@@ -116,17 +120,18 @@ class ChannelTrainer:
             )
         return fits
 
-    def expect(self, trust: Sequence[Lazy[Array]], exact: bool) -> Expected:
+    def expect(self, exact: bool) -> Expected:
         """The E-step: each operation's count c, summed over derivations by their posteriors."""
         totals = Events(
-            reorder=np.zeros(self._order_starts[-1]),
+            reorder=np.zeros(self._partial_starts[-1]),
             insert=np.zeros((len(self._contexts), 3)),
             word=np.zeros(self._target_size),
             translate=np.zeros(len(self._keys)),
             delete=np.zeros(self._source_size),
         )
-        fit, items = Fit(0.0, 0, 0), together(self._shards, self.trees, trust)
-        for rows, (counts, part) in self._workers.map(_expect, items, self.probabilities(exact)):
+        fit, items = Fit(0.0, 0, 0), together(self._shards, self.trees, self._links)
+        shared = self.probabilities(exact), self._partial_starts
+        for rows, (counts, part) in self._workers.map(_expect, items, shared):
             totals.reorder[:] += counts.reorder
             totals.insert[:] += counts.insert
             totals.word[:] += counts.word
@@ -173,33 +178,29 @@ class ChannelTrainer:
             delete=translate.delete_probabilities,
         )
 
-    def _starting_counts(self, link_counts: Array, frequencies: Sequence[Array]) -> Events:
-        """Counts from a word model's links. The paper starts from even tables.
-
-        Nothing in the data says where a dropped word went, so orders start out favouring its
-        staying where it was.
-        """
+    def _starting_counts(self, frequencies: Sequence[Array]) -> Events:
+        """Counts from the word model's links, and none of orders, which so start out even."""
+        links = np.zeros(len(self._keys))
+        for rows, counts in self._workers.map(_count_links, together(self._shards, self._links)):
+            links[rows] += counts
         deleted, inserted = (
-            np.maximum(
-                frequency - np.bincount(words, link_counts, len(frequency)), 0.05 * frequency
-            )
+            np.maximum(frequency - np.bincount(words, links, len(frequency)), 0.05 * frequency)
             for words, frequency in zip(split_keys(self._keys), frequencies, strict=True)
         )
-        swaps = [INVERSIONS[width] for width in widths_of(self._sequences)]
         return Events(
-            reorder=100 * STARTING_ODDS ** np.concatenate([np.zeros(0), *swaps]),
+            reorder=np.zeros(self._partial_starts[-1]),
             insert=np.tile([0.8, 0.1, 0.1], (len(self._contexts), 1)),
             word=inserted,
-            translate=link_counts,
+            translate=links,
             delete=deleted,
         )
 
 
 def links_and_insertions(
-    shard: Shard, trees: IndexedTrees, trust: Array, table: Events
+    shard: Shard, trees: IndexedTrees, links: Array, table: Events
 ) -> tuple[Array, InsertedWords]:
     """A shard's link posteriors, and the words that it has inserted in each place."""
-    probabilities = _gather(shard, trees, trust, table)
+    probabilities = _gather(shard, trees, links, table)
     counts = inside_outside(shard.grid, trees.nodes, probabilities, by_node=True)[1]
     target, pairs = shard.grid.target, np.repeat(trees.nodes.owners, 2)
     starts = offsets(target.lengths[pairs])
@@ -221,28 +222,38 @@ def _index(encoded: EncodedTrees, known: tuple[Array, Array, Array]) -> IndexedT
     return IndexedTrees(
         nodes=encoded.trees,
         orders=ranges(starts[rows], np.diff(starts)[rows]).astype(np.int32),
+        sequences=rows.astype(np.int32),
         contexts=np.searchsorted(contexts, encoded.contexts).astype(np.int32),
     )
 
 
-def _gather(shard: Shard, trees: IndexedTrees, trust: Array, table: Events) -> Events:
+def _count_links(item: tuple[Shard, Array], _: None) -> tuple[Array, Array]:
+    shard, links = item
+    return shard.rows, shard.sum_by_row(links + STARTING_LINK)
+
+
+def _gather(shard: Shard, trees: IndexedTrees, links: Array, table: Events) -> Events:
     """The probability of each event of a shard, from those of the tables' rows."""
     return Events(
         reorder=table.reorder[trees.orders],
         insert=table.insert[trees.contexts],
         word=table.word[shard.grid.target.values],
-        translate=shard.gather(table.translate) * trust,
+        translate=shard.gather(table.translate) * trust_in(links),
         delete=table.delete[shard.grid.source.values],
     )
 
 
-def _expect(item: tuple[Shard, IndexedTrees, Array], table: Events) -> tuple[Array, Expected]:
+def _expect(
+    item: tuple[Shard, IndexedTrees, Array], shared: tuple[Events, Array]
+) -> tuple[Array, Expected]:
     """A shard's rows of t, and its counts, which for t are of those rows alone."""
-    shard, trees, trust = item
-    scores, counts = inside_outside(shard.grid, trees.nodes, _gather(shard, trees, trust, table))
+    (shard, trees, links), (table, partial_starts) = item, shared
+    scores, counts = inside_outside(shard.grid, trees.nodes, _gather(shard, trees, links, table))
+    shown = partial_order_counts(shard.grid, trees.nodes, counts)
+    partials = ranges(partial_starts[trees.sequences], np.diff(partial_starts)[trees.sequences])
     sides = [np.bincount(trees.contexts, side, len(table.insert)) for side in counts.insert.T]
     by_row = Events(
-        reorder=np.bincount(trees.orders, counts.reorder, len(table.reorder)),
+        reorder=np.bincount(partials, shown, partial_starts[-1]),
         insert=np.column_stack(sides),
         word=np.bincount(shard.grid.target.values, counts.word, len(table.word)),
         translate=shard.sum_by_row(counts.translate),

@@ -11,7 +11,7 @@ from tree2str.channel.orders import MAX_WIDTH, ORDER_COUNTS
 from tree2str.channel.tables import FLOOR, NO_CHILD, ChannelTables
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
-from tree2str.syntax.transforms import Transforms, factor
+from tree2str.syntax.transforms import PART, Transforms, factor
 from tree2str.syntax.tree import Tree
 
 _PADDING = [(-1,) * (MAX_WIDTH - width) for width in range(MAX_WIDTH + 1)]
@@ -52,20 +52,28 @@ def encode_trees(trees: Sequence[Tree], labels: Vocabulary) -> EncodedTrees:
     rows: list[int] = []
     for tree in trees:
         capacities: list[int] = []
-        for label, children, position, _, _ in tree.nodes:
+        for label, children, position, head, _ in tree.nodes:
             capacity = len(children) or 1
             for child in children:
                 capacity += capacities[child]
             capacities.append(capacity)
-            rows += (find(label, -1), position, capacity, *children, *_PADDING[len(children)])
-    table = np.array(rows, np.int32).reshape(-1, 3 + MAX_WIDTH)
-    label_ids, children_of = table[:, 0], table[:, 3:]
+            stands_for = children[head] if children and label.startswith(PART) else -1
+            rows += (
+                find(label, -1),
+                position,
+                capacity,
+                stands_for,
+                *children,
+                *_PADDING[len(children)],
+            )
+    table = np.array(rows, np.int32).reshape(-1, 4 + MAX_WIDTH)
+    label_ids, children_of = table[:, 0], table[:, 4:]
     nodes = np.zeros(len(table), NODE)
     encoded = Ragged(offsets([len(tree.nodes) for tree in trees]), nodes)
     present = children_of >= 0
     widths = present.sum(axis=1)
     nodes["children"], nodes["width"] = children_of, widths
-    nodes["position"], nodes["capacity"] = table[:, 1], table[:, 2]
+    nodes["position"], nodes["capacity"], nodes["stands_for"] = table[:, 1:4].T
     nodes["first_order"] = offsets(np.where(widths > 1, ORDER_COUNTS[widths], 0))[:-1]
     absolute = children_of + encoded.starts[encoded.owners, None]
     parents = label_ids.copy()

@@ -45,6 +45,7 @@ NODE = record(
     position=np.int32,  # a leaf's word
     capacity=np.int32,  # the most words that the subtree can yield before this node inserts
     first_order=np.int32,  # where its orders start in Events.reorder
+    stands_for=np.int32,  # if it groups part of a wide node, the child that is its head, else -1
 )
 _SLOT = record(
     before=np.int64,  # where β' is

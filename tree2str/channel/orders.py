@@ -22,9 +22,31 @@ SWAPS = {
     )
     for width in range(2, MAX_WIDTH + 1)
 }
-INVERSIONS = {width: swaps.sum(axis=1) for width, swaps in SWAPS.items()}
 
 #: ORDERS for kernels: [width, order, place].
 ORDER_TABLE = np.zeros((MAX_WIDTH + 1, len(ORDERS[-1]), MAX_WIDTH), np.int64)
 for _width in range(1, MAX_WIDTH + 1):
     ORDER_TABLE[_width, : len(ORDERS[_width]), :_width] = ORDERS[_width]
+
+
+def _partial_orders(width: int) -> list[tuple[int, ...]]:
+    sizes = 0, *range(2, width + 1)
+    return [order for size in sizes for order in permutations(range(width), size)]
+
+
+#: PARTIAL_ORDERS[width] lists what a target can show of a node's order: the order of those children
+#: that are translated. The first is empty, and stands for fewer than two such children.
+PARTIAL_ORDERS = [_partial_orders(width) for width in range(MAX_WIDTH + 1)]
+PARTIAL_COUNTS = np.array([len(orders) for orders in PARTIAL_ORDERS])
+
+#: AGREES[width][partial order, order]: whether the order has those children in that order.
+AGREES = {
+    width: np.array(
+        [
+            [partial == tuple(c for c in order if c in partial) for order in ORDERS[width]]
+            for partial in PARTIAL_ORDERS[width]
+        ],
+        float,
+    )
+    for width in SWAPS
+}

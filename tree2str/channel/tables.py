@@ -7,13 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.orders import ORDER_COUNTS, SWAPS
+from tree2str.channel.orders import AGREES, ORDER_COUNTS, PARTIAL_COUNTS, PARTIAL_ORDERS, SWAPS
 from tree2str.runtime.arrays import Array, find_sorted, offsets, pair_keys, pick, ranges, split_keys
 
 #: Fills the end of a row of child labels. A label that was never seen is -1.
 NO_CHILD = -2
 #: How many observations a back-off distribution counts for.
 PRIOR_WEIGHT = 2.0
+#: The iterations that share out the partial orders, in each estimate of r.
+COMPLETIONS = 5
+#: Two sisters that show their order in a smaller share of their cases are mostly dropped. Their
+#: back-off leans toward leaving them as they are.
+LEAST_COVERAGE = 0.1
 #: The probability of a word that a table never produced.
 FLOOR = 1e-8
 
@@ -28,35 +33,64 @@ def _sister_keys(sequences: Array, width: int) -> Array:
     return pair_keys(sequences[:, first], sequences[:, second])
 
 
+def _swap_probabilities(sequences: Array, blocks: dict[int, Array]) -> tuple[Array, Array]:
+    """ReorderTable.sisters and .swap, from the cases in which both sisters are translated.
+
+    blocks[width][sequence of that width, partial order] is a count.
+    """
+    keys, swapped, kept, cases = [], [], [], []
+    for width, block in blocks.items():
+        pairs = list(combinations(range(width), 2))
+        shown = [set(combinations(partial, 2)) for partial in PARTIAL_ORDERS[width]]
+        keys.append(_sister_keys(sequences[widths_of(sequences) == width], width).ravel())
+        swapped.append((block @ [[(b, a) in own for a, b in pairs] for own in shown]).ravel())
+        kept.append((block @ [[(a, b) in own for a, b in pairs] for own in shown]).ravel())
+        cases.append(np.repeat(block.sum(axis=1), len(pairs)))
+    sisters, which = np.unique(np.concatenate(keys), return_inverse=True)
+    swaps, stays, total = (np.bincount(which, np.concatenate(n)) for n in (swapped, kept, cases))
+    usual = (swaps.sum() + 1) / (swaps.sum() + stays.sum() + 2)
+    coverage = (swaps + stays + 1) / (total + 1)
+    prior = usual * np.minimum(coverage / LEAST_COVERAGE, 1)
+    swap = (swaps + PRIOR_WEIGHT * prior) / (swaps + stays + PRIOR_WEIGHT)
+    return sisters, np.append(swap, usual)
+
+
 @dataclass(frozen=True)
 class ReorderTable:
     """r(order | child labels). A rare sequence leans on how each two of its labels tend to swap."""
 
     sequences: Array  # [sequence, MAX_WIDTH] child labels
     probabilities: Array  # each sequence's ORDERS, end to end
-    counts: Array  # likewise
+    counts: Array  # likewise, of the nodes with two translated children or more
     sisters: Array  # pair_keys(earlier label, later label), rising
     swap: Array  # [sisters] how often the later comes first; a last entry serves all other pairs
 
     @classmethod
-    def estimate(cls, sequences: Array, counts: Array, smoothing: float) -> "ReorderTable":
+    def estimate(cls, sequences: Array, shown: Array, smoothing: float) -> "ReorderTable":
+        """From the count of each sequence's PARTIAL_ORDERS, end to end.
+
+        This is a small EM of its own. A partial order's count is shared among the orders that agree
+        with it, in proportion to r. A node that shows no order counts for nothing.
+        """
         widths = widths_of(sequences)
-        starts = offsets(ORDER_COUNTS[widths])
-        keys, swapped, seen = [], [], []
-        for width, swaps in SWAPS.items():
-            rows = np.flatnonzero(widths == width)
-            block = counts[starts[rows, None] + np.arange(len(swaps))]
-            keys.append(_sister_keys(sequences[rows], width).ravel())
-            swapped.append((block @ swaps).ravel())
-            seen.append(np.repeat(block.sum(axis=1), swaps.shape[1]))
-        sisters, which = np.unique(np.concatenate(keys), return_inverse=True)
-        hits, trials = (np.bincount(which, np.concatenate(part)) for part in (swapped, seen))
-        usual = (hits.sum() + 1) / (trials.sum() + 2)
-        swap = np.append((hits + PRIOR_WEIGHT * usual) / (trials + PRIOR_WEIGHT), usual)
-        prior = cls(sequences, counts, counts, sisters, swap).back_off(sequences)
-        weights = counts + (smoothing * PRIOR_WEIGHT + 1e-30) * prior
-        owners = np.repeat(np.arange(len(widths)), ORDER_COUNTS[widths])
-        return cls(sequences, weights / np.bincount(owners, weights)[owners], counts, sisters, swap)
+        starts, partial_starts = offsets(ORDER_COUNTS[widths]), offsets(PARTIAL_COUNTS[widths])
+        blocks = {
+            width: shown[partial_starts[:-1][widths == width, None] + np.arange(len(agrees))]
+            for width, agrees in AGREES.items()
+        }
+        r, counts = np.empty(starts[-1]), np.empty(starts[-1])
+        table = cls(sequences, r, counts, *_swap_probabilities(sequences, blocks))
+        back_off = table.back_off(sequences)
+        for width, block in blocks.items():
+            agrees, evidence = AGREES[width][1:], block[:, 1:]
+            places = starts[:-1][widths == width, None] + np.arange(ORDER_COUNTS[width])
+            own = back_off[places]
+            prior = (smoothing * PRIOR_WEIGHT + 1e-30) * own
+            for _ in range(COMPLETIONS):
+                completed = own * (evidence / (own @ agrees.T) @ agrees)
+                own = _normalised(completed + prior)
+            r[places], counts[places] = own, completed
+        return table
 
     @cached_property
     def starts(self) -> Array:

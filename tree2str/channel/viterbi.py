@@ -31,7 +31,7 @@ def best_derivation(grid: Grid, trees: Ragged, probabilities: Events, pair: int)
     after: list[Array] = []
 
     def orders(index: int) -> list[tuple[float, list[int]]]:
-        children, width, _, _, first = nodes[index].tolist()
+        children, width, _, _, first, _ = nodes[index].tolist()
         return [
             (r[first + rank] if width > 1 else 0.0, [children[place] for place in order])
             for rank, order in enumerate(ORDERS[width])
@@ -42,7 +42,7 @@ def best_derivation(grid: Grid, trees: Ragged, probabilities: Events, pair: int)
         return np.array([n[index, side] + ways[side] for side in (NONE, LEFT, RIGHT)])
 
     before: list[Array] = []
-    for index, (_, width, position, _, _) in enumerate(nodes.tolist()):
+    for index, (_, width, position, *_) in enumerate(nodes.tolist()):
         if width == 0:
             ways = [_diagonal(t[position], 1), _diagonal(np.full(size, deleted[position]), 0)]
         else:

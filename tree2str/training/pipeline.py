@@ -10,7 +10,6 @@ from itertools import chain
 
 from tree2str.align.aligned import Aligned
 from tree2str.align.hints import hints_of, with_entries_whole
-from tree2str.align.reliable import reliable_links
 from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.dev import DevSet, warn_of_overlap
 from tree2str.corpus.intake import Intake
@@ -115,8 +114,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "marks": marks(),
     } | spelling_tables(plan.intake, corpus)
     if corpus.kind in PARSED and system.trains_channel:
-        reliable = reliable_links(corpus.source, corpus.target, corpus.vocabularies[:2], workers)
-        tables["cases"] = learn_cases(corpus, reliable)
+        tables["cases"] = learn_cases(corpus, alignment.reliable)
     perplexities: dict[str, list[float]] = {}
     if plan.neural:
         networks, perplexities = learn_networks(corpus, plan.dev, plan.seed, stash)

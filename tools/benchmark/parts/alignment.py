@@ -25,12 +25,16 @@ def tables(run: Run) -> Iterator[Table]:
     yield Table("Word alignment", columns, [[name, *row] for name, row in found.items()])
 
 
-def alignment_error(corpora: Corpora, methods: Sequence[str]) -> dict[str, Accuracy]:
+def kyoto_model(corpora: Corpora, transforms: str = "collapse") -> tree2str.Model:
     """Train on the gold sentences, without their links, followed by the training sentences."""
     gold, train = corpora.bitext("kyoto", "gold"), corpora.bitext("kyoto", "train")
     trees = tree2str.read_trees(gold.source) + tree2str.read_trees(train.source)
     targets = read_lines(gold.target) + read_lines(train.target)
-    model = tree2str.train(trees, targets, system="channel")
+    return tree2str.train(trees, targets, system="channel", transforms=transforms)
+
+
+def alignment_error(corpora: Corpora, methods: Sequence[str]) -> dict[str, Accuracy]:
+    gold, model = corpora.bitext("kyoto", "gold"), kyoto_model(corpora)
     marked = read_links(corpora.file("kyoto/gold.align"))
     wanted = {(pair, link) for pair, links in enumerate(marked) for link in links}
     results = {}

@@ -1,0 +1,124 @@
+"""Only translated children are evidence of order, and the source's order is not."""
+
+import math
+import random
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tree2str
+from tests.channel.test_inside_outside import FLAT, derivations, problem
+from tests.strategies import bracketed, dependency_trees, seeds
+from tools.benchmark.parts.reorder_table import dependent_first
+from tools.benchmark.parts.transforms import swap_probability
+from tools.gold_order import features_of
+from tree2str.channel import tables
+from tree2str.channel.evidence import partial_order_counts
+from tree2str.channel.inside_outside import inside_outside
+from tree2str.channel.orders import PARTIAL_ORDERS
+from tree2str.channel.tables import NO_CHILD, ReorderTable
+
+
+def partial_orders(nodes, events, length):
+    """What one derivation shows at each node of two children or more."""
+    words = {index // length for table, index in events if table == "translate"}
+    orders = {index for table, index in events if table == "reorder"}
+    translated = []
+    for children, width, position, _, first, _ in (node.tolist() for node in nodes):
+        below = [translated[child] for child in children[:width]]
+        translated.append(any(below) if width else position in words)
+        for rank, order in enumerate(permutations(range(width))):
+            if width > 1 and first + rank in orders:
+                shown = tuple(child for child in order if below[child])
+                yield width, shown if len(shown) > 1 else ()
+
+
+@given(bracketed(3) | dependency_trees(3) | st.just(FLAT), st.integers(0, 1), seeds)
+def test_counts_equal_enumeration_once_it_is_clear_which_words_are_dropped(tree, spare, seed):
+    generator = np.random.default_rng(seed)
+    kept = generator.random(len(tree.words)) < 0.7
+    kept[3:] = False
+    length = min(max(kept.sum() + spare, 1), 3)
+    grid, trees, probabilities = problem(tree, length, generator.random)
+    probabilities.delete[kept] = probabilities.translate[np.repeat(~kept, length)] = 0
+    counts = inside_outside(grid, trees, probabilities)[1]
+    found = partial_order_counts(grid, trees, counts)
+    expected, total = np.zeros_like(found), 0.0
+    for events in derivations(trees.values, len(trees.values) - 1, 0, length, length):
+        if probability := math.prod(getattr(probabilities, name)[at] for name, at in events):
+            total, start = total + probability, 0
+            for width, shown in partial_orders(trees.values, events, length):
+                expected[start + PARTIAL_ORDERS[width].index(shown)] += probability
+                start += len(PARTIAL_ORDERS[width])
+    assert found == pytest.approx(expected / total, abs=1e-9)
+
+
+@pytest.mark.parametrize("width", [2, 3, 4])
+def test_a_table_is_recovered_from_the_partial_orders_that_it_gives(width, monkeypatch):
+    monkeypatch.setattr(tables, "COMPLETIONS", 500)
+    orders = list(permutations(range(width)))
+    truth = np.random.default_rng(width).dirichlet(np.ones(len(orders)))
+    shown = np.zeros(len(PARTIAL_ORDERS[width]))
+    for subset in range(2**width):
+        for order, probability in zip(orders, truth, strict=True):
+            partial = tuple(child for child in order if subset >> child & 1)
+            shown[PARTIAL_ORDERS[width].index(partial if len(partial) > 1 else ())] += probability
+    sequences = np.array([[*range(width), NO_CHILD, NO_CHILD][:4]])
+    table = ReorderTable.estimate(sequences, shown, smoothing=0)
+    assert table.probabilities == pytest.approx(truth)
+    assert table.counts.sum() == pytest.approx(2**width - width - 1)
+
+
+def test_a_part_of_a_wide_node_shows_an_order_only_if_its_head_is_translated():
+    tree = tree2str.as_tree("(NP (DT a) (JJ b) (JJ c) (JJ d) (NN e))")
+    for dropped, shown in ((3, (0, 1, 2, 3)), (4, (0, 1, 2))):  # The part holds "d e".
+        grid, trees, probabilities = problem(tree, 4, np.ones)
+        probabilities.word[:] = 0
+        probabilities.translate[:] = np.insert(np.eye(4), dropped, 0, axis=0).ravel()
+        counts = partial_order_counts(grid, trees, inside_outside(grid, trees, probabilities)[1])
+        outer = counts[len(PARTIAL_ORDERS[2]) :]
+        assert outer[PARTIAL_ORDERS[4].index(shown)] == pytest.approx(1)
+
+
+def test_a_word_that_is_always_dropped_shows_no_order_and_stays(channel):
+    rows = channel.table("reorder", "DT NN", min_count=0)
+    assert sum(row["count"] for row in rows) < 1
+    assert swap_probability(channel, "DT NN") < 0.02
+    likeliest = channel.table("reorder", "DT JJ NN")[0]
+    assert list(likeliest["order"]) == [0, 1, 2] and likeliest["probability"] > 0.98
+
+
+def test_a_word_that_is_often_dropped_is_ordered_and_counted_by_the_other_cases():
+    generator = random.Random(0)
+    trees, targets = [], []
+    for _ in range(600):
+        article, noun = generator.choice(["the", "the", "this", "that"]), generator.randrange(9)
+        trees.append(f"(NP (DT {article}) (NN n{noun}))")
+        targets.append(f"N{noun}" if article == "the" else f"N{noun} {article.upper()}")
+    row = tree2str.train(trees, targets, system="channel").table("reorder", "DT NN")[0]
+    assert list(row["order"]) == [1, 0] and row["probability"] > 0.98
+    assert row["count"] == pytest.approx(sum(" " in target for target in targets), abs=2)
+
+
+def test_words_seen_once_do_not_vote_for_the_sources_order():
+    """Most pairs have only new words. The rest all swap."""
+    trees, targets = [], []
+    for number in range(400):
+        verb, noun = (number, number) if number >= 100 else (number % 7, number % 9)
+        trees.append(f"(S (X x{number % 5}) (VP (V v{verb}) (N n{noun})) (. .))")
+        targets.append(f"ex{number % 5} en{noun} ve{verb} .")
+    model = tree2str.train(trees, targets, system="channel")
+    assert swap_probability(model, "V N") > 0.9
+
+
+@pytest.mark.parametrize(
+    "source, target, feature, truth",
+    [("en", "ko", "obj", 1), ("en", "ar", "amod", 0), ("hi", "en", "case", 1)],
+)
+def test_a_thousand_real_pairs_give_the_targets_order(data, source, target, feature, truth):
+    trees, gold = (tree2str.read_trees(data / f"pud/{code}.conllu.xz") for code in (source, target))
+    model = tree2str.train(trees, [" ".join(tree.words) for tree in gold], system="channel")
+    assert dependent_first(model, features_of(trees)[feature]) == pytest.approx(truth, abs=0.2)
