@@ -68,7 +68,7 @@ def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
 
 
 def index_cooccurrences(
-    grids: Sequence[Lazy[Grid]], stash: Stash, workers: Workers
+    grids: Sequence[Grid | Lazy[Grid]], stash: Stash, workers: Workers
 ) -> Cooccurrences:
     local = stash.map("cells", Shard, _index, grids, None, workers)
     keys = distinct(np.concatenate([shard.load().rows.copy() for shard in local]))

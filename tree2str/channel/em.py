@@ -41,6 +41,8 @@ log = logging.getLogger(__name__)
 LEAST_INSERTED = 0.02
 #: How many observations the even back-off of t counts for.
 SMOOTHING = 0.5
+#: So many of each word's occurrences are left to `with_rare_words_from`.
+RARE = 2.0
 #: At the start, any two words that share a pair count as this much of a link.
 STARTING_LINK = 1e-3
 #: Training skips less likely orders of three or four children, where most of its work would lie.
@@ -145,22 +147,39 @@ class ChannelTrainer:
 
         Each count is first smoothed toward a back-off, unless `smoothing` is 0.
         """
-        linked = np.bincount(self._sources, counts.translate, self._source_size)
-        usual = (counts.delete.sum() + 1) / (counts.delete.sum() + linked.sum() + 2)
-        weight = SMOOTHING * smoothing + 1e-30
-        totals = linked + counts.delete + weight
-        unseen = weight * (1 - usual) / self._target_size
-        translate = TranslateTable(
-            keys=self._keys,
-            probabilities=(counts.translate + unseen) / totals[self._sources],
-            counts=counts.translate,
-            delete_probabilities=(counts.delete + weight * usual) / totals,
-            delete_counts=counts.delete,
-        )
         return ChannelTables(
             ReorderTable.estimate(self._sequences, counts.reorder, smoothing),
             InsertTable.estimate(self._contexts, counts.insert, counts.word, smoothing),
-            translate,
+            self._estimate_t(counts.translate, counts.delete, smoothing),
+        )
+
+    def with_rare_words_from(self, other: TranslateTable) -> TranslateTable:
+        """t, with rare words' counts partly taken from a table of the same corpus.
+
+        Trust needs a second pair to vouch for a link, so EM drops most words that it has seen only
+        once or twice. That is right for r, but would leave those words with no translation.
+        """
+        own = self.tables.translate
+        seen = np.bincount(self._sources, own.counts, self._source_size) + own.delete_counts
+        share = RARE / np.maximum(seen, RARE)
+        translated = (1 - share)[self._sources] * own.counts
+        rows = np.searchsorted(self._keys, other.keys)
+        translated[rows] += share[self._sources[rows]] * other.counts
+        deleted = (1 - share) * own.delete_counts + share * other.delete_counts
+        return self._estimate_t(translated, deleted, smoothing=1.0)
+
+    def _estimate_t(self, translated: Array, deleted: Array, smoothing: float) -> TranslateTable:
+        linked = np.bincount(self._sources, translated, self._source_size)
+        usual = (deleted.sum() + 1) / (deleted.sum() + linked.sum() + 2)
+        weight = SMOOTHING * smoothing + 1e-30
+        totals = linked + deleted + weight
+        unseen = weight * (1 - usual) / self._target_size
+        return TranslateTable(
+            keys=self._keys,
+            probabilities=(translated + unseen) / totals[self._sources],
+            counts=translated,
+            delete_probabilities=(deleted + weight * usual) / totals,
+            delete_counts=deleted,
         )
 
     def probabilities(self, exact: bool = False) -> Events:

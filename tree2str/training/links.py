@@ -84,11 +84,13 @@ def _align(
     items = together(index.shards, channel.trees, posteriors)
     linked = stash.map("links", _Linked, _vote, items, channel.probabilities(), workers)
     links, inserted, reliable = zip(*(copy.deepcopy(shard.load()) for shard in linked), strict=True)
+    aligned = Aligned(corpus.source, corpus.target, corpus.links or Ragged.join(links))
+    translate = channel.with_rare_words_from(tables_of_links(aligned).translate)
     return Alignment(
         word_models=word_models,
-        tables=channel.tables._replace(translate=channel.tables.translate.pruned(LEAST_COUNT)),
+        tables=channel.tables._replace(translate=translate.pruned(LEAST_COUNT)),
         inserted=InsertedWords.summed(*map(np.concatenate, zip(*inserted, strict=True))),
-        links=corpus.links or Ragged.join(links),
+        links=aligned.links,
         reliable=BestLinks.join(reliable),
         perplexities=np.array([fit.perplexity for fit in fits]),
         underivable=fits[-1].underivable,
