@@ -1,6 +1,7 @@
 """`Model.update`: check and read all input, and then teach the model."""
 
 import logging
+import os
 
 from tree2str.corpus.bitext import (
     RawBitext,
@@ -14,7 +15,9 @@ from tree2str.corpus.intake import Intake
 from tree2str.corpus.passages import Reading
 from tree2str.decoding.admission import TreeCheck
 from tree2str.decoding.memory import Correction, source_of
-from tree2str.formats.sentence import parsed
+from tree2str.formats.corrections import read_corrections
+from tree2str.formats.lines import FilePath, display_name
+from tree2str.formats.sentence import Pending, parsed
 from tree2str.formats.trees import TreeSource
 from tree2str.lexicon.terms import Terms
 from tree2str.runtime.errors import InputError
@@ -39,6 +42,8 @@ def update(
     skip_bad: bool,
     jobs: int | None,
 ) -> StoredModel:
+    if target is None and isinstance(source, str | os.PathLike):
+        source, target = _from_one_file(source, intake)
     if (source is None) != (target is None):
         raise InputError("corrections need both their sources and their translations")
     if source is None and dictionary is None and glossary is None:
@@ -51,6 +56,24 @@ def update(
         stored = corrected(stored, system, pairs, terms.entries(stored), workers)
         log.info("Learned %d correction(s)", len(pairs))
     return with_terms(stored, system, terms)
+
+
+def _from_one_file(path: FilePath, intake: Intake) -> tuple[list[Pending], list[str]]:
+    """The corrections that `serve` saved. Each source is read alone, as text or as a tree."""
+    try:
+        pairs = read_corrections(path)
+    except InputError as error:
+        raise InputError(
+            f"corrections need both their sources and their translations. {error}"
+        ) from None
+    if not pairs:
+        raise InputError(f"{display_name(path)} has no correction")
+    sources = [
+        line._replace(place=f"{display_name(path)}, correction {number}")
+        for number, (source, _) in enumerate(pairs, 1)
+        for line in intake.sentences([source], reading=Reading.PASSAGE)
+    ]
+    return sources, [target for _, target in pairs]
 
 
 def _read_corrections(

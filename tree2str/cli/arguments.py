@@ -35,6 +35,7 @@ def parser() -> argparse.ArgumentParser:
         _tune,
         _score,
         _report,
+        _serve,
         _edit,
         _update,
         _clauses,
@@ -291,6 +292,16 @@ def _report(add: Any) -> None:
     _shared(add, "feature", "jobs")
 
 
+def _serve(add: Any) -> None:
+    """serve a workbench for the browser, and LibreTranslate's API"""
+    _shared(add, "model")
+    add("--host", help="listen here (default 127.0.0.1); beyond loopback, callers need a key")
+    add("--port", type=int, metavar="N", help="default 5000; 0 takes any free port")
+    add("--corrections", metavar="FILE", help="learn these, and add each new correction to it")
+    add("--languages", type=_listed, metavar="SOURCE,TARGET", help="codes, if the model lacks them")
+    _shared(add, "feature")
+
+
 def _edit(add: Any) -> None:
     """make a new model from an exported table that you have changed"""
     _shared(add, "model")
@@ -302,7 +313,7 @@ def _edit(add: Any) -> None:
 def _update(add: Any) -> None:
     """make a new model that has learned from corrections, a dictionary or a glossary"""
     _shared(add, "model")
-    add("source", nargs="?", metavar="SOURCE", help="sentences, as `decode` takes them")
+    add("source", nargs="?", metavar="SOURCE", help="sentences, or `serve`'s --corrections")
     add("target", nargs="?", metavar="TARGET", help="their right translations")
     add("-o", "--output", metavar="NEW_MODEL", required=True)
     _teaching(add)

@@ -29,6 +29,7 @@ from tree2str.report.summary import score_lines, summary_rows
 from tree2str.report.tables import columns, render, require_format
 from tree2str.report.translations import WarningTally, json_line, nbest_line, trace_lines
 from tree2str.runtime.errors import InputError, require_choice
+from tree2str.runtime.extras import require_extra
 from tree2str.runtime.resources import shipped
 from tree2str.store.folder import check_destination
 from tree2str.syntax.parsers import Parser, ParserSettings
@@ -267,6 +268,15 @@ def parse(
 
 def report(model: str, features: list[str], **options: Any) -> int:
     return max(map(_complain, write_report(_load(model, features), **options)), default=0)
+
+
+def serve(model: str, features: list[str], **options: Any) -> int:
+    for module in ("flask", "waitress"):
+        require_extra(module, "serve")
+    from tree2str.server import app
+
+    app.serve(_load(model, features), **options)
+    return 0
 
 
 def edit(model: str, table: str, file: str, output: str) -> int:

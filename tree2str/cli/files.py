@@ -8,7 +8,7 @@ _OUTPUTS = ("output", "path", "trace", "corrections")
 _NOT_FILES = {
     *("action", "by", "clauses", "cluster", "columns", "command", "format", "host", "kind"),
     *("method", "metric", "metrics", "name", "optimizer", "parser", "query", "symmetrize"),
-    *("system", "table", "tokenize", "tokenize_source", "transforms"),
+    *("system", "table", "tokenize", "tokenize_source", "transforms", "languages"),
 }
 
 

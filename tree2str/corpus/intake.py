@@ -5,7 +5,7 @@ from copy import copy
 from functools import cached_property, partial
 from typing import Any, Protocol
 
-from tree2str.corpus.parsing import parse_batches
+from tree2str.corpus.parsing import CHUNK, parse_batches
 from tree2str.corpus.passages import Reading, in_passages, without_codes
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.formats.conll import or_tagged
@@ -152,14 +152,28 @@ class Intake:
         found = naming_preprocessing(found)
         return map(or_tagged, found) if self._unparsed else found
 
-    def passages(self, texts: list[str], prefix: str = "sentence ") -> Iterator[Pending]:
-        """For strings that are known to be running text, whatever they look like."""
-        read_text = partial(self._read_text, split=self.source_tokenizer.split, linked=False)
+    def passages(
+        self, texts: list[str], prefix: str = "sentence ", at_once: int = CHUNK
+    ) -> Iterator[Pending]:
+        """For strings that are known to be running text, whatever they look like.
+
+        Other threads may use the parser after every `at_once` sentences.
+        """
+
+        def read_text(batches: Iterable[list[str]], prefix: str) -> Iterable[Pending]:
+            parts = (
+                own[at : at + at_once] for own in batches for at in range(0, len(own), at_once)
+            )
+            return self._read_text(parts, prefix, self.source_tokenizer.split, linked=False)
+
         return iter(in_passages(read_text, self._sentence_spans)([texts], prefix))
 
+    def source_code(self) -> str:
+        """The source's language, or NONE if the model does not record it."""
+        return (self._parser.language if self.parsing else self.source_language) or NONE
+
     def _sentence_spans(self, text: str) -> list[tuple[int, int]]:
-        language = self._parser.language if self.parsing else self.source_language
-        return sentence_spans(text, language or NONE, self.source_ids)
+        return sentence_spans(text, self.source_code(), self.source_ids)
 
     def _read_text(
         self,

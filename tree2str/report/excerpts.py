@@ -94,7 +94,9 @@ def searched_excerpt(model: Model, name: str, query: str) -> Excerpt:
         return list(dict.fromkeys([term, *labels]))
 
     terms = tokens(clean(query))
-    choices = [[term] for term in terms] if name in ("order", "translate") else map(readings, terms)
+    if name == "order":  # Its queries pool rows. The page searches these itself.
+        return Excerpt(model.table(name), cut=False)
+    choices = [[term] for term in terms] if name == "translate" else map(readings, terms)
     tables = [
         model.table(name, " ".join(reading), top=SERVED_ROWS + 1)
         for reading in islice(product(*choices), MOST_READINGS)
@@ -103,6 +105,12 @@ def searched_excerpt(model: Model, name: str, query: str) -> Excerpt:
     if sum(map(bool, tables)) > 1:
         rows.sort(key=lambda row: -row["count"])
     return Excerpt(replace(tables[0], rows=rows[:SERVED_ROWS]), cut=len(rows) > SERVED_ROWS)
+
+
+def profile_excerpt(model: Model, query: str, by: str | None) -> Excerpt:
+    """The answer to a question of `inspect MODEL order`."""
+    table = model.table("order", query, by=by, top=SERVED_ROWS + 1)
+    return Excerpt(replace(table, rows=table.rows[:SERVED_ROWS]), cut=len(table) > SERVED_ROWS)
 
 
 def _excerpt(model: Model, table: Table) -> Excerpt:

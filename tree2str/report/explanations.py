@@ -13,7 +13,7 @@ from tree2str.systems.rules.table import shown
 
 FEATURES_SHOWN = 5
 COMMONEST = 10
-_VERDICTS = {
+VERDICT_MEANINGS = {
     BEST: "it is the output",
     SEARCH: "it scores higher than the output, and the beam lost it",
     MODEL: "it can be derived, but scores no higher than the output",
@@ -53,13 +53,13 @@ def explanation_lines(number: int, explanation: Explanation) -> Iterator[str]:
     if explanation.verdict is None:
         yield from (f"no verdict: {explanation.problem or 'one side is empty'}", "")
         return
-    yield f"verdict: {explanation.verdict} ({_VERDICTS[explanation.verdict]})"
+    yield f"verdict: {explanation.verdict} ({VERDICT_MEANINGS[explanation.verdict]})"
     score = "" if explanation.score is None else f"  ({explanation.score:.2f})"
     yield f"yours:   {' '.join(explanation.target)}{score}"
     if explanation.verdict != BEST:
         yield f"output:  {explanation.best.text}  ({explanation.best_score:.2f})"
     if explanation.verdict == UNREACHABLE:
-        yield from _obstacles(explanation)
+        yield from obstacles(explanation)
     elif explanation.verdict != BEST:
         yield from _contest(explanation)
     yield ""
@@ -84,7 +84,7 @@ def _contest(explanation: Explanation) -> Iterator[str]:
     )
 
 
-def _obstacles(explanation: Explanation) -> Iterator[str]:
+def obstacles(explanation: Explanation) -> Iterator[str]:
     assert explanation.nearest
     yield f"nearest: {explanation.nearest.text}  ({explanation.nearest.score:.2f})"
     known = [word for word in explanation.missing if word not in explanation.unseen]

@@ -123,7 +123,7 @@ function showTable(holder, name, table, searchWhole = null) {
     if (!table.cut) return "";
     if (fetched?.error) return `The whole table was not searched: ${fetched.error}`;
     if (fetched?.cut) return "The list is cut: rarer rows match too.";
-    if (fetched) return "The whole table was searched for whole words.";
+    if (fetched) return "The rest of the table was searched too, as “inspect” searches it.";
     if (searchWhole) return "The table is cut here, but a search covers all of it.";
     return `The table is cut: rare rows are left out. “tree2str inspect MODEL ${name}” has them all.`;
   }

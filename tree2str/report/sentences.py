@@ -151,10 +151,9 @@ def _runners_up(found: Sequence[Translation], weights: Mapping[str, float]) -> s
         gains = {n: w * (entry.features[n] - best.features[n]) for n, w in weights.items()}
         worst = min(gains, key=gains.__getitem__)
         reason = f"loses most on {MEANINGS.get(worst, worst)}" if gains[worst] < 0 else ""
-        changes = " ".join(_differences(best.words, entry.words))
         rows.append(
             f'<tr><td class="number">{entry.score - best.score:+.2f}</td>'
-            f'<td><div dir="{_direction(entry.words)}">{changes}</div>'
+            f"<td>{differences_html(best.words, entry.words)}"
             f"<small>{escape(reason)}</small></td></tr>"
         )
     return (
@@ -163,6 +162,11 @@ def _runners_up(found: Sequence[Translation], weights: Mapping[str, float]) -> s
         f"<thead><tr><th>score</th><th>difference</th></tr></thead>"
         f"<tbody>{''.join(rows)}</tbody></table>"
     )
+
+
+def differences_html(best: Sequence[str], other: Sequence[str]) -> str:
+    changes = " ".join(_differences(best, other))
+    return f'<div class="changes" dir="{_direction(other)}">{changes}</div>'
 
 
 def _differences(best: Sequence[str], other: Sequence[str]) -> Iterator[str]:
