@@ -122,6 +122,14 @@ def test_a_word_lights_its_counterpart_and_rule_by_mouse_and_keyboard(report, vi
     assert lit(page, ".words button") == ["market", "बाज़ार"]
 
 
+def test_a_tap_lights_a_word(report, browser):
+    page = browser.new_page(viewport={"width": 390, "height": 700}, has_touch=True)
+    page.goto(report.as_uri())
+    page.tap("#sentences .words button >> text=market")
+    assert lit(page, ".words button") == ["market", "बाज़ार"]
+    page.close()
+
+
 def test_guesses_stand_out_and_runners_up_are_marked(report, visit):
     page = visit(report)
     assert page.locator(".words [data-role=copied]").all_text_contents() == ["x7q"]

@@ -80,6 +80,7 @@ def test_every_system_takes_trees(model, demo):
     expected = model.detokenize(model.translate(tree))
     with served(Service(model)) as url:
         assert translate(url, tree.replace(" (VP", "\n  (VP"))[1] == {"translatedText": expected}
+        assert translate(url, ["", " \n", tree])[1]["translatedText"][::2] == ["", expected]
         assert translate(url, "(S (NP (DT the)")[0] == 400
         assert "not supported by this model" in translate(url, tree, format="html")[1]["error"]
         status, answer = translate(url, "he sings .\nhe sleeps .")

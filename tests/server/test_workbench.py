@@ -6,6 +6,7 @@ import tree2str
 from tests.browser import browser as browser
 from tests.serving import send, served
 from tree2str.api.service import Service
+from tree2str.formats.corrections import append_correction
 from tree2str.report import excerpts
 
 TREE = "(S (NP (DT the) (NN king)) (VP (VBZ buys) (NP (DT the) (NN {}))) (. .))"
@@ -85,6 +86,16 @@ def test_a_right_to_left_model_takes_text_in_a_narrow_window(browser):
         page.click("#result .words >> text=כאן")
         assert page.locator("#result .words .lit").all_inner_texts() == ["here", "כאן"]
         assert page.eval_on_selector("#target-text", "box => box.matches(':dir(rtl)')")
+
+
+def test_free_translations_are_not_taken_for_slipped_lines_at_a_restart(channel, demo, tmp_path):
+    trees = (demo / "train.ptb").read_text("utf-8").splitlines()[:300]
+    targets = (demo / "train.hi").read_text("utf-8").splitlines()[1:301]
+    with pytest.raises(tree2str.InputError):
+        channel.update(trees, targets, jobs=1)
+    for pair in zip(trees, targets, strict=True):
+        append_correction(tmp_path / "c.jsonl", *pair)
+    assert Service(channel, tmp_path / "c.jsonl").nbest(trees[-1], 1)[0].text == targets[-1]
 
 
 def test_a_paragraph_is_translated_but_not_explained(raw_folder):

@@ -42,6 +42,7 @@ def update(
     skip_bad: bool,
     jobs: int | None,
 ) -> StoredModel:
+    may_slip = target is not None  # Pairs that were saved together cannot get out of step.
     if target is None and isinstance(source, str | os.PathLike):
         source, target = _from_one_file(source, intake)
     if (source is None) != (target is None):
@@ -52,7 +53,7 @@ def update(
     terms = GivenTerms.read(glossary, dictionary, intake)
     terms.require_direction(stored.vocabularies)
     if source is not None and target is not None:
-        stored, pairs = _read_corrections(source, target, stored, intake, skip_bad)
+        stored, pairs = _read_corrections(source, target, stored, intake, skip_bad, may_slip)
         stored = corrected(stored, system, pairs, terms.entries(stored), workers)
         log.info("Learned %d correction(s)", len(pairs))
     return with_terms(stored, system, terms)
@@ -77,7 +78,12 @@ def _from_one_file(path: FilePath, intake: Intake) -> tuple[list[Pending], list[
 
 
 def _read_corrections(
-    source: TreeSource, target: TargetSource, stored: StoredModel, intake: Intake, skip_bad: bool
+    source: TreeSource,
+    target: TargetSource,
+    stored: StoredModel,
+    intake: Intake,
+    skip_bad: bool,
+    may_slip: bool,
 ) -> tuple[StoredModel, list[Pair]]:
     """Sources are read as decoding reads them, so that it finds them again.
 
@@ -93,7 +99,9 @@ def _read_corrections(
     texts = (" ".join(sentence.tree.words) for sentence in sentences)
     stored = with_new_spellings(stored, intake, targets.words, texts)
     learned = intake.knowing(stored).words(targets.words, target_name, not targets.sentences)
-    raw = RawBitext(list(sentences), learned, [], source_name).checked_for_slips(skip_bad)
+    raw = RawBitext(list(sentences), learned, [], source_name)
+    if may_slip:
+        raw = raw.checked_for_slips(skip_bad)
 
     pairs, problems = [], [bad.message for bad in targets.bad.values()]
     for index, (sentence, parts) in enumerate(zip(sentences, targets.words, strict=True)):

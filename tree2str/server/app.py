@@ -32,6 +32,8 @@ IDLE_SECONDS = 30
 UNREAD_BYTES = 2 * MAX_BYTES
 #: A short request waits this long at most, each time that a long one holds Python's lock.
 SWITCH_SECONDS = 0.0005
+#: A browser cannot open these, so the printed address is that of loopback.
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def create_app(service: Service, languages: Languages, key: str | None = None) -> Flask:
@@ -112,7 +114,8 @@ def serve(
             )
         server = http_server(app, listener)
         sys.setswitchinterval(SWITCH_SECONDS)
-        url = f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
+        shown = _EVERY_ADDRESS.get(address, address)
+        url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
         if key and not given:
             log.warning("other hosts can reach this server, so it has made a key: see api_key")
             url += "?" + urlencode({"api_key": key})
