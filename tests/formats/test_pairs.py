@@ -190,8 +190,10 @@ def test_sgml_segments_are_paired_by_their_ids(write, tmp_path):
         ("a.jsonl", '{"en": "a", "fr": "b", "de": "c"}\n', "en, fr, de; choose"),
         ("a.po", 'msgid "a"\nnonsense here\n', "line 2"),
         ("a.csv", "Well, yes\nNo, sir\n", "--columns"),
+        ("a.srt", "1\r\n00:00:01,000 --> 00:00:02,500\r\nHello\r\n", "holds subtitles"),
+        ("a.txt", "WEBVTT\n\n00:01.000 --> 00:02.500\nHello\n", "holds subtitles"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_refusals_name_the_cause(read, name, content, message):
     with pytest.raises(InputError, match=message):

@@ -64,6 +64,8 @@ _UNREAD = {
     ".sdltm": ("a Trados translation memory", "Export it as TMX"),
     ".tbx .sdltb": ("a termbase", "Export it as a spreadsheet"),
 }
+#: The start of a SubRip or WebVTT file, whose numbers and times would be taken for sentences.
+_SUBTITLES = re.compile(r"WEBVTT\b|\s*\d+ *\n\d+:\d\d:\d\d[,.]\d+ +--> ")
 
 
 def read_file_of_pairs(path: FilePath, columns: Sequence[str] | None) -> Pairs:
@@ -132,6 +134,10 @@ def require_sentences(source: Any, sgml: bool = False) -> None:
 
 def refuse_unread(path: FilePath) -> None:
     """Refuse, by its name, a format that nothing here reads."""
+    if _SUBTITLES.match("\n".join(_head(path))):
+        raise InputError(
+            f"{display_name(path)} holds subtitles, which tree2str does not read. {_SAVE_AS_TEXT}"
+        )
     ending = plain_name(path).suffix.lower()
     for endings, (name, remedy) in _UNREAD.items():
         if ending in endings.split() and not _is_plain_text(_head(path)):
