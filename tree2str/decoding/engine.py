@@ -256,5 +256,6 @@ class Engine:
             features=dict(
                 zip(self.searcher.features, found.best.features[rank].tolist(), strict=True)
             ),
+            unlearned=found.words.unlearned,
         )
         return found.source.restore_review(self._reviewer.review(decoded, request.confidence))

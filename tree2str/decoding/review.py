@@ -48,6 +48,7 @@ class Decoded(NamedTuple):
     word_ids: Array
     usage: Usage
     features: Mapping[str, float]  # the search's own
+    unlearned: frozenset[int] = frozenset()  # the positions of terms and names, which leave no mark
 
 
 class Reviewer:
@@ -110,7 +111,7 @@ class Reviewer:
     def _lost_marks(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
         """The triggers of each mark that the translation shows too seldom."""
         usage, marks = decoded.usage, self._marks
-        positions = usage.positions[usage.origins["kind"] != b"glossary"]
+        positions = np.setdiff1d(usage.positions, np.fromiter(decoded.unlearned, int))
         (least,), _ = marks.bounds(Ragged.of([ids[positions].tolist()]))
         (shown,) = marks.shown(Ragged.of([decoded.word_ids.tolist()]))
         lacking = sum(1 << mark for mark in np.flatnonzero(shown < least).tolist())
