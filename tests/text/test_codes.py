@@ -21,6 +21,8 @@ from tree2str.text.sentences import MOST_TOKENS, PIECE_TOKENS, sentence_spans
         ("{country} has {n, plural, one {# {a}} other {# dogs}} here", "⬚ has ⬚ here"),
         ("the {n}th of %s/%s in log_%d.txt", "the ⬚ of ⬚ in ⬚"),
         ("Give -K, --keep-all=N or -c", "Give ⬚, ⬚ or ⬚"),
+        (r"Move /usr/local/bin, ~/.red or (../a/b.txt) to C:\Users\me.", "Move ⬚, ⬚ or (⬚) to ⬚."),
+        ("Open <b>/var/log/</b> or /home/%(who)s/{n:>3}.{{ a }}", "Open ⬚ or ⬚"),
         ("copy %1 to %2", "copy ⬚ to ⬚"),
         ("AT&amp;T &amp; caf&eacute;s don&#39;t say &quot;%d%%&quot;", '⬚ & cafés don\'t say "⌗%"'),
         ("a&nbsp;b &brand;", "a b ⬚"),
@@ -46,6 +48,7 @@ def test_a_model_sees_no_code(line, seen):
         "2*3*4 is snake_case_name, f*** it * and * this",
         "He [sic] said {to no one at all} and [1][2]",
         "See https://a.b/c_d_/e",
+        "He/she/they and /or red / blue, on 1/2/2020 or /3/4 at /r/ .../so",
         "``Quoted'' and `so' or `thus'",
     ],
 )

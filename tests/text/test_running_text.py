@@ -38,6 +38,7 @@ def model(tmp_path_factory):
         ("Cow sleeps here.", "İnek burada uyuyor."),
         ("Today Emre's goat eats.", "Bugün Emre'nin keçi yiyor."),
         ("Today Emre’s\u00a0goat eats.", "Bugün Emre'nin keçi yiyor."),
+        ("Today {name}’s goat eats.", "Bugün {name}'nin keçi yiyor."),
         ("Red cow doesn’t sleep.", "Kırmızı inek uyumuyor."),
         ("RED COW EATS.", "KIRMIZI İNEK YİYOR."),
         ("Red Cow Sleeps Here", "Kırmızı İnek Burada Uyuyor"),
@@ -67,6 +68,31 @@ def test_a_term_is_divided_as_the_source_is(model):
     glossary = {"Emre's goat": "Ece'nin Tekesi"}
     translation = model.translate("Today Emre’s goat eats.", glossary=glossary)
     assert model.detokenize(translation) == "Bugün Ece'nin Tekesi yiyor."
+
+
+def test_a_clitic_leans_on_a_placeholder_as_on_a_word():
+    targets = ["L'ami et un ami.", "L'arbre et un arbre."] * 3
+    sources = ["The friend and a friend.", "The tree and a tree."] * 3
+    model = tree2str.train(sources, targets, system="phrase", tokenize="fr", tokenize_source="en")
+    assert model.tokenize("(l'⬚), '⬚'") == ["(", "l'", "⬚", ")", ",", "'", "⬚", "'"]
+
+
+@pytest.fixture(scope="module")
+def coloured():
+    """Its corpus is large enough for each colour to be learned as a mark."""
+    names = ("Ali", "Ece", "Emre", "Can", "Su")
+    pairs = [
+        (f"Today {name} sees {colour} {noun}.", f"Bugün {name} {renk} {isim} görüyor.")
+        for (noun, isim), (colour, renk), name in product(NOUNS.items(), COLOURS.items(), names)
+    ]
+    pairs += [(f"Today Dr {name} eats.", f"Bugün Dr {name} yiyor.") for name in names] * 4
+    options = {"system": "phrase", "tokenize": "tr", "tokenize_source": "en"}
+    return tree2str.train(*map(list, zip(*pairs, strict=True)), **options)
+
+
+def test_a_name_is_not_missed_as_the_common_word_that_it_spells(coloured):
+    translation = coloured.translate("Today Dr Brown eats.")
+    assert [(w.kind, w.word) for w in translation.warnings] == [("copied", "Brown")]
 
 
 def test_tokenize_gives_the_models_words(model):

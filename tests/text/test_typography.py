@@ -33,13 +33,14 @@ def test_quotes_take_the_style_that_training_met_first(line):
         ("THE DOG ISN’T HERE", "The dog isn't here"),
         ("A Dog Runs in the NATO Park Today", "A dog runs in the NATO park today"),
         ("New York City", "New York City"),
+        ("a ⌗-year lease", "a 12 - year lease"),
     ],
 )
 def test_what_a_parser_is_shown(line, words):
     assert Shown.of(line).text.split() == words.split()
 
 
-@given(st.text("aİB ’“…—–-`'\u00a01", max_size=15))
+@given(st.text("aİB ’“…—–-`'\u00a01⌗", max_size=15))
 def test_shown_words_lead_back_to_the_written_ones(line):
     shown = Shown.of(line)
     written, _ = shown.written(shown.text.split())

@@ -37,6 +37,10 @@ _PRINTF = (
     r"(?<![\d%])%(?:\d+\$|\([\w.]+\))?[-+#0]*+(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[zjL])?"
     r"[sdiufFeEgGxXocprS@]"
 )
+#: How a file's path starts. One slash alone is too like `and /or`.
+_PATH_START = (
+    r"(?<![^\s`'\"‘“„»«(\[>])(?a:(?:(?:~|\.\.?|/[A-Za-z][\w.-]*+)/|[A-Za-z]:\\)(?=\.?[\w{%$]))"
+)
 #: The last two lines have the options of a command, and the conversions of printf.
 _VARIABLE = rf"""
     \{{\{{\{{?[^{{}}\n]*\}}\}}\}}?                                  # Mustache and Jinja
@@ -58,6 +62,7 @@ def _codes(variable: str) -> re.Pattern[str]:
       | (?P<tag> </?(?P<name>[^\W\d][\w:.-]*+|\d+(?=/?>))
           (?:\s(?:"[^"<]*"|'[^'<]*'|[^<>])*+)?/?> )
       | (?P<address> (?:https?://|www\.)[^\s<>"\]*`]*[\w/}}] )
+      | (?P<path> {_PATH_START}(?:{variable}|[\w/\\]|[.-](?=[\w/\\{{%$]))++ )
       | (?P<bullet> (?:^|(?<=\n))[ \t]*+(?:(?:\#{{1,6}}|[-+*>•])[ \t]+)+(?=\S) )
       | (?P<newline> (?<![ \t])[ \t]*+\r?\n(?:\s*\n)?(?![ \t]*+[-+*>•\#]\s)[ \t]* | \r?\n )
       | (?P<variable> (?:(?<!{_LETTER}){_LETTER}++[_=]?)?(?:{variable})
@@ -76,7 +81,7 @@ _CODES = _codes(_VARIABLE)
 #: Qt numbers its arguments from %1. Without that one, %5 is a percentage, as Turkish writes it.
 _QT_FIRST = re.compile(r"%L?1(?![\d$'’]|[.,]\d)")
 _CODES_OF_QT = _codes(_VARIABLE + r"| (?<!\d)%L?[1-9](?![\d$]|[.,]\d)")
-_HINT = re.compile(rf"[<&{{%$\[*_`~\n{SLOTS}]|^[ \t]*[+#>•]|(?<!\w)-")
+_HINT = re.compile(rf"[<&{{%$\[*_`~/\\\n{SLOTS}]|^[ \t]*[+#>•]|(?<!\w)-")
 _COUNTS = re.compile(
     r"%[^A-Za-z]*(\(.*\))?[^A-Za-z]*[hlzjL]*[diufFeEgG]|.*\{.*(:[^}]*[df]|, ?number.*)\}"
     rf"|\W*(n|(?i:(\w*_)?(count|num|number|total|amount))|\w*Count|num[A-Z_]\w*)\W*|{NUMBER_SLOT}"

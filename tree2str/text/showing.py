@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tree2str.text.casing import CAPITALISED, Style, shape, shapes, style_of
-from tree2str.text.codes import NOUN_SLOT, NUMBER_SLOT
+from tree2str.text.codes import NOUN_SLOT, NUMBER_SLOT, SLOTS
 from tree2str.text.typography import PENN_CLOSING, PENN_OPENING, SPACES, plain
 
 _DASH = re.compile(r"(?<![^ ])(?:[-‐‑‒–—―−]|---?)(?![^ ])|(?<!\d)[‒–]|[‒–](?!\d)|[—―]")
-#: A dash, or else what `plain` may respell, or else a stretch that it will not.
+#: A dash, a hyphen after a placeholder, what `plain` may respell, or a stretch that it will not.
 _UNIT = re.compile(
-    rf"(?P<dash>{_DASH.pattern})|``|''|(?P<tick>(?<=\w)`(?=\w))|[0-9A-Za-z]+|.", re.DOTALL
+    rf"(?P<dash>{_DASH.pattern})|(?P<hyphen>(?<=[{SLOTS}])-(?=\w))"
+    r"|``|''|(?P<tick>(?<=\w)`(?=\w))|[0-9A-Za-z]+|.",
+    re.DOTALL,
 )
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 _ANY_SPACE = re.compile(f"[{SPACES}]")
@@ -33,11 +35,11 @@ class Shown(NamedTuple):
         starts: list[int] = []
         for unit in _UNIT.finditer(cased):
             shown = " -- " if unit["dash"] else "'" if unit["tick"] else _plain(unit[0])
-            shown = _STAND_INS.get(shown, shown)
+            shown = "- " if unit["hyphen"] else _STAND_INS.get(shown, shown)
             text.append(shown)
             if len(shown) == len(unit[0]):
                 starts += range(*unit.span())
-            elif unit["dash"] or unit[0] in _STAND_INS:
+            elif unit["dash"] or unit["hyphen"] or unit[0] in _STAND_INS:
                 starts += [unit.start()] * (len(shown) - 1) + [unit.end()]
             else:
                 starts += [unit.start()] * len(shown)

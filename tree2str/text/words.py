@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from tree2str.text.codes import SLOTS
 from tree2str.text.languages import CHINESE, JAPANESE
 from tree2str.text.typography import APOSTROPHES, HYPHENS
 from tree2str.text.unspaced import HAN, KANA, SOUTHEAST_ASIAN, by_mecab, by_pieces
@@ -17,6 +18,10 @@ _ADDRESS = re.compile(f"({_ADDRESSES})", re.ASCII)
 _ADDRESS_OR_NUMBER = re.compile(rf"({_ADDRESSES}|(?<![\w.-])\d+(?:[.,]\d+)+\b)", re.ASCII)
 _ANY_APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
 _INNER_APOSTROPHE = re.compile(rf"(?<=\w)[{APOSTROPHES}](?=\w)")
+#: What may be a clitic that leans on a placeholder, as in `{name}'s` and `l'%s`.
+_BESIDE_SLOT = re.compile(
+    rf"(?<=[{SLOTS}])[{APOSTROPHES}]\w+|(?<!\w)\w+[{APOSTROPHES}](?=[{SLOTS}])"
+)
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _UNSPACED = re.compile(f"[{HAN}{KANA}{SOUTHEAST_ASIAN}]")
 #: In the syntax of `regex`, a letter or digit of a script that is written with spaces.
@@ -93,6 +98,10 @@ class WordDivider:
     def _divide(self, chunk: str) -> list[str]:
         if key_of(chunk) in self._rules.clitics:  # The text has been divided already.
             return [chunk]
+        for found in _BESIDE_SLOT.finditer(chunk):
+            if key_of(found[0]) in self._rules.clitics:
+                before, after = chunk[: found.start()], chunk[found.end() :]
+                return [*self._divide(before), found[0], *self._divide(after)]
         if self._language == JAPANESE and _UNSPACED.search(chunk):
             protected, divide = _ADDRESS_OR_NUMBER, by_mecab()
         else:
