@@ -99,3 +99,10 @@ def test_a_phrase_is_counted_as_a_whole():
     book = book_of([[(0, 0), (1, 1)]] * 3 + [[(0, 0), (2, 1)]])
     phrases = Ragged.of([[0, 1], [0, 2], [1, 2], [0, -1]])
     assert phrase_counts(book, phrases) == pytest.approx([3, 1, 0, 0])
+
+
+def test_a_common_source_side_keeps_its_preferences():
+    old = book_of([[(0, 0)]] * 20 + [[(0, 1)]] * 10)
+    both = merged(old, book_of([[(0, 1)], [(0, 2)]]))
+    assert len(old.table.preferences) and len(both.notes) == 3
+    assert both.table.preferences.tolist() == old.table.preferences.tolist()

@@ -21,6 +21,10 @@ def fold(word: str) -> str:
     return plain(unicodedata.normalize("NFC", word.lower()))
 
 
+def _is_punctuation(word: str) -> bool:
+    return {unicodedata.category(letter)[0] for letter in word} == {"P"}
+
+
 class Vocabulary:
     """A fixed list of strings, numbered from 0. No string is special."""
 
@@ -53,8 +57,7 @@ class Vocabulary:
 
     def punctuation(self) -> Array:
         """Whether each word is made of punctuation marks."""
-        kinds = ({unicodedata.category(letter)[0] for letter in word} for word in self.words)
-        return np.array([found == {"P"} for found in kinds])
+        return np.array([not word.isalnum() and _is_punctuation(word) for word in self.words])
 
     def encode(self, sentences: Iterable[Iterable[str]]) -> Ragged:
         find = self.ids.get

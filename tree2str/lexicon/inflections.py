@@ -14,7 +14,7 @@ from tree2str.runtime.arrays import split_keys
 GENERAL = 0.25
 #: A rarer one suits the words that end in some letter, if the known words that do so are at least
 #: this many, and it keeps their translation this often beside how often the commonest change does.
-LEAST_EXAMPLES, LEAST_RELATIVE_RATE = 2, 0.75
+LEAST_EXAMPLES, LEAST_RELATIVE_RATE = 2, 0.6
 #: Two translations are alike if they start the same for this share of the shorter.
 SHARED_START = 0.6
 
@@ -96,9 +96,8 @@ class Inflections:
         numbers = [self._vocabularies.source.find(own) for own in (word, base)]
         if min(numbers) < 0 or self._tables.frequencies[numbers].min() <= RARE:
             return False
-        pairs = [
-            [fold(one), fold(other)]
-            for one in self._translations.get(word, [])[:2]
-            for other in self._translations.get(base, [])
-        ]
+        own, others = (self._translations.get(form, []) for form in (word, base))
+        if others and others[0] in own:
+            return False
+        pairs = [[fold(one), fold(other)] for one in own[:1] for other in others[:3]]
         return not any(len(commonprefix(p)) >= SHARED_START * min(map(len, p)) for p in pairs)

@@ -29,6 +29,9 @@ from tree2str.systems.rules.table import (
     unique_shapes,
 )
 
+#: A commoner source side keeps its preferences as they are. Its lists of them were cut short, so
+#: they no longer say how much evidence they have, and a few new pairs would outweigh it.
+MOST_FOR_POOLING = 20
 #: A count below this is what rounding has left of none.
 _NOTHING = 1e-3
 
@@ -95,7 +98,8 @@ def merged(old: Rulebook, new: Rulebook, weight: int = 1) -> Rulebook:
     kept = np.flatnonzero(counts > _NOTHING)
     kept = kept[np.lexsort((~recent[kept], -notes["count"][kept], sides[kept]))]
     table = both.table._replace(rules=rules, shapes=shapes, orientations=orientations)
-    heirs = np.append(np.arange(size), homes if weight > 0 else np.full(len(homes), -1))
+    is_rare = _look_up(sides[earlier], side_counts[earlier], sides[later], 0.0) <= MOST_FOR_POOLING
+    heirs = np.append(np.arange(size), np.where(is_rare & (weight > 0), homes, -1))
     return _with_only(both._replace(table=table, notes=notes), kept, heirs, len(old.table.keys))
 
 
