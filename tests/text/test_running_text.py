@@ -70,6 +70,16 @@ def test_a_term_is_divided_as_the_source_is(model):
     assert model.detokenize(translation) == "Bugün Ece'nin Tekesi yiyor."
 
 
+@pytest.mark.parametrize("term", ["C++", ".NET", "C#", "keçi(ler)", "a:b", "Dr. med.", "<b>a</b>"])
+def test_a_term_is_written_as_it_was_given(model, term):
+    translation = model.translate("Today red goat eats.", glossary={"goat": term})
+    assert model.detokenize(translation) == f"Bugün kırmızı {term} yiyor."
+
+
+def test_a_lone_surrogate_is_copied_like_any_unknown_character(model):
+    assert "\udce9" in model.translate("Today \udce9 eats. Red cow eats.").words
+
+
 def test_a_clitic_leans_on_a_placeholder_as_on_a_word():
     targets = ["L'ami et un ami.", "L'arbre et un arbre."] * 3
     sources = ["The friend and a friend.", "The tree and a tree."] * 3

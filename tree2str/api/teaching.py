@@ -112,7 +112,7 @@ def _read_corrections(
         elif bool(sentence.tree) != bool(parts) and index not in targets.bad:
             problems.append(f"{sentence.place}: one side of this correction is empty")
         elif parts and not (raw.slipped and raw.slipped[index]):
-            words = intake.target_term(parts)
+            words = intake.tokenizer.split(parts) if intake.divides else list(parts)
             text = intake.tokenizer.detokenize(words) if targets.sentences else " ".join(parts)
             correction = Correction(
                 source=source_of(sentence),

@@ -224,7 +224,7 @@ class Intake:
 
     def target_term(self, parts: Sequence[str]) -> list[str]:
         """The words of a glossary's translation, given as its blank-separated parts."""
-        return self.tokenizer.split(parts) if self.divides else list(parts)
+        return self.tokenizer.split_term(parts) if self.divides else list(parts)
 
     def source_term(self, parts: Sequence[str]) -> list[str]:
         """The words of a glossary's term, divided as a sentence that held it would be."""

@@ -42,6 +42,7 @@ def sentence_spans(text: str, language: str, known: Container[str] = ()) -> list
     inner: set[int] = set()
     # The style of a quotation mark must not matter, nor an apostrophe be taken for one.
     plain = text if text.isascii() else text.translate(_PLAIN_QUOTES)
+    plain = plain.encode(errors="replace").decode()  # The library refuses a lone surrogate.
     found = get_sentence_boundaries(
         language, _BEFORE_STOP.sub(unmistakable, _APOSTROPHE.sub("ʼ", plain))
     )

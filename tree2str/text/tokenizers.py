@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,13 @@ from tree2str.text.spacing import (
 )
 from tree2str.text.typography import APOSTROPHES, SPACES, ZERO_WIDTH_SPACE
 from tree2str.text.unspaced import learn_pieces
-from tree2str.text.words import WordDivider, WordRules, learn_word_rules, rules_of_vocabulary
+from tree2str.text.words import (
+    WordDivider,
+    WordRules,
+    key_of,
+    learn_word_rules,
+    rules_of_vocabulary,
+)
 
 #: All but case is learned from at most about this many lines, spread over the corpus.
 SAMPLE_LINES = 20_000
@@ -131,6 +138,20 @@ class Tokenizer:
         if self.language == NONE:
             return list(parts)
         return list(map(self.respelt, self._words_and_gaps(" ".join(parts))[0]))
+
+    def split_term(self, parts: Sequence[str]) -> list[str]:
+        """Like `split`, but a part stays one word if its pieces would not be written as it is.
+
+        So `C++` and `.NET` get no spaces, and no capital follows a stop of `Dr. med.`.
+        """
+        abbreviated = any(part.endswith(".") for part in parts[:-1])
+
+        def is_fragile(part: str) -> bool:
+            rewritten = running_text(self.spaced(self.split([part])))
+            return (abbreviated and part.endswith(".")) or key_of(rewritten) != key_of(part)
+
+        runs = ((fragile, list(run)) for fragile, run in groupby(parts, is_fragile))
+        return [word for fragile, run in runs for word in (run if fragile else self.split(run))]
 
     def respelt(self, word: str) -> str:
         """With the corpus's own apostrophe. One that stands alone may be a quotation mark."""
