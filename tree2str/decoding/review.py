@@ -18,8 +18,11 @@ from tree2str.search.usage import Usage
 
 GUESSED, COPIED, DROPPED, NUMBER = "guessed", "copied", "dropped", "number"
 
-#: A word that training dropped in more than this share of its uses is not missed.
+#: A word is not missed if training dropped it in more than this share of its uses, and it is as
+#: common as grammatical words are. Verbs often lack a link too, so others need the larger share.
 OFTEN_DROPPED = 0.3
+GRAMMATICAL_FREQUENCY = 1 / 300
+MOSTLY_DROPPED = 0.6
 #: A word without a link still shows if the output has a translation that is this likely.
 LIKELY_TRANSLATION = 0.05
 #: A number may be written otherwise if training linked the two ways this often.
@@ -60,6 +63,9 @@ class Reviewer:
         sources, targets = split_keys(self._table.keys)
         counts, size = self._table.counts, len(self._table.delete_counts)
         self._source_counts = np.bincount(sources, counts, size) + self._table.delete_counts
+        common = self._source_counts >= GRAMMATICAL_FREQUENCY * self._source_counts.sum()
+        allowed = np.where(common, OFTEN_DROPPED, MOSTLY_DROPPED)
+        self._dispensable = self._table.delete_probabilities > allowed
         inserted = tables.insert.word_counts
         self._target_counts = np.bincount(targets, counts, len(vocabularies.target)).astype(float)
         self._target_counts[: len(inserted)] += inserted
@@ -96,7 +102,7 @@ class Reviewer:
 
     def _drops(self, decoded: Decoded, ids: Array, unlinked: Array) -> Iterator[WordWarning]:
         """Words that usually have a translation, and have none here."""
-        usual = pick(self._table.delete_probabilities, ids[unlinked]) <= OFTEN_DROPPED
+        usual = ~pick(self._dispensable, ids[unlinked], False)
         # A word such as "not" is judged by its mark, which another word's ending may carry.
         leaves_mark = pick(self._marks.triggers, ids, 0) != 0
         if leaves_mark.any():
