@@ -40,6 +40,8 @@ class WordCheck:
 
     def _anchors(self, sentence: Sentence, words: SentenceWords) -> list[int]:
         """One position, if the sentence has a word. In a lattice, its rivals are anchors too."""
+        if any(words.forced.values()):  # A term is written whatever happens to the other words.
+            return []
         tokens = sentence.tree.words
         risks = {
             position: self._dropped.item(self._source.find(fold(token)))
