@@ -97,6 +97,11 @@ def test_spacy_keeps_the_users_tokens_and_one_root(spacy_model):
     assert arcs(tree)[1].count("root") == 1 and "dobj" in arcs(tree)[1]
 
 
+def test_digits_that_hyphens_join_are_one_word(spacy_model):
+    (tree,) = tree2str.parse(["It ended 3-2 on 2020-01-15, for 5-year-olds."])
+    assert " ".join(tree.words) == "It ended 3-2 on 2020-01-15 , for 5 - year - olds ."
+
+
 def test_a_line_too_long_for_benepar_loses_no_other(benepar_model):
     lines = ["the king sees the book .", "xqzj " * 300, "he sleeps here ."]
     trees = tree2str.parse(lines, parser="benepar", model=benepar_model, tokenized=True)

@@ -48,6 +48,7 @@ def test_a_model_sees_no_code(line, seen):
         "2*3*4 is snake_case_name, f*** it * and * this",
         "He [sic] said {to no one at all} and [1][2]",
         "See https://a.b/c_d_/e",
+        "A 'fight'--hitting hard--or \"a game?\"--nobody knew",
         "He/she/they and /or red / blue, on 1/2/2020 or /3/4 at /r/ .../so",
         "``Quoted'' and `so' or `thus'",
     ],

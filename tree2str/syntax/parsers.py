@@ -24,6 +24,8 @@ KINDS = {"spacy": DEPENDENCY, "benepar": CONSTITUENCY}
 #: A batch holds sentences of similar length, and about this many words with its padding.
 BATCH_WORDS = 2000
 FAILED = "the parser failed on this line"
+#: A date, a score, a range or a telephone number. Its parts would be reordered or lose the hyphen.
+_HYPHENATED_DIGITS = re.compile(r"(?<!\d)\d++(?:-\d+)+")
 
 
 class Line(NamedTuple):
@@ -107,7 +109,18 @@ def _batches(lengths: list[int]) -> Iterator[list[int]]:
 
 
 def _splitter(tokenizer: Any) -> _Split:
-    return lambda line: [token.text for token in tokenizer(line) if not token.is_space]
+    def split(line: str) -> list[str]:
+        spans = (found.span() for found in _HYPHENATED_DIGITS.finditer(line))
+        inside = {at for start, end in spans for at in range(start + 1, end)}
+        words: list[str] = []
+        for token in tokenizer(line):
+            if token.idx in inside:
+                words[-1] += token.text
+            elif not token.is_space:
+                words.append(token.text)
+        return words
+
+    return split
 
 
 def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:

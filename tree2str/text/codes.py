@@ -41,13 +41,14 @@ _PRINTF = (
 _PATH_START = (
     r"(?<![^\s`'\"‘“„»«(\[>])(?a:(?:(?:~|\.\.?|/[A-Za-z][\w.-]*+)/|[A-Za-z]:\\)(?=\.?[\w{%$]))"
 )
-#: The last two lines have the options of a command, and the conversions of printf.
+#: The last three lines have the options of a command, and the conversions of printf.
 _VARIABLE = rf"""
     \{{\{{\{{?[^{{}}\n]*\}}\}}\}}?                                  # Mustache and Jinja
   | [$%\#]?\{{\ ?[\w.$\[\]-]*\ ?                                    # Python, Java, Ruby and shells,
     (?:[,:!|](?:[^{{}}\n]|\{{(?:[^{{}}\n]|\{{[^{{}}\n]*\}})*+\}})*+)?\}}  # with a format, or ICU's
   | %[A-Z][A-Z_\d]+% | (?<![\w$])\$[A-Za-z_]\w+
-  | (?<![^\s`'"‘“„»«(\[])(?:--[a-z][\w-]*+(?:=\w+)?|-[a-z](?![^\s,'"’”])|-[A-Z](?=,\ +--))
+  | (?<![^\s`'"‘“„»«(\[])(?<![\w.?!]['"“»«])
+    (?:--[a-z][\w-]*+(?:=\w+)?|-[a-z](?![^\s,'"’”])|-[A-Z](?=,\ +--))
   | {_PRINTF} | [{SLOTS}]
 """
 _ENTITY = r"&(?:amp;)*(?:[A-Za-z][\w.]+|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});"
