@@ -1,5 +1,6 @@
 """The application, and the server that runs it."""
 
+import gc
 import logging
 import os
 import socket
@@ -32,6 +33,8 @@ IDLE_SECONDS = 30
 UNREAD_BYTES = 2 * MAX_BYTES
 #: A short request waits this long at most, each time that a long one holds Python's lock.
 SWITCH_SECONDS = 0.0005
+#: Other commands collect garbage rarely. Here the cycles that each parse leaves would pile up.
+COLLECTIONS = (2000, 10, 10)
 #: A browser cannot open these, so the printed address is that of loopback.
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -114,6 +117,8 @@ def serve(
             )
         server = http_server(app, listener)
         sys.setswitchinterval(SWITCH_SECONDS)
+        gc.freeze()  # What is loaded by now stays, so collections need not walk it.
+        gc.set_threshold(*COLLECTIONS)
         shown = _EVERY_ADDRESS.get(address, address)
         url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
         if key and not given:
