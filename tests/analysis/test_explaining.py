@@ -92,5 +92,5 @@ def test_the_command_gives_a_line_for_each_pair_and_a_summary(folders, write, ca
 
 
 def test_a_pair_past_the_limit_is_refused(channel):
-    with pytest.raises(tree2str.InputError, match="at most 100 words"):
-        channel.explain(BOOK, ["है"] * 101)
+    with pytest.raises(tree2str.InputError, match="at most 200 words"):
+        channel.explain(BOOK, ["है"] * 201)

@@ -14,7 +14,6 @@ from tree2str.analysis.explanation import (
     Explanation,
     Split,
 )
-from tree2str.corpus.bitext import MAX_TRAINING_WORDS
 from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.decoder import Decoder
 from tree2str.decoding.engine import Found
@@ -32,7 +31,7 @@ from tree2str.tuning.candidates import Texts
 from tree2str.tuning.metrics import METRICS
 
 #: Forcing needs memory for each node and each span of the target.
-MAX_WORDS = MAX_TRAINING_WORDS
+MAX_WORDS = 200
 #: Scores that differ by less are a tie, which is not the search's fault.
 TIE = 1e-3
 #: The nearest translation is the best by BLEU of this many, from a search with a guide whose
