@@ -23,6 +23,7 @@ from tree2str.syntax.building import from_heads
 from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.treelet.migration import with_fronting
 from tree2str.systems.treelet.projection import project
+from tree2str.systems.treelet.relinking import with_leaves_whole
 from tree2str.systems.treelet.shapes import MAX_SIZE, Family, treelets
 
 
@@ -77,6 +78,21 @@ def test_the_projected_tree_reads_off_in_target_order(tree, length, data, seed):
         assert positions == set(range(first, last + 1))
 
 
+def test_a_leaf_keeps_one_run_of_its_links_and_a_head_keeps_all():
+    # Word 0 is a leaf and word 1 its head. Target position 4 has no link, so it splits no run.
+    split, whole = [(0, 0), (0, 3), (0, 5), (1, 1), (1, 6), (2, 2)], [(0, 3), (1, 1)]
+    aligned = Aligned(
+        Ragged.of([range(3)] * 2), Ragged.of([range(7)] * 2), encode_links([split, whole])
+    )
+    found = with_leaves_whole(aligned, np.array([1, -1, 1, 4, -1, 4])).links
+    assert [list(map(tuple, row)) for row in found.rows()] == [split[1:], whole]
+
+
+def test_a_particle_attaches_to_the_relation_that_it_marks(dependency_model):
+    targets = {row["target"] for row in dependency_model.table("rules", "nsubj", top=1000)}
+    assert {"[0] ga", "[0] wa"} <= targets and not {"ga [0]", "wa [0]"} & targets
+
+
 def test_a_fronted_word_returns_to_its_verb(dependency_model):
     examples = [example for group in wh_questions.corpus()[1].values() for example in group]
     right = [dependency_model.translate(e.dependencies).text == e.target for e in examples]
@@ -85,7 +101,7 @@ def test_a_fronted_word_returns_to_its_verb(dependency_model):
 
 @pytest.fixture(scope="module")
 def fronting_model():
-    train, _ = wh_questions.corpus(500)
+    train, _ = wh_questions.corpus()
     return tree2str.train([e.dependencies for e in train], [e.fronted for e in train])
 
 

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Records
+from tree2str.runtime.arrays import Array, Records, pair_keys, split_keys
 from tree2str.runtime.jit import kernel, step
 from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.treelet.shapes import Family
+
+#: A word marks a relation if this share of its neighbours on one side have it, of at least so many.
+MARKED_SHARE, LEAST_NEIGHBOURS = 0.95, 20
 
 
 class Projection(NamedTuple):
@@ -24,6 +27,7 @@ def leanings(family: Family, evidence: Evidence, punctuation: Array) -> Array:
 
     An unlinked word between two linked ones attaches to the lower of them. Single trees are
     noisy, so all of a word's occurrences vote. punctuation[target word] has no vote.
+    A word that marks a relation on just one side, as a case particle does, belongs with that side.
     """
     target, size = evidence.target.values, len(punctuation)
     pairs, index = evidence.target.owners, np.arange(len(target))
@@ -38,7 +42,23 @@ def leanings(family: Family, evidence: Evidence, punctuation: Array) -> Array:
     ]
     votes = np.where(target["high"] >= 0, 0, np.sign(sides[1] - sides[0]))
     total = np.bincount(target["word"], votes, size) + 2 * votes.sum() / max(abs(votes).sum(), 1)
-    return total / (np.bincount(target["word"], abs(votes), size) + 2)
+    voted = total / (np.bincount(target["word"], abs(votes), size) + 2)
+
+    between = (target["high"] < 0) & (sides[0] >= 0) & (sides[1] >= 0)
+    marks_left, marks_right = (
+        _marks_relation(target["word"][between], family.arcs.relations[owners[side[between]]], size)
+        for side in (left, right)
+    )
+    return np.where(marks_left == marks_right, voted, np.where(marks_left, -1.0, 1.0))
+
+
+def _marks_relation(words: Array, relations: Array, size: int) -> Array:
+    """[target word] whether its neighbours nearly all have one relation. Both are by occurrence."""
+    keys, counts = np.unique(pair_keys(words, relations), return_counts=True)
+    commonest = np.zeros(size, int)
+    np.maximum.at(commonest, split_keys(keys)[0], counts)
+    uses = np.bincount(words, minlength=size)
+    return (uses >= LEAST_NEIGHBOURS) & (commonest >= MARKED_SHARE * uses)
 
 
 def project(family: Family, evidence: Evidence, leaning: Array) -> Projection:

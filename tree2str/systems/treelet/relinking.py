@@ -1,8 +1,4 @@
-"""Links for fronted words whose translations lie too far away for the aligners.
-
-The channel model cannot take a word out of its clause, and the HMM seldom jumps so far. They leave
-both "what" and its translation unlinked, pair after pair, and that is how the two are found.
-"""
+"""Changes to the aligners' links that treelets need."""
 
 import numpy as np
 
@@ -16,6 +12,9 @@ LEAST_DICE = 0.5
 
 def link_fronted(aligned: Aligned, fronted: Array) -> Aligned:
     """With a link for each of these source tokens that has none, if some target word goes with it.
+
+    The channel model cannot take a word out of its clause, and the HMM seldom jumps so far. They
+    leave both "what" and its translation unlinked, pair after pair, and so the two are found.
 
     dice = 2 * times left over together / (times the word is left over + times the target word is)
     """
@@ -50,3 +49,23 @@ def link_fronted(aligned: Aligned, fronted: Array) -> Aligned:
     order = np.lexsort((links[:, 1], links[:, 0], link_pairs))
     starts = offsets(np.bincount(link_pairs, minlength=aligned.links.size))
     return aligned._replace(links=Ragged(starts, links[order]))
+
+
+def with_leaves_whole(aligned: Aligned, heads: Array) -> Aligned:
+    """Where a leaf's links enclose another word's, keep only the run that has its commonest link.
+
+    A leaf split in two has no treelet of its own, and teaches the order model a place where
+    neither part stands. The other part is left to attach to its neighbour, as a particle does.
+    """
+    sources, targets = aligned.link_tokens()
+    if not len(sources):
+        return aligned
+    # Links are sorted by source and then target, so a run is a stretch of them.
+    rank = np.unique(targets, return_inverse=True)[1]  # among the linked target tokens
+    runs = np.append(0, np.cumsum((np.diff(sources) > 0) | (np.diff(rank) > 1)))
+    words = pair_keys(aligned.source.values[sources], aligned.target.values[targets])
+    _, which, counts = np.unique(words, return_inverse=True, return_counts=True)
+    best = best_in_groups(sources, counts[which], 1)
+    kept = np.isin(runs, runs[best]) | np.isin(sources, heads)
+    starts = offsets(np.bincount(aligned.links.owners[kept], minlength=aligned.links.size))
+    return aligned._replace(links=Ragged(starts, aligned.links.values[kept]))

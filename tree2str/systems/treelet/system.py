@@ -23,7 +23,7 @@ from tree2str.systems.treelet.grammar import TreeletGrammar, learn_treelets, wit
 from tree2str.systems.treelet.migration import with_fronting
 from tree2str.systems.treelet.notation import describe_treelet, treelet_labels
 from tree2str.systems.treelet.placements import PLACEMENTS
-from tree2str.systems.treelet.relinking import link_fronted
+from tree2str.systems.treelet.relinking import link_fronted, with_leaves_whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +72,7 @@ class TreeletSystem(RuleSystem):
         stash, workers = lesson.stash, lesson.workers
         roles = Roles.of(corpus.vocabularies.labels)
         if corpus.links is None:  # The user's own links stay as they are.
+            aligned = with_leaves_whole(aligned, corpus.arcs.heads)
             aligned = link_fronted(aligned, find_fronted(corpus.arcs, roles).markers)
         # A link made only once is often a guess from position, which would blur the table.
         surer_places = aligned.repeated().target_places()
