@@ -34,6 +34,10 @@ def test_demo(run, demo):
     assert {name: (demo / name).read_text(encoding="utf-8") for name in corpus()} == corpus()
 
 
+def test_an_option_may_stand_between_files(run, folders, write):
+    assert run("decode", folders / "fragment", "--beam", 5, write("in", TREE)).out == HINDI + "\n"
+
+
 def test_train_then_everything(run, demo, tmp_path):
     model, dev = tmp_path / "model", (demo / "test.ptb", demo / "test.hi")
     trained = run("train", demo / "train.ptb", demo / "train.hi", "-o", model, "--dev", *dev)

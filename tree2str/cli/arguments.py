@@ -7,7 +7,22 @@ from tree2str import __version__
 from tree2str.systems import registry
 
 
-class _Parser(argparse.ArgumentParser):
+class _Command(argparse.ArgumentParser):
+    """One command's arguments. Options may stand between its files."""
+
+    _intermixing = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options, left_over = super().parse_known_args(args, namespace)
+        if not left_over or self._intermixing:
+            return options, left_over
+        # Only now, since this way mistakes `--` and names fewer of the missing arguments.
+        self._intermixing = True  # It calls this method again.
+        try:
+            return self.parse_known_intermixed_args(args, namespace)
+        finally:
+            self._intermixing = False
+
     def error(self, message: str) -> NoReturn:
         if "required: TARGET" in message:
             message += ". If one file holds both sides, divide it with `tree2str prepare`"
@@ -15,13 +30,15 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser() -> argparse.ArgumentParser:
-    top = _Parser(
+    top = argparse.ArgumentParser(
         prog="tree2str",
         description="Syntax-based machine translation that a person can read.",
         epilog="Files may be .gz, .bz2 or .xz, and - is standard input. Try `tree2str demo`.",
     )
     top.add_argument("--version", action="version", version=f"tree2str {__version__}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = top.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", parser_class=_Command
+    )
     for declare in (
         _demo,
         _corpus,
