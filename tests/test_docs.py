@@ -125,5 +125,6 @@ def test_tutorial(follow, data, mirror):
 
 def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+        prose = re.sub(r"`[^`\n]+`", "", page.read_text("utf-8"))
+        for target in re.findall(r"\]\(([^)#]+)", prose):
             assert "://" in target or (page.parent / target).exists(), f"{page.name}: {target}"
