@@ -48,14 +48,21 @@ class Aligned(NamedTuple):
             self.target.starts[pairs] + self.links.values[:, 1],
         )
 
-    def repeated(self) -> "Aligned":
-        """With only the links whose two words are also linked somewhere else."""
+    def link_counts(self) -> Array:
+        """For each link, how often its two words are linked in all the pairs."""
         sources, targets = self.link_tokens()
         keys = pair_keys(self.source.values[sources], self.target.values[targets])
         _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        kept = counts[which] > 1
+        return counts[which]
+
+    def keeping(self, kept: Array) -> "Aligned":
+        """With only the links for which kept[link] is true."""
         starts = offsets(np.bincount(self.links.owners[kept], minlength=self.links.size))
         return self._replace(links=Ragged(starts, self.links.values[kept]))
+
+    def repeated(self) -> "Aligned":
+        """With only the links whose two words are also linked somewhere else."""
+        return self.keeping(self.link_counts() > 1)
 
     def target_places(self) -> Array:
         """[source token] the mean position of its target words, or NaN."""

@@ -350,9 +350,7 @@ class Model:
 
     def edit(self, table: str, path: FilePath) -> "Model":
         """A new model, with the probabilities of an exported table that has been changed."""
-        edited = Model(edit(self._system, self.stored, table, path), self.intake)
-        edited._functions = dict(self._functions)
-        return edited
+        return self._derived(edit(self._system, self.stored, table, path))
 
     def update(
         self,
@@ -375,9 +373,7 @@ class Model:
             skip_bad=skip_bad,
             jobs=jobs,
         )
-        updated = Model(stored, self.intake)
-        updated._functions = dict(self._functions)
-        return updated
+        return self._derived(stored)
 
     def arpa(self) -> Iterator[str]:
         """The lines of the language model's ARPA file."""
@@ -396,6 +392,12 @@ class Model:
     def save(self, folder: FilePath) -> None:
         """Write the model. The folder must be new, empty, or a model, which is then replaced."""
         write_model(folder, self.stored.manifest, self.stored.arrays)
+
+    def _derived(self, stored: StoredModel) -> "Model":
+        """A new model of these tables, with this one's parser and added features."""
+        model = Model(stored, self.intake)
+        model._functions = dict(self._functions)
+        return model
 
     @cached_property
     def _engine(self) -> Engine:

@@ -63,9 +63,5 @@ def with_leaves_whole(aligned: Aligned, heads: Array) -> Aligned:
     # Links are sorted by source and then target, so a run is a stretch of them.
     rank = np.unique(targets, return_inverse=True)[1]  # among the linked target tokens
     runs = np.append(0, np.cumsum((np.diff(sources) > 0) | (np.diff(rank) > 1)))
-    words = pair_keys(aligned.source.values[sources], aligned.target.values[targets])
-    _, which, counts = np.unique(words, return_inverse=True, return_counts=True)
-    best = best_in_groups(sources, counts[which], 1)
-    kept = np.isin(runs, runs[best]) | np.isin(sources, heads)
-    starts = offsets(np.bincount(aligned.links.owners[kept], minlength=aligned.links.size))
-    return aligned._replace(links=Ragged(starts, aligned.links.values[kept]))
+    best = best_in_groups(sources, aligned.link_counts(), 1)
+    return aligned.keeping(np.isin(runs, runs[best]) | np.isin(sources, heads))
