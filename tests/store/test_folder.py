@@ -120,7 +120,7 @@ def test_a_full_disk_leaves_the_old_model_whole(copy, folders, monkeypatch, succ
     assert contents(copy) == before
 
 
-LOOKALIKES = ["0123456789abcdef" * 2 + ending for ending in (".npy", ".npy.part")]
+LOOKALIKES = ["0123456789abcdef" * 2 + ending for ending in (".npy", ".zst", ".npy.part")]
 
 
 @pytest.mark.parametrize("name", [*LOOKALIKES, "manifest.json.part", "write.lock"])
@@ -140,9 +140,10 @@ def test_a_save_deletes_our_leftovers_and_not_their_lookalikes(tmp_path):
     np.save(tmp_path / f"{store.fingerprint(np.ones(5))}.npy", np.ones(5))  # of a killed save
     (tmp_path / "manifest.json.tree2str-part").write_text("{")
     np.save(tmp_path / LOOKALIKES[0], np.arange(3))
-    (tmp_path / LOOKALIKES[1]).write_text("mine")
+    for name in LOOKALIKES[1:]:
+        (tmp_path / name).write_text("mine")
     store.write_folder(tmp_path, {"seed": np.int64(3)}, {"a": np.ones(3)})
-    new = f"{store.fingerprint(np.ones(3))}.npy"
+    new = f"{store.fingerprint(np.ones(3))}.zst"
     assert set(contents(tmp_path)) == {"manifest.json", new, *LOOKALIKES}
     assert store.read_folder(tmp_path)[0]["seed"] == 3
 
@@ -167,13 +168,6 @@ def test_a_write_protected_model_is_left_alone(tmp_path, protected):
         store.write_folder(tmp_path, {}, {"a": np.ones(3)})
     (tmp_path / protected).chmod(0o755)
     assert contents(tmp_path) == before
-
-
-def test_an_array_of_objects_is_never_mapped(tmp_path):
-    store.write_folder(tmp_path, {}, {"a": np.ones(2)})
-    np.save(next(tmp_path.glob("*.npy")), np.array([None, print]))
-    with pytest.raises(ModelError, match="damaged"):
-        store.read_folder(tmp_path)
 
 
 def test_twenty_models_decode_with_few_descriptors_and_having_none_is_no_damage(folders):

@@ -10,7 +10,7 @@ MANIFEST = "manifest.json"
 LOCK = "write.lock"
 #: The ending of a file that is still being written.
 PARTIAL = ".tree2str-part"
-ARRAY = re.compile(r"[0-9a-f]{32}\.npy")
+ARRAY = re.compile(r"[0-9a-f]{32}\.(zst|npy)")
 CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
 
 

@@ -7,11 +7,11 @@ import hashlib
 import json
 import logging
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -30,6 +30,7 @@ from tree2str.formats.overwriting import is_protected
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import ModelError
 from tree2str.runtime.mapping import map_file
+from tree2str.store.array_file import ENDING, read_array, read_plain_array, write_array
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ CLAUSES = "clauses"
 
 #: So many arrays are saved at once, since each waits for the disk.
 _WRITERS = 3
+#: Threads that want one array wait for it, and do not each make a copy.
+_unpacking = threading.Lock()
 
 
 def fingerprint(array: Array) -> str:
@@ -48,22 +51,22 @@ def fingerprint(array: Array) -> str:
 
 
 class StoredArrays(Mapping[str, Array]):
-    """A folder's arrays. All are mapped at once, so that a later save cannot take one away, and
-    each is checked on first use, since kernels trust what they read."""
+    """A folder's arrays. All the files are mapped at once, so that a later save cannot take one
+    away. Each is unpacked and checked on first use, since kernels trust what they read."""
 
     def __init__(self, folder: Path, files: dict[str, str]) -> None:
         self._folder, self._files = folder, files
         with _explaining(f"cannot read the model in {folder}"):
-            self._arrays = {name: _map(folder / file) for name, file in files.items()}
-        self._checked: set[str] = set()
+            self._unread = {name: _map(folder / file) for name, file in files.items()}
+        self._arrays: dict[str, Array] = {}
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._files:
             raise _damaged(self._folder, f"it has no array {name!r}")
-        if name not in self._checked:
-            if f"{fingerprint(self._arrays[name])}.npy" != self._files[name]:
-                raise _damaged(self._folder, f"{self._files[name]} ({name}) fails its checksum")
-            self._checked.add(name)
+        with _unpacking:
+            if name not in self._arrays:
+                self._arrays[name] = _checked(self._folder / self._files[name], self._unread[name])
+                del self._unread[name]
         return self._arrays[name]
 
     def __contains__(self, name: object) -> bool:
@@ -163,7 +166,7 @@ def write_folder(path: FilePath, entries: dict[str, Any], arrays: Mapping[str, A
     check_destination(path, entries.get("system"))
     folder = Path(path)
     digests = _map_threads(fingerprint, arrays.values())
-    files = {name: f"{digest}.npy" for name, digest in zip(arrays, digests, strict=True)}
+    files = {name: digest + ENDING for name, digest in zip(arrays, digests, strict=True)}
     manifest = {"format": FORMAT, "version": VERSION, **entries, "arrays": files}
     manifest["checksum"] = _checksum(manifest)
     text = json.dumps(manifest, indent=1, allow_nan=False, default=_plain)
@@ -240,21 +243,25 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def _map(file: Path) -> Array:
-    """The array of a .npy file, which is paged in as it is read."""
-    npy = np.lib.format
+    """A file's bytes, which are paged in as they are read."""
     try:
         with open(file, "rb") as stream:
-            major, _ = npy.read_magic(stream)
-            read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
-            shape, fortran_order, dtype = read_header(stream)
-            if dtype.hasobject:
-                raise ValueError("its bytes would be taken for pointers")
-            order: Any = "F" if fortran_order else "C"
-            return np.ndarray(shape, dtype, map_file(stream), offset=stream.tell(), order=order)
+            if os.fstat(stream.fileno()).st_size == 0:
+                raise _damaged(file.parent, f"{file.name} is empty")
+            return map_file(stream)
     except (FileNotFoundError, IsADirectoryError):
         raise _damaged(file.parent, f"{file.name} is missing") from None
-    except (ValueError, TypeError, SyntaxError, TokenError, OverflowError):
+
+
+def _checked(file: Path, data: Array) -> Array:
+    """The array in a file's bytes, which must be the one that the file is named for."""
+    try:
+        array = read_array(data) if file.suffix == ENDING else read_plain_array(data)
+    except ValueError:
         raise _damaged(file.parent, f"{file.name} is cut short or is not an array") from None
+    if fingerprint(array) != file.stem:
+        raise _damaged(file.parent, f"{file.name} fails its checksum")
+    return array
 
 
 def _damaged(folder: Path, reason: str) -> ModelError:
@@ -263,13 +270,14 @@ def _damaged(folder: Path, reason: str) -> ModelError:
 
 def _is_whole(file: Path) -> bool:
     with suppress(ModelError):
-        return fingerprint(_map(file)) == file.stem
+        _checked(file, _map(file))
+        return True
     return False
 
 
 def _write_array(file: Path, array: Array) -> None:
     if not _is_whole(file):
-        _replace(file, lambda out: np.save(out, array))
+        _replace(file, lambda out: write_array(out, array))
 
 
 def _replace(file: Path, write: Callable[..., object]) -> None:

@@ -1,0 +1,54 @@
+import io
+
+import numpy as np
+import pytest
+import zstandard
+
+from tree2str.runtime.arrays import record
+from tree2str.store.array_file import BLOCK, read_array, read_plain_array, write_array
+
+PADDED = record(small=np.int8, large=np.float64, several=(np.int16, 3))
+
+
+def written(array):
+    write_array(out := io.BytesIO(), array)
+    return out.getvalue()
+
+
+def as_array(data):
+    return np.frombuffer(data, np.uint8)
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (0, 2, 3), (BLOCK,), (BLOCK + 1,), (BLOCK // 2, 5)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.int64, PADDED])
+def test_an_array_comes_back_as_it_was(shape, dtype):
+    data = np.random.default_rng(0).bytes(int(np.prod(shape)) * np.dtype(dtype).itemsize)
+    array = np.frombuffer(data, dtype).reshape(shape)
+    found = read_array(as_array(written(array)))
+    assert (found.shape, found.dtype, found.tobytes()) == (shape, array.dtype, array.tobytes())
+    assert found.flags.writeable  # Kernels would be compiled again for a read-only one.
+
+
+def test_unused_bytes_take_no_room():
+    small = np.random.default_rng(0).integers(0, 256, 100_000)
+    assert len(written(small)) < 101_000
+    zeros = np.zeros(20_000_000, np.uint8)
+    assert len(read_array(as_array(written(zeros)))) == len(zeros)
+
+
+def test_a_file_that_is_cut_short_is_refused():
+    data = written(np.random.default_rng(0).random(50))
+    for length in range(1, len(data) - 3):  # The last three bytes only end the stream.
+        with pytest.raises(ValueError):
+            read_array(as_array(data[:length]))
+
+
+@pytest.mark.parametrize("descr, length", [("|O", 2), ("<i8", 10**15)])
+def test_a_header_of_objects_or_of_an_impossible_size_is_refused(descr, length):
+    header = {"descr": descr, "fortran_order": False, "shape": (length,)}
+    np.lib.format.write_array_header_2_0(out := io.BytesIO(), header)
+    data = out.getvalue() + bytes(16)
+    with pytest.raises(ValueError):
+        read_plain_array(as_array(data))
+    with pytest.raises(ValueError):
+        read_array(as_array(zstandard.compress(data)))
