@@ -11,6 +11,8 @@ from tree2str.runtime.arrays import Ragged
 from tree2str.search.cube import cube_prune
 from tree2str.search.hypergraph import Edges, Hypergraph, Rules, slot
 from tree2str.search.kbest import k_best
+from tree2str.search.prospects import FULL_SHARE, FULL_WIDTH, Prospects
+from tree2str.search.ranking import Scoring
 
 
 @st.composite
@@ -107,3 +109,29 @@ def test_a_narrow_beam_still_scores_its_strings_exactly(bundles, text, beam, see
         [model.score(w) for w in best.words.rows()], abs=1e-4
     )
     assert set(map(tuple, best.words.rows())) <= set(exhaustive(forest, weights))
+
+
+@given(forests(), sentences(min_size=1), seeds)
+def test_a_node_s_share_of_the_beam_follows_its_width_and_its_best_derivation(bundles, text, seed):
+    forest, weights = assemble(bundles, np.random.default_rng(seed)), np.ones(3)
+    scoring = Scoring.of(forest, [estimate(Ragged.of(text), np.arange(4), 2)], weights)
+    shares = Prospects.of(forest, scoring).shares(forest.goals, unit=2.0)
+    derivations = []  # [node] each one's estimate, width and nodes
+    for node in range(len(shares)):
+        found = []
+        for bundle in range(*forest.node_starts[node : node + 2]):
+            _, _, first, size = forest.bundles[bundle].tolist()
+            best = scoring.estimates[first : first + size].max()
+            for parts in product(*(derivations[tail] for tail in forest.tails_of(bundle))):
+                score, width = best + sum(p[0] for p in parts), sum(p[1] for p in parts) or 1
+                found.append((score, width, {node}.union(*(p[2] for p in parts))))
+        derivations.append(found)
+    widths = np.array([max(width for _, width, _ in own) for own in derivations])
+    through = np.array(
+        [
+            max((score for score, _, nodes in derivations[-1] if node in nodes), default=-np.inf)
+            for node in range(len(shares))
+        ]
+    )
+    by_width = FULL_SHARE * np.minimum(widths / min(widths[-1], FULL_WIDTH), 1)
+    assert shares == pytest.approx(by_width / (1 + (through[-1] - through) / 2))

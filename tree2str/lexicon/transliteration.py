@@ -99,7 +99,7 @@ class Transliterator:
         found: dict[str, Spellings] = {}
         if usable:
             weights = np.ones(2)
-            chart = cube_prune(self._forest(usable), [self.model], weights, BEAM)
+            chart = cube_prune(self._forest(usable), [self.model], weights, BEAM, even=True)
             for word, best in zip(usable, k_best(chart, weights, 2 * count), strict=True):
                 found[word] = self._ranked(best, count)
         return [found.get(word, []) for word in words]

@@ -10,21 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.lm.ngrams import LanguageModel, symbol_of
-from tree2str.lm.states import (
-    State,
-    append_string,
-    append_symbol,
-    empty_state,
-    end_score,
-    start_state,
-    state_of,
-)
+from tree2str.lm.states import State, empty_state, end_score, start_state, state_of
 from tree2str.runtime.arrays import Array, Records, record
 from tree2str.runtime.hashing import extend, scramble, table_size
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.heap import pop, push
 from tree2str.search.hypergraph import BUNDLE, Hypergraph
-from tree2str.search.ranking import MAX_MODELS, Scoring, rank_rules
+from tree2str.search.joins import join_string, join_symbol, no_joins
+from tree2str.search.prospects import Prospects
+from tree2str.search.ranking import MAX_MODELS, Scoring
 
 #: A node is finished once its candidates fall so many mean weights below its best. The margin grows
 #: in proportion with a beam above the usual one, so that a wide enough search is exact.
@@ -56,6 +50,8 @@ _GROUP = record(score=np.float64, first=np.int32, last=np.int32)
 
 class _Search(NamedTuple):
     scoring: Scoring
+    joins: Records  # [model, slot] those that were made lately
+    beams: Array  # [forest node] the most pops
     first_item: Array  # [forest node] its chart nodes follow, best first
     items: Records  # [chart node]
     candidates: Records  # of the current forest node
@@ -67,38 +63,50 @@ class _Search(NamedTuple):
 
 
 def cube_prune(
-    forest: Hypergraph, models: Sequence[LanguageModel], weights: Array, beam: int
+    forest: Hypergraph,
+    models: Sequence[LanguageModel],
+    weights: Array,
+    beam: int,
+    *,
+    even: bool = False,
 ) -> Hypergraph:
-    """The chart that up to `beam` pops at each node reach, recombined edges included.
+    """The chart that about `beam` pops at each node reach, recombined edges included.
 
-    `weights` has one for each rule feature, then one for each model.
+    `weights` has one for each rule feature, then one for each model. A node gets as much of the
+    beam as its prospects are worth, or with `even` just the beam.
     """
-    nodes = len(forest.node_starts) - 1
-    widths = np.diff(forest.node_starts)
-    arities = np.maximum.reduceat(forest.bundles["arity"], forest.node_starts[:-1][widths > 0])
-    edges, arity = len(arities) * beam, int(arities.max())
-    room = int(widths.max()) + beam * (arity + 1)
+    nodes, scoring = len(forest.node_starts) - 1, Scoring.of(forest, models, weights)
+    prospects, unit = Prospects.of(forest, scoring), float(np.abs(scoring.lm_weights).sum())
+    shares = np.ones(nodes) if even else prospects.shares(forest.goals, unit or 1.0)
+    beams = np.maximum(beam * shares, 1).astype(np.int64)
+    bundles = np.diff(forest.node_starts)
+    used = bundles > 0
+    arities = np.maximum.reduceat(forest.bundles["arity"], forest.node_starts[:-1][used])
+    edges, widest, arity = int(beams[used].sum()), int(beams.max()), int(arities.max())
+    room = int(bundles.max()) + widest * (arity + 1)
     search = _Search(
-        scoring=Scoring.of(forest, models, weights),
+        scoring=scoring,
+        joins=no_joins(len(models)),
+        beams=beams,
         first_item=np.zeros(nodes + 1, np.int64),
         items=np.empty(edges, _ITEM),
         candidates=np.empty(room, _CANDIDATE),
         ranks=np.empty((room, arity + 1), np.int32),
         heap=np.empty(room, np.int32),
         visited=np.full((table_size(room), 2), -1, np.int64),
-        groups=np.empty(beam, _GROUP),
-        seen=np.full(table_size(2 * beam), -1, np.int64),
+        groups=np.empty(widest, _GROUP),
+        seen=np.full(table_size(2 * widest), -1, np.int64),
     )
     chart = Hypergraph(
         node_starts=np.zeros(edges + 1, np.int64),
         bundles=np.empty(edges, BUNDLE),
-        tails=np.empty(int(arities.sum()) * beam, np.int32),
+        tails=np.empty(arities @ beams[used], np.int32),
         rules=forest.rules,
         edge_features=np.empty((edges, len(models))),
         goals=forest.goals,
     )
     margin = MARGIN * max(beam / USUAL_BEAM, 1) * float(np.abs(weights).mean())
-    tails = _cube_prune(forest, beam, margin, search, chart)
+    tails = _cube_prune(forest, margin, search, chart)
     starts = chart.node_starts[: search.first_item[-1] + 1]
     edges = starts[-1]
     return chart._replace(
@@ -111,9 +119,7 @@ def cube_prune(
 
 
 @kernel
-def _cube_prune(
-    forest: Hypergraph, beam: int, margin: float, search: _Search, chart: Hypergraph
-) -> int:
+def _cube_prune(forest: Hypergraph, margin: float, search: _Search, chart: Hypergraph) -> int:
     """Write the chart, and return its number of tails.
 
     At each node the heap starts with the best corner of every cube. Each pop is recombined with
@@ -127,13 +133,12 @@ def _cube_prune(
         made = scored = queued = groups = 0
         for bundle in range(forest.node_starts[node], forest.node_starts[node + 1]):
             if _is_built(forest, bundle, search):
-                rank_rules(forest, bundle, search.scoring)
                 candidates[made].bundle, candidates[made].corner = bundle, scramble(-1 - bundle)
                 for dimension in range(forest.bundles[bundle].arity + 1):
                     ranks[made, dimension] = 0
                 made += 1
         top = -np.inf
-        for _ in range(beam):
+        for _ in range(search.beams[node]):
             while scored < made:
                 _score(forest, scored, goal, search)
                 queued = push(search.heap, queued, candidates, scored)
@@ -204,15 +209,15 @@ def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
     for tail in range(forest.bundles[candidate.bundle].arity):
         score += search.items[_item_of(forest, index, tail, search)].score
     for number in range(len(search.scoring.lm_weights)):
-        model, total = search.scoring.models[number], 0.0
+        model, joins, total = search.scoring.models[number], search.joins[number], 0.0
         state = start_state(model) if goal else empty_state()
         for place in range(templates.starts[rule], templates.starts[rule + 1]):
             word = templates.values[place]
             if word >= 0:
-                gain, state = append_symbol(model, state, symbol_of(model, word))
+                gain, state = join_symbol(model, joins, state, symbol_of(model, word))
             else:
                 item = search.items[_item_of(forest, index, -1 - word, search)]
-                gain, state = append_string(model, state, _state(item, number))
+                gain, state = join_string(model, joins, state, _state(item, number))
             total += gain
         if goal:
             total += end_score(model, state)

@@ -137,8 +137,9 @@ class TreeSearcher(Searcher):
         return self._grammar.forest(batch, search.beam)
 
     def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
-        models = [*self._models, *search.guides]
-        return cube_prune(forest.graph, models, search.weights, search.beam)
+        """Under a guide the beam is even, since a guide says little of words out of context."""
+        models, even = [*self._models, *search.guides], bool(search.guides)
+        return cube_prune(forest.graph, models, search.weights, search.beam, even=even)
 
     def force(
         self, forest: Forest, target: Array, search: SearchSettings
