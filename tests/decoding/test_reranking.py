@@ -4,10 +4,12 @@ from itertools import product
 import pytest
 
 import tree2str
+from tests import negation
 from tools import order_tests
 from tree2str import InputError, ModelError
 from tree2str.cli.main import main
 from tree2str.decoding.reranking import FLOOR
+from tree2str.lexicon.marks import Marks
 from tree2str.runtime.arrays import pair_keys
 from tree2str.systems.common import word_model
 
@@ -32,6 +34,27 @@ def test_one_function_reranks_any_system(model):
     assert best.rank > 0 and tuple(best.steps[0].output) == best.words
     assert best.score == pytest.approx(plain[best.rank].score + 1000)
     assert best.score == pytest.approx(sum(model.weights[n] * v for n, v in best.features.items()))
+
+
+@pytest.mark.parametrize("system", ["fragment", "phrase"])
+def test_no_feature_can_lose_or_add_a_negation(system):
+    held = tree2str.train(*negation.corpus("word"), system=system, jobs=1)
+    free = tree2str.Model(held.stored.with_tables({"marks": Marks.none()}))
+    trees = [negation.sentence("dogs", "see", "bees", way) for way in ("", "not")]
+
+    def reverses(entry):
+        return negation.negations_in(entry.words) != ("not" in entry.source.words)
+
+    for model in (held, free):
+        model.add_feature(reverses, 1e6)
+    assert any(reverses(free.translate(tree)) for tree in trees)
+    assert not any(reverses(held.translate(tree)) for tree in trees)
+
+
+def test_no_feature_can_lose_a_number_or_every_word(model):
+    model.add_feature(lambda entry: -len(entry.words) - 9 * ("41" in entry.words), 1e6, "terse")
+    assert "41" in model.translate("(S (NP (CD 41) (NN king)) (VP (VBZ sings)) (. .))").words
+    assert any(map(str.isalpha, model.translate("(NP (DT the) (DT the) (. .))").text))
 
 
 def test_a_saved_model_asks_for_the_function_and_never_holds_it(channel, write, tmp_path, capsys):
