@@ -41,7 +41,8 @@ def test_each_entry_of_a_list_has_its_own_review_which_a_copy_keeps(model):
     assert len({entry.confidence for entry in entries}) > 1
     for entry in entries:
         assert ("copied", "Zorblax", 4) in entry.warnings
-        assert pickle.loads(pickle.dumps(entry)).review == entry.review
+        copy = pickle.loads(pickle.dumps(entry))
+        assert (copy.warnings, copy.review.rate()) == (entry.warnings, entry.review.rate())
 
 
 @pytest.mark.parametrize(

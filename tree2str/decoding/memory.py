@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.decoding.review import Review
+from tree2str.decoding.review import Rating, Review
 from tree2str.decoding.translation import Translation
 from tree2str.formats.lines import tokens
 from tree2str.formats.sentence import Sentence
@@ -121,5 +121,5 @@ class Memory:
             source=tree,
             remembered=correction.text,
             _find_steps=partial(list, [step]),
-            _find_review=partial(Review, confidence=1.0),
+            _find_review=partial(Review, rate=partial(Rating, confidence=1.0)),
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from tree2str.corpus.intake import Intake
 from tree2str.decoding.combinations import best_combinations
-from tree2str.decoding.review import Review, WordWarning
+from tree2str.decoding.review import Rating, Review, WordWarning
 from tree2str.decoding.translation import Translation
 from tree2str.decoding.writing import written
 from tree2str.formats.sentence import Passage, Role, Sentence
@@ -128,22 +128,26 @@ def concatenated(line: Sentence, parts: Sequence[Translation], features: Sequenc
 
 
 def _review(parts: Sequence[Translation]) -> Review:
-    """Each sentence counts by the length of its source. With none, nothing can have gone wrong."""
-    if not parts:
-        return Review(confidence=1.0)
     lengths = [len(part.source.words) for part in parts]
     warnings = [
         warning if warning.position is None else warning._replace(position=start + warning.position)
         for part, start in zip(parts, accumulate(lengths, initial=0), strict=False)
         for warning in part.warnings
     ]
+    return Review(tuple(warnings), partial(_rating, parts))
+
+
+def _rating(parts: Sequence[Translation]) -> Rating:
+    """Each sentence counts by the length of its source. With none, nothing can have gone wrong."""
+    if not parts:
+        return Rating(confidence=1.0)
+    lengths = [len(part.source.words) for part in parts]
 
     def mean(values: Sequence[float]) -> float:
         return float(np.average(values, weights=lengths))
 
     clues = [part.review.clues or {} for part in parts]
-    return Review(
-        warnings=tuple(warnings),
+    return Rating(
         confidence=mean([part.confidence for part in parts]),
         clues={name: mean([own.get(name, 0.0) for own in clues]) for name in clues[0]},
     )

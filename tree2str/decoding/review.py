@@ -1,7 +1,8 @@
 """What a reader should check in a translation: its warnings, and how far to trust it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +35,22 @@ class WordWarning(NamedTuple):
     position: int | None  # in the source, from 0
 
 
-class Review(NamedTuple):
-    warnings: tuple[WordWarning, ...] = ()
+class Rating(NamedTuple):
     confidence: float = 0.0
     clues: Clues | None = None  # that the confidence rests on
+
+
+class Review(NamedTuple):
+    warnings: tuple[WordWarning, ...] = ()
+    rate: Callable[[], Rating] = Rating  # It costs more than the warnings, and is seldom wanted.
+
+    @property
+    def confidence(self) -> float:
+        return self.rate().confidence
+
+    @property
+    def clues(self) -> Clues | None:
+        return self.rate().clues
 
 
 class Decoded(NamedTuple):
@@ -89,8 +102,13 @@ class Reviewer:
         warned = {warning.position for warning in warnings}
         warnings += [own for own in self._rare_words(decoded, ids) if own.position not in warned]
         warnings.sort(key=lambda w: len(ids) if w.position is None else w.position)
-        clues = self._clues(decoded, ids, unlinked)
-        return Review(tuple(warnings), confidence_of(clues, coefficients), clues)
+
+        @cache
+        def rate() -> Rating:
+            clues = self._clues(decoded, ids, unlinked)
+            return Rating(confidence_of(clues, coefficients), clues)
+
+        return Review(tuple(warnings), rate)
 
     def _guesses(self, decoded: Decoded) -> Iterator[WordWarning]:
         """A number, an address or a punctuation mark is meant to be copied."""

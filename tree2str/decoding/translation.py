@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
-from tree2str.decoding.review import Review, WordWarning
+from tree2str.decoding.review import Rating, Review, WordWarning
 from tree2str.display.drawing import Drawing, draw_alignment, draw_tree
 from tree2str.display.markup import escape
 from tree2str.display.stages import STAGES, Words, stage_tree
@@ -39,9 +39,10 @@ class Translation:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds its steps and review, since the model that finds them stays behind."""
-        return self.__dict__ | {
+        fields = {name: value for name, value in self.__dict__.items() if name != "review"}
+        return fields | {
             "_find_steps": partial(list, self.steps),
-            "_find_review": partial(Review, *self.review),
+            "_find_review": partial(Review, self.warnings, partial(Rating, *self.review.rate())),
         }
 
     @cached_property

@@ -21,6 +21,7 @@ from tree2str.systems.rules.choice import (
     TREE_CONTEXTS,
     Choice,
     choose_in_tree,
+    has_preferences,
     shape_of,
     start_rule,
     write_rule_features,
@@ -128,11 +129,11 @@ def _match(
         symbols = symbol_bounds(spans, frontier, work.bounds, work.slots)
         for context in range(CONTEXT_COUNT):
             work.keys[context] = context_key(spans, frontier, context)
+        structural = symbols == frontier.arity
+        if structural and not has_preferences(table, sides[index], work.keys[LABELS]):
+            continue  # With neither a word nor known labels, the reorder table knows better.
         write_anchors(spans, frontier, spans.words.starts[frontier.sentence], choice.anchors)
         chosen = choose_in_tree(table, sides[index], work.keys, scorer, choice)
-        structural = symbols == frontier.arity
-        if structural and choice.rests[LABELS] == 1:
-            continue  # With neither a word nor known labels, the reorder table knows better.
         _sum_gains(totals, spans.words.starts[frontier.sentence], symbols, work)
         for picked in range(chosen):
             rule = choice.rules[picked]

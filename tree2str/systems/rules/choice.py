@@ -212,6 +212,13 @@ def _pick(choice: Choice, picked: int, rule: int) -> None:
 
 
 @step
+def has_preferences(table: RuleTable, side: int, key: int) -> bool:
+    """Whether the context with this key prefers any of a source side's rules."""
+    index = _first_preference(table, side, key)
+    return index < table.first_preference[side + 1] and table.preferences[index].key == key
+
+
+@step
 def _first_preference(table: RuleTable, side: int, key: int) -> int:
     """By bisection, a source side's first preference whose key is not below this one."""
     low, high = table.first_preference[side], table.first_preference[side + 1]
