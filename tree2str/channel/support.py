@@ -52,18 +52,13 @@ class Support(NamedTuple):
 
     @classmethod
     def of(cls, tables: ChannelTables, vocabularies: Vocabularies) -> "Support":
-        table, size = tables.translate, len(vocabularies.target)
+        table, deleted = tables.translate, tables.translate.delete_counts
         sources, targets = split_keys(table.keys)
-        deleted, inserted = table.delete_counts, np.zeros(size)
-        inserted[: len(tables.insert.word_counts)] = tables.insert.word_counts
-        source_uses = deleted + np.bincount(sources, table.counts, len(deleted))
-        target_uses = inserted + np.bincount(targets, table.counts, size)
+        source_uses = _source_uses(table)
         lettered = _lettered(vocabularies.source)[: len(deleted)]
         droppable = deleted >= np.maximum(LEAST_DELETIONS, UNLINKED_SHARE * source_uses)
-        target_weight = _target_weights(inserted, target_uses)
-        target_weight[vocabularies.target.punctuation()] = GRAMMATICAL
-        light_verbs = _light_verbs(table, source_uses, target_weight)
-        dispensable = ~lettered | (often_dropped(deleted, source_uses) & ~light_verbs)
+        target_weight = _target_weights(tables, vocabularies.target)
+        dispensable = ~lettered | dispensable_words(tables, vocabularies)
 
         target_content = _lettered(vocabularies.target) & (target_weight == CONTENT)
         source_weight = _source_weights(table, source_uses, target_weight)
@@ -95,28 +90,41 @@ class Support(NamedTuple):
         )
 
 
-def often_dropped(deleted: Array, uses: Array) -> Array:
-    """[source word] whether it may vanish, from how often it was dropped and used."""
+def dispensable_words(tables: ChannelTables, vocabularies: Vocabularies) -> Array:
+    """[source word] whether it may vanish, from how often it was dropped and used.
+
+    A light verb such as "made" may not. It is often part of an idiom, but otherwise content.
+    """
+    table, deleted = tables.translate, tables.translate.delete_counts
+    uses = _source_uses(table)
     often = np.zeros(len(uses), bool)
     for frequency, share, times in DISPENSABLE:
         often |= (uses >= frequency * uses.sum()) & (deleted >= np.maximum(share * uses, times))
-    return often
-
-
-def _light_verbs(table: TranslateTable, uses: Array, target_weights: Array) -> Array:
-    """[source word] whether it is like "made": often part of an idiom, but otherwise content."""
-    sources, targets = split_keys(table.keys)
-    to_content = table.counts * (target_weights[targets] == CONTENT)
-    is_content = 2 * np.bincount(sources, to_content, len(uses)) > uses - table.delete_counts
+    gives_content = _mostly_gives(table, _target_weights(tables, vocabularies.target) == CONTENT)
     uncommon = uses < LIGHT_FREQUENCY * uses.sum()
-    return is_content & uncommon & (table.delete_counts < LIGHT_DROPPED * uses)
+    return often & ~(gives_content & uncommon & (deleted < LIGHT_DROPPED * uses))
 
 
-def _target_weights(inserted: Array, uses: Array) -> Array:
+def _source_uses(table: TranslateTable) -> Array:
+    sources, _ = split_keys(table.keys)
+    return table.delete_counts + np.bincount(sources, table.counts, len(table.delete_counts))
+
+
+def _mostly_gives(table: TranslateTable, wanted: Array) -> Array:
+    """[source word] whether most of its links are to target words for which `wanted` is true."""
+    sources, targets = split_keys(table.keys)
+    votes = np.where(wanted[targets], table.counts, -table.counts)
+    return np.bincount(sources, votes, len(table.delete_counts)) > 0
+
+
+def _target_weights(tables: ChannelTables, target: Vocabulary) -> Array:
+    uses, inserted = tables.target_counts(len(target)), np.zeros(len(target))
+    inserted[: len(tables.insert.word_counts)] = tables.insert.word_counts
     weights = np.full(len(uses), CONTENT, np.int8)
     common = uses >= LEAST_FREQUENCY * uses.sum()
     weights[common & (inserted >= UNLINKED_SHARE * uses)] = LIGHT
     weights[common & (inserted >= GRAMMATICAL_SHARE * uses)] = GRAMMATICAL
+    weights[target.punctuation()] = GRAMMATICAL
     return weights
 
 
@@ -125,9 +133,8 @@ def _source_weights(table: TranslateTable, uses: Array, target_weights: Array) -
 
     A word that is seldom used, and seldom linked to anything, is taken to be a content word.
     """
-    sources, targets = split_keys(table.keys)
-    beyond_grammar = table.counts * (target_weights[targets] > GRAMMATICAL)
-    weighty = 2 * np.bincount(sources, beyond_grammar, len(uses)) > uses - table.delete_counts
+    sources, _ = split_keys(table.keys)
+    weighty = _mostly_gives(table, target_weights > GRAMMATICAL)
     weights = np.where(weighty, LIGHT, GRAMMATICAL).astype(np.int8)
     to_one_word = np.zeros(len(uses), table.counts.dtype)
     np.maximum.at(to_one_word, sources, table.counts)

@@ -196,6 +196,13 @@ class ChannelTables(NamedTuple):
     insert: InsertTable
     translate: TranslateTable
 
+    def target_counts(self, size: int) -> Array:
+        """How often each of so many target words was a translation or was inserted."""
+        _, targets = split_keys(self.translate.keys)
+        counts = np.bincount(targets, self.translate.counts, size).astype(float)
+        counts[: len(self.insert.word_counts)] += self.insert.word_counts
+        return counts
+
 
 def _normalised(weights: Array) -> Array:
     return weights / weights.sum(axis=-1, keepdims=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.support import often_dropped
+from tree2str.channel.support import dispensable_words
 from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.confidence import Clues, confidence_of
 from tree2str.decoding.track_record import TrackRecord
@@ -75,13 +75,11 @@ class Reviewer:
         self._seen_once = guessing.frequencies == 1
         self._seen_once[list(guessing.edited(vocabularies.target))] = False
         self._table, self._vocabularies = tables.translate, vocabularies
-        sources, targets = split_keys(self._table.keys)
+        sources, _ = split_keys(self._table.keys)
         counts, size = self._table.counts, len(self._table.delete_counts)
         self._source_counts = np.bincount(sources, counts, size) + self._table.delete_counts
-        self._dispensable = often_dropped(self._table.delete_counts, self._source_counts)
-        inserted = tables.insert.word_counts
-        self._target_counts = np.bincount(targets, counts, len(vocabularies.target)).astype(float)
-        self._target_counts[: len(inserted)] += inserted
+        self._dispensable = dispensable_words(tables, vocabularies)
+        self._target_counts = tables.target_counts(len(vocabularies.target))
         self._peaks = np.zeros(size, self._table.probabilities.dtype)  # each word's largest t
         np.maximum.at(self._peaks, sources, self._table.probabilities)
 
