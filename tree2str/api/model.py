@@ -49,10 +49,11 @@ from tree2str.store.manifest import write_model
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import TEXT
 from tree2str.systems import registry
+from tree2str.systems.dev_spelling import spelling_features
 from tree2str.systems.inflecting import ending_weights
 from tree2str.systems.listing import Query
 from tree2str.systems.opening import open_model
-from tree2str.training.tuning import tune_weights
+from tree2str.training.tuning import adapted_to, tune_weights
 from tree2str.tuning.tuner import TuningSettings
 
 
@@ -112,7 +113,8 @@ class Model:
 
     @property
     def _search_features(self) -> tuple[str, ...]:
-        return (*ending_weights(self.stored), *self._system.features(self.stored.arrays))
+        added = *spelling_features(self.stored), *ending_weights(self.stored)
+        return (*added, *self._system.features(self.stored.arrays))
 
     def decoder(
         self,
@@ -296,11 +298,11 @@ class Model:
     ) -> float:
         """Fit the weights to a dev set, and return its score. Call `save` to keep them."""
         settings = TuningSettings(metric, optimizer, rounds, nbest, seed)
-        with self.decoder(jobs=jobs, cluster=cluster, **options) as decoder:
-            markup = bool(options.get("markup"))
-            dev = read_dev(source, references, skip_bad, self.intake, markup)
-            self.stored, score = tune_weights(self.stored, decoder, dev, settings, cautious=True)
-        self.__dict__.pop("_engine", None)  # It holds the old track record.
+        dev = read_dev(source, references, skip_bad, self.intake, bool(options.get("markup")))
+        start = self._derived(adapted_to(dev, self.stored))
+        with start.decoder(jobs=jobs, cluster=cluster, **options) as decoder:
+            self.stored, score = tune_weights(start.stored, decoder, dev, settings, cautious=True)
+        self.__dict__.pop("_engine", None)  # It holds the tables of the last tuning.
         return score
 
     def table(

@@ -35,7 +35,7 @@ from tree2str.training.language import DEFAULT_ORDER, LanguageInput
 from tree2str.training.pipeline import Plan, learn
 from tree2str.training.spelling import divided_dev, divided_text, learn_spelling
 from tree2str.training.terms import GivenTerms
-from tree2str.training.tuning import tune_weights
+from tree2str.training.tuning import adapted_to, tune_weights
 from tree2str.tuning.tuner import TuningSettings
 
 log = logging.getLogger(__name__)
@@ -216,6 +216,7 @@ def _require_readable(system: System, kind: str, name: str) -> None:
 
 def _tuned(stored: StoredModel, plan: Plan, workers: Workers) -> StoredModel:
     assert plan.dev
+    stored = adapted_to(plan.dev, stored)
     decoder = Decoder(
         engine=Engine(type(plan.system), stored, functions={}),
         stored=stored,

@@ -25,6 +25,7 @@ from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.search.kbest import KBest, k_best
 from tree2str.search.usage import Usage, usage_of
 from tree2str.store.stored import StoredModel
+from tree2str.systems.dev_spelling import with_dev_spelling
 from tree2str.systems.inflecting import with_endings
 from tree2str.systems.system import System
 from tree2str.tuning import mbr
@@ -60,7 +61,7 @@ class Engine:
     ) -> None:
         """`functions` are the user's own reranking features."""
         self.system, self._stored, self._functions = system, stored, dict(functions)
-        self.searcher = with_endings(system.searcher(stored), stored)
+        self.searcher = with_dev_spelling(with_endings(system.searcher(stored), stored), stored)
         self.reranker = Reranker(stored, self._functions)
         self.features = (*self.searcher.features, *self.reranker.features)
         self.terminology, self.memory = Terminology(stored), Memory.of(stored)

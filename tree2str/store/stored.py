@@ -49,7 +49,7 @@ class StoredModel:
         return StoredModel(self.manifest, {**self.arrays, **pack_tables(tables)})
 
     def without(self, prefixes: tuple[str, ...]) -> "StoredModel":
-        """A part of the model to send to a worker, without the arrays whose names start so."""
+        """The model without the arrays whose names start so."""
         kept = [name for name in self.arrays if not name.startswith(prefixes)]
         return StoredModel(self.manifest, {name: self.arrays[name] for name in kept})
 

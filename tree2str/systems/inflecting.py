@@ -10,16 +10,14 @@ from tree2str.morphology.contexts import letter_digests, source_features
 from tree2str.morphology.endings import Endings
 from tree2str.morphology.variants import WEIGHTS, Inflector, Tokens
 from tree2str.order.pairs import encode_arcs
-from tree2str.runtime.arrays import Array, pick
-from tree2str.search.derivation import Step
-from tree2str.search.faults import Judge
-from tree2str.search.hypergraph import Forest, Hypergraph
-from tree2str.search.kbest import KBest
+from tree2str.runtime.arrays import pick
+from tree2str.search.hypergraph import Forest
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.building import flat_tree
 from tree2str.syntax.tree import TEXT
 from tree2str.systems.common import guess_tables, marks_of
-from tree2str.systems.searcher import Searcher, SearchSettings, SparseFeature
+from tree2str.systems.extending import ExtendedSearcher
+from tree2str.systems.searcher import Searcher, SearchSettings
 
 #: The name of the table. Only some models of running text have it.
 ENDINGS = "endings"
@@ -34,11 +32,10 @@ def with_endings(searcher: Searcher, stored: StoredModel) -> Searcher:
     return InflectingSearcher(searcher, stored) if ending_weights(stored) else searcher
 
 
-class InflectingSearcher(Searcher):
+class InflectingSearcher(ExtendedSearcher):
     def __init__(self, searcher: Searcher, stored: StoredModel) -> None:
-        self._searcher, self._vocabularies = searcher, stored.vocabularies
-        self.features = (*WEIGHTS, *searcher.features)
-        self.batch_words, self.follows_tree = searcher.batch_words, searcher.follows_tree
+        super().__init__(searcher, tuple(WEIGHTS))
+        self._vocabularies = stored.vocabularies
         self._heads = None if TEXT in stored.manifest.reads else stored.heads
         guessing, target = guess_tables(stored), stored.vocabularies.target
         self._frequencies, self._edited = guessing.frequencies, list(guessing.edited(target))
@@ -49,32 +46,8 @@ class InflectingSearcher(Searcher):
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], search: SearchSettings
     ) -> Forest:
         forest = self._searcher.forest(sentences, words, search)
-        return self._inflected(forest, self._tokens(sentences, words))
-
-    def least_faulty(self, forest: Forest, judge: Judge) -> Forest:
-        return self._searcher.least_faulty(forest, judge)
-
-    def chart(self, forest: Forest, search: SearchSettings) -> Hypergraph:
-        return self._searcher.chart(forest, search)
-
-    def force(
-        self, forest: Forest, target: Array, search: SearchSettings
-    ) -> tuple[Hypergraph, KBest] | None:
-        return self._searcher.force(forest, target, search)
-
-    def sparse_features(
-        self, sentence: Sentence, words: SentenceWords, steps: Sequence[Step]
-    ) -> dict[SparseFeature, float]:
-        return self._searcher.sparse_features(sentence, words, steps)
-
-    def arrange(self, steps: list[Step]) -> list[Step]:
-        return self._searcher.arrange(steps)
-
-    def _inflected(self, forest: Forest, tokens: Tokens) -> Forest:
-        grown = self._searcher.with_variants(forest, *self._inflector.inflect(forest, tokens))
-        if (fuller := forest.with_fallbacks) is None:
-            return grown
-        return grown._replace(with_fallbacks=lambda nodes: self._inflected(fuller(nodes), tokens))
+        tokens = self._tokens(sentences, words)
+        return self._extended(forest, lambda own: self._inflector.inflect(own, tokens))
 
     def _tokens(self, sentences: Sequence[Sentence], words: Sequence[SentenceWords]) -> Tokens:
         """The sentences as training saw its own."""

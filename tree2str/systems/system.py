@@ -40,8 +40,8 @@ class System(ABC):
     search_options: ClassVar[tuple[str, ...]] = ()
     #: Whether unknown words are only copied, and get no other guesses.
     copy_only: ClassVar[bool] = False
-    #: Whether a model of running text may choose its rules' endings again for each sentence.
-    inflects: ClassVar[bool] = False
+    #: Whether its rules may be adapted: given other endings, and scored by dev's orthography.
+    adapts: ClassVar[bool] = False
     #: What `inspect` and the report show, by name.
     tables: ClassVar[Mapping[str, Listing]]
     #: The channel tables that it decodes with, and that are therefore worth editing.

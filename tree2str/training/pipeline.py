@@ -122,7 +122,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "marks": marks(),
     }
     tables |= spelling_tables(plan.intake, corpus) | own_tables
-    if system.inflects and has_whole_words(plan.intake):
+    if system.adapts and has_whole_words(plan.intake):
         tables[ENDINGS] = learn_endings(aligned, corpus.arcs, corpus.vocabularies, marks())
     if corpus.kind in PARSED and system.trains_channel:
         tables["cases"] = learn_cases(corpus, alignment.reliable)

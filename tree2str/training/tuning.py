@@ -16,12 +16,21 @@ from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array
 from tree2str.store.manifest import TuningRecord
 from tree2str.store.stored import StoredModel
+from tree2str.systems import registry
+from tree2str.systems.dev_spelling import spelling_like
 from tree2str.training.pipeline import adjusted_weights
 from tree2str.tuning.candidates import Candidates, Texts
 from tree2str.tuning.metrics import METRICS, References
 from tree2str.tuning.tuner import Tuned, TuningSettings, tune, tune_reranker
 
 log = logging.getLogger(__name__)
+
+
+def adapted_to(dev: DevSet, stored: StoredModel) -> StoredModel:
+    """The model that tuning starts from."""
+    if not registry.find(stored.manifest.system).adapts:
+        return stored
+    return spelling_like(stored, [references[0] for references in dev.references])
 
 
 def tune_weights(

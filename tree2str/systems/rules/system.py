@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 class RuleSystem(System):
     """It stores a Rulebook under the name "rules"."""
 
-    inflects = True
+    adapts = True
     unsearched = ("rules.notes", "rules.sources.", "rules.labels")
 
     seed: int = 0
