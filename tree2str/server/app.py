@@ -34,7 +34,7 @@ UNREAD_BYTES = 2 * MAX_BYTES
 #: A short request waits this long at most, each time that a long one holds Python's lock.
 SWITCH_SECONDS = 0.0005
 #: Other commands collect garbage rarely. Here the cycles that each parse leaves would pile up.
-COLLECTIONS = (2000, 10, 10)
+COLLECTIONS = (2000, 5, 2)
 #: A browser cannot open these, so the printed address is that of loopback.
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -117,8 +117,7 @@ def serve(
             )
         server = http_server(app, listener)
         sys.setswitchinterval(SWITCH_SECONDS)
-        gc.freeze()  # What is loaded by now stays, so collections need not walk it.
-        gc.set_threshold(*COLLECTIONS)
+        _collect_often()
         shown = _EVERY_ADDRESS.get(address, address)
         url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
         if key and not given:
@@ -128,6 +127,17 @@ def serve(
             write([url])
         log.info("Serving. Press Ctrl-C to stop.")
         server.run()
+
+
+def _collect_often() -> None:
+    """What is loaded by now stays, so collections need not walk it.
+
+    Python puts off a full collection until a quarter as many objects have aged as the last one
+    left. One more, after the freeze, tells it how few those now are.
+    """
+    gc.freeze()
+    gc.collect()
+    gc.set_threshold(*COLLECTIONS)
 
 
 def _rehearse(app: Flask, languages: Languages, key: str | None) -> None:
