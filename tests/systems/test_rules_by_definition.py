@@ -313,6 +313,7 @@ def test_every_treelet_that_fits_gives_an_edge(corpus, new, seed):
         NO_SCORER,
         grammatical=np.ones(99, bool),
         asking=Asking(*np.full((2, len(words)), -1)),
+        beam=10**12,
     )
     templates, links, _, origins = edges.rules
     found = set()

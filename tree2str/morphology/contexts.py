@@ -1,12 +1,13 @@
 """What bears on a word's ending, as hashed features: its source word's surroundings, its stem."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from tree2str.order.pairs import MAX_SISTER_GAP, Arcs
 from tree2str.runtime.arrays import Array, Ragged, offsets, pick
+from tree2str.runtime.jit import kernel
 
 #: The neighbours whose words are features, by their distance.
 WINDOW = (-3, -2, -1, 1, 2)
@@ -17,7 +18,7 @@ SOURCE_LETTERS = (slice(-1, None), slice(-2, None), slice(-3, None))
 #: Those of a stem, from all of it to none. Its last letters decide an ending's sounds.
 STEM_LETTERS = (slice(None), *SOURCE_LETTERS, slice(-2, -1), slice(-3, -2), slice(0))
 
-_MULTIPLIER = np.int64(0x2545F4914F6CDD1D)
+_MULTIPLIER = 0x2545F4914F6CDD1D
 _ABSENT = -2
 #: The templates of stems are numbered from here, and those of the source from 0.
 _FIRST_OF_STEMS = 100
@@ -102,9 +103,17 @@ def _family_attributes(arcs: Arcs) -> list[tuple[Array, list[Array]]]:
     ]
 
 
-def _hashed(template: int, attributes: Iterable[Array]) -> Array:
-    digests = np.array([template + 1], np.int64)
-    for values in attributes:
-        digests = (digests * _MULTIPLIER + values - _ABSENT) * _MULTIPLIER
-        digests ^= digests >> 29
+def _hashed(template: int, attributes: Sequence[Array]) -> Array:
+    digests = np.empty(len(attributes[0]), np.int64)
+    _hash_columns(template, np.array(attributes, np.int64), digests)
     return digests
+
+
+@kernel
+def _hash_columns(template: int, attributes: Array, digests: Array) -> None:
+    """digests[n] becomes a digest of the template's number and attributes[:, n]."""
+    for column in range(len(digests)):
+        digests[column] = template + 1
+        for value in attributes[:, column]:
+            digests[column] = (digests[column] * _MULTIPLIER + value - _ABSENT) * _MULTIPLIER
+            digests[column] ^= digests[column] >> 29

@@ -22,4 +22,4 @@ class Layout:
 
     def by_name(self, matrix: Array) -> Records:
         """The matrix as one record for each rule. Writing to a field writes to its column."""
-        return matrix.view(self._record).reshape(len(matrix))
+        return np.ndarray(len(matrix), self._record, matrix)

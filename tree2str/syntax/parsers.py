@@ -139,8 +139,12 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
         raise InputError(
             f"spaCy has no model {model!r}. Install it: python -m spacy download {model}"
         )
-    spacy.prefer_gpu()
-    with _loading("spaCy", model):
+    on_gpu = spacy.prefer_gpu()
+    thinc, blas = import_module("thinc.api"), require_extra("threadpoolctl", "spacy")
+    # NumPy's BLAS parses a third faster than spaCy's own. Its threads would only spin.
+    backend = nullcontext() if on_gpu else thinc.use_ops("cpu", use_blis=False)
+    threads = blas.ThreadpoolController()
+    with _loading("spaCy", model), backend:
         nlp = spacy.load(model, exclude=["ner", "lemmatizer", "senter"])
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"the spaCy model {model!r} has no dependency parser")
@@ -158,7 +162,7 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
         return from_heads(words, tags, heads, relations, fine_tags)
 
     def parse(sentences: list[Line]) -> list[Tree]:
-        with _bounded(nlp):
+        with _bounded(nlp), threads.limit(limits=1, user_api="blas"):
             docs = [
                 spacy.tokens.Doc(nlp.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
                 for words, _ in sentences

@@ -87,7 +87,13 @@ class TreeletGrammar:
         asking = Asking.of(arcs, moves.questions, self._translate)
         scorer = self._direct.scorer(arcs, [word for tree in marked for word in tree.words])
         treelets = match_treelets(
-            self._table, family, gains, scorer, grammatical=self._grammatical, asking=asking
+            self._table,
+            family,
+            gains,
+            scorer,
+            grammatical=self._grammatical,
+            asking=asking,
+            beam=beam,
         )
         alone = asking.unspoiled(self.leaves.edges(batch, tokens, 3 * tokens + ALONE, LAYOUT))
         LAYOUT.by_name(alone.rules.features)["channel"] = 1

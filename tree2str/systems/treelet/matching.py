@@ -55,6 +55,8 @@ ALONE, SUBTREE, WRAPPED = 0, 1, 2
 #: The most orders tried for a translation, and how far their gain may fall below the best's.
 ORDERS_TRIED = 6
 MAX_LOSS = 4.0
+#: A rule is tried if it has this share of the best one's support, over the root of the beam.
+SUPPORT = 0.1
 
 _BARE = -1  # the rule of a word that no treelet translates
 
@@ -90,6 +92,7 @@ def match_treelets(
     *,
     grammatical: Array,
     asking: Asking,
+    beam: int,
 ) -> Edges:
     """The edges of every treelet and safe wildcard that matches.
 
@@ -128,7 +131,8 @@ def match_treelets(
         stack=np.empty(len(gains) + MAX_SIZE, int),
         digests=np.empty(ORDERS_TRIED, int),
     )
-    written = room.written(_match(table, found, sides, scorer, Choice.empty(), work, out, room))
+    choice = Choice.empty(SUPPORT / beam**0.5)
+    written = room.written(_match(table, found, sides, scorer, choice, work, out, room))
     written.origins["kind"][written.origins["row"] == _BARE] = b"attach"
     tails = Ragged(out.tails.starts, out.tails.values[: out.tails.starts[-1]])
     words = np.where(inside & (sides != _BARE)[:, None], found["words"], -1)
