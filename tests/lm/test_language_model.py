@@ -62,13 +62,21 @@ def test_distributions_follow_the_textbook_and_sum_to_one(text, order, history):
         assert chance == pytest.approx(kneser_ney(text, order, context, word), rel=1e-5)
 
 
+@pytest.mark.parametrize("lenient, least_whole", [(False, 1), (True, 2)])
 @given(sentences(min_size=1, max_size=10), st.integers(1, 3), st.text("abcd", max_size=3))
-def test_a_model_without_long_singletons_still_sums_to_one(text, whole, history):
-    entries = arpa_entries(estimate(Ragged.of(text), np.arange(4), 4, whole))
+def test_a_model_without_long_singletons_still_sums_to_one(
+    lenient, least_whole, text, whole, history
+):
+    whole = max(whole, least_whole)
+    entries = arpa_entries(estimate(Ragged.of(text), np.arange(4), 4, whole, lenient))
     padded = [("<s>", *(WORDS[w] for w in sentence), "</s>") for sentence in text]
-    grams = Counter(s[i : i + n] for s in padded for n in (2, 3, 4) for i in range(len(s) - n + 1))
-    expected = {gram for gram, count in grams.items() if count > 1 or len(gram) <= whole}
-    assert {gram for gram in entries if len(gram) > 1} == expected
+    grams = Counter(
+        s[i : i + n] for s in padded for n in range(1, 5) for i in range(len(s) - n + 1)
+    )
+    expected = {
+        gram for gram in grams if len(gram) <= whole or grams[gram[1:-1] if lenient else gram] > 1
+    }
+    assert {g for g in entries if len(g) > 1} == {g for g in expected if len(g) > 1}
     context = ("<s>", *history)[-3:]
     chances = [backed_off(entries, context, word) for word in [*"abcd", "</s>", "<unk>"]]
     assert sum(chances) == pytest.approx(1, abs=1e-5)

@@ -4,6 +4,8 @@ import pytest
 
 import tree2str
 from tree2str.runtime.packing import unpack
+from tree2str.systems.fragment.system import FragmentSystem
+from tree2str.systems.rules.counting import Pruning
 from tree2str.systems.rules.migration import upgrade_rules
 from tree2str.systems.rules.table import Rulebook
 
@@ -39,6 +41,15 @@ def offered(model, adjective, noun):
 def test_a_word_linked_once_to_a_common_word_is_never_written(trained):
     assert not any("purple" in words for words in offered(trained, "big", "n2"))
     assert any("purple" in row["target"] for row in trained.table("rules", "big", sentences=True))
+
+
+def test_a_thin_table_keeps_only_the_doubtful_rules_that_recur(monkeypatch):
+    monkeypatch.setattr(FragmentSystem, "prunings", {0: Pruning((1,), thin=True)})
+    trees, targets, links = zip(*(p[:3] for p in PAIRS for _ in range(p[3])), strict=True)
+    model = tree2str.train(trees, targets, alignment=links, system="fragment", jobs=1)
+    listed = {row["target"] for row in model.table("rules", "big", sentences=True, top=1000)}
+    assert {"largest", "w3"} <= listed and "purple" not in listed
+    assert ("w3",) not in offered(model, "big", "n3")
 
 
 def test_a_content_word_is_never_dropped(trained):

@@ -27,7 +27,7 @@ def book_of(pairs):
     links = encode_links([[(at, at) for at in range(len(pair))] for pair in pairs])
     none = [np.zeros(3, bool)] * 2
     instances = extract_phrases(Evidence.of(Aligned(*sides, links), none, none), None)
-    book, smoothed, rule_targets, targets, counts = count_rules(instances, Pruning((1,)))
+    book, smoothed, rule_targets, targets, counts, _ = count_rules(instances, Pruning((1,)))
     totals = dict(zip(targets, counts, strict=True))
     book.table.rules["backward"] = as_cost(np.log(smoothed / [totals[t] for t in rule_targets]))
     return book

@@ -5,7 +5,7 @@ from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Workers
 from tree2str.systems.rules import building
 from tree2str.systems.rules.counting import GENERAL_RULES, Pruning
-from tree2str.systems.rules.table import COST_UNIT, INSTANCE, NO_CONTEXT
+from tree2str.systems.rules.table import COST_UNIT, INSTANCE, MAX_SOURCE, NO_CONTEXT
 
 KEEP_ALL, THIN = Pruning((1,)), Pruning((1, 2), thin=True)
 
@@ -14,9 +14,11 @@ def book_of(rows, pruning):
     """Each row is (source words, target word, the key of its labels, the key of a context)."""
     instances = np.zeros(len(rows), INSTANCE)
     instances["weight"], instances["contexts"], instances["target_length"] = 1, NO_CONTEXT, 2
+    instances["anchors"] = -1
     for instance, (source, target, labels, context) in zip(instances, rows, strict=True):
         instance["source_key"], instance["source_length"] = source[0] << 60, len(source)
         instance["source"][: len(source)], instance["target"][:2] = source, (target, -1)
+        instance["anchors"][MAX_SOURCE : MAX_SOURCE + source.count(-1)] = 0
         instance["target_key"], instance["contexts"][:2] = target, (labels, context)
     words = 4 * building.WORDS_PER_RANGE
     return building.build_table(
@@ -55,6 +57,16 @@ def test_a_thin_table_drops_what_was_seen_once():
     assert [rule for rule in listed(whole) if rule not in listed(thin)] == [([1], 50)]
     assert set(whole.table.preferences["key"]) == {1, 2, 3, 4, 5, 6, 8, 10}
     assert set(thin.table.preferences["key"]) == {1, 2, 5, 6, 8, 10}
+
+
+def test_a_thin_table_asks_more_of_a_source_side_with_two_variables():
+    short, long, single, lost = [1, -1, -1], [2, -1, 2, -1], [3, -1, 3, 3], [4, -1, 4, -1]
+    rows = [(source, 5, 1, NO_CONTEXT) for source in 2 * [short, long, single]]
+    rows += [(source, 6, 3, NO_CONTEXT) for source in (short, long, single, lost)]
+    book = book_of([*rows, (lost, 7, 3, NO_CONTEXT)], THIN)
+    assert listed(book) == [(short, 5), (short, 6), (long, 5), (single, 5), (single, 6)]
+    assert book.notes["forward"][2] == pytest.approx(1.4 / 3)
+    assert book.table.preferences["key"].tolist() == [1, 1, 1, 3]
 
 
 def test_for_a_direct_model_only_labels_are_counted():

@@ -1,5 +1,7 @@
 """Interpolated modified Kneser-Ney estimation (Chen and Goodman 1998)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tree2str.lm.ngrams import END, FIRST_WORD, MAX_ORDER, START, LanguageModel, Level
@@ -11,12 +13,25 @@ FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
 NEVER = -99 * np.log(10)
 
 
+class _Counted(NamedTuple):
+    """The n-grams of one length. The first three fields are as in Level."""
+
+    contexts: Array
+    symbols: Array
+    suffixes: Array
+    counts: Array
+    repeated: Array  # whether it occurs more than once
+
+
 def estimate(
-    sentences: Ragged, classes: Array, order: int, whole: int = MAX_ORDER
+    sentences: Ragged, classes: Array, order: int, whole: int = MAX_ORDER, lenient: bool = False
 ) -> LanguageModel:
     """A model of sentences of word ids, each word standing for classes[word].
 
     An n-gram longer than `whole` is left out if it occurs once, and its count goes to back-off.
+    If `lenient`, it stays unless its middle, without its first and last symbols, occurs once too.
+    The shorter n-grams then predict the same word, and its context seldom comes up again.
+    That needs a `whole` of two or more.
     """
     symbols = classes + FIRST_WORD
     size = int(symbols.max(initial=END)) + 1
@@ -27,8 +42,12 @@ def estimate(
 
     levels: list[Level] = []
     lower, listed = np.full(1, 1 / (size - 1)), np.ones(1, bool)
-    for contexts, last, suffixes, counts, repeated in _adjusted_counts(text, size, order):
-        kept = repeated | (len(levels) < whole)
+    counted = _adjusted_counts(text, size, order)
+    for below, (contexts, last, suffixes, counts, repeated) in enumerate(counted):
+        kept = repeated | (below < whole)
+        if lenient and below >= whole:
+            middles = counted[below - 1].suffixes[contexts]
+            kept |= counted[below - 2].repeated[middles]
         taken = np.where(kept, discounts(counts)[np.minimum(counts, 3)], counts)
         totals = np.bincount(contexts, counts, len(lower))
         spare = np.where(totals > 0, np.bincount(contexts, taken, len(lower)), 1.0)
@@ -54,14 +73,14 @@ def discounts(counts: Array) -> Array:
     return np.append(0.0, found) if (found > 0).all() else FALLBACK_DISCOUNTS
 
 
-def _adjusted_counts(text: Array, size: int, order: int) -> list[tuple[Array, ...]]:
-    """Each level's contexts, last symbols, suffixes and counts, and which occur more than once.
+def _adjusted_counts(text: Array, size: int, order: int) -> list[_Counted]:
+    """The n-grams of each length.
 
     Below the top level an n-gram counts the symbols that it follows, unless it starts a sentence.
     """
     nothing = np.zeros(size, np.int32)
     unigrams = np.bincount(text[text != START], minlength=size)
-    levels: list[tuple[Array, ...]] = [(nothing, np.arange(size), nothing, unigrams, unigrams > 1)]
+    levels = [_Counted(nothing, np.arange(size), nothing, unigrams, unigrams > 1)]
     ending = text.copy()  # [position] the n-gram of the last level that ends there
     places = np.flatnonzero(text != START)
     for length in range(2, order + 1):
@@ -69,10 +88,10 @@ def _adjusted_counts(text: Array, size: int, order: int) -> list[tuple[Array, ..
         keys, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
         suffixes = np.empty(len(keys), np.int32)
         suffixes[which] = ending[places]
-        below = levels[-1][3]
+        below = levels[-1].counts
         followed = np.bincount(suffixes, minlength=len(below))
         below[followed > 0] = followed[followed > 0]
-        levels.append((*split_keys(keys), suffixes, counts, counts > 1))
+        levels.append(_Counted(*split_keys(keys), suffixes, counts, counts > 1))
         ending[places] = which
         places = places[text[places - length + 1] != START]
     return levels

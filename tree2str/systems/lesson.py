@@ -24,6 +24,10 @@ Result = TypeVar("Result")
 
 #: Fewer shards than this are not worth starting processes for.
 LEAST_FOR_PROCESSES = 4
+#: With up to so many source words, training is quick and the model small without any short cut.
+SMALL_CORPUS = 100_000
+#: With more than so many, there is evidence to spare, and training takes every short cut.
+LARGE_CORPUS = 2_000_000
 
 
 class Corpus(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.lm.classes import induce_classes
 from tree2str.lm.kneser_ney import estimate
-from tree2str.lm.ngrams import UNKNOWN, LanguageModel
+from tree2str.lm.ngrams import MAX_ORDER, UNKNOWN, LanguageModel
 from tree2str.runtime.arrays import Array, Ragged, pick
 from tree2str.store.folder import fingerprint
 
@@ -18,8 +18,12 @@ log = logging.getLogger(__name__)
 DEFAULT_ORDER = 5
 WORD_CLASSES = 150
 CLASS_ORDER = 6
-#: Longer n-grams of classes must occur twice.
-CLASS_WHOLE = 4
+#: From a text of more than so many words, the n-grams longer than WHOLE that occur once are left
+#: out. A SMALL_TEXT keeps all those of words, and those of classes up to CLASS_WHOLE.
+SMALL_TEXT, LARGE_TEXT = 100_000, 2_000_000
+WHOLE, CLASS_WHOLE = 3, 4
+#: Short of a LARGE_TEXT, words are pruned leniently if that saves so many nats a held-out word.
+WORTH_KEEPING = 0.015
 #: One sentence in this many, up to a limit, is held out to measure what a word costs.
 HELD_OUT_EVERY = 20
 MAX_HELD_OUT = 1000
@@ -71,14 +75,24 @@ def learn_language(targets: Ragged, vocabulary: Vocabulary, given: LanguageInput
     text = Ragged.join([targets, given.encoded(vocabulary)])
     classes = induce_classes(text, size, WORD_CLASSES)
 
-    def build(sentences: Ragged) -> tuple[LanguageModel, LanguageModel]:
-        words = finished or estimate(sentences, np.arange(size), given.order)
-        return words, estimate(sentences, classes, CLASS_ORDER, CLASS_WHOLE)
+    is_small, is_large = len(text.values) <= SMALL_TEXT, len(text.values) > LARGE_TEXT
+
+    def word_model(sentences: Ragged, lenient: bool) -> LanguageModel:
+        whole = MAX_ORDER if is_small else WHOLE
+        return finished or estimate(sentences, np.arange(size), given.order, whole, lenient)
+
+    def class_model(sentences: Ragged) -> LanguageModel:
+        return estimate(sentences, classes, CLASS_ORDER, CLASS_WHOLE if is_small else WHOLE)
 
     held = np.arange(0, targets.size, max(HELD_OUT_EVERY, targets.size // MAX_HELD_OUT))
-    rest = np.delete(np.arange(text.size), held if text.size > 1 else [])
-    word_entropy, class_entropy = (_entropy(model, text, held) for model in build(text.take(rest)))
-    return Language(*build(text), word_entropy, class_entropy)
+    rest = text.take(np.delete(np.arange(text.size), held if text.size > 1 else []))
+    word_entropy, lenient = _entropy(word_model(rest, lenient=False), text, held), False
+    if not is_small and not is_large:
+        other = _entropy(word_model(rest, lenient=True), text, held)
+        if other < word_entropy - WORTH_KEEPING:
+            word_entropy, lenient = other, True
+    class_entropy = _entropy(class_model(rest), text, held)
+    return Language(word_model(text, lenient), class_model(text), word_entropy, class_entropy)
 
 
 def _entropy(model: LanguageModel, text: Ragged, rows: Array) -> float:

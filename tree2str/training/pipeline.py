@@ -32,9 +32,10 @@ from tree2str.store.stored import StoredModel, pack_tables
 from tree2str.syntax.heads import HeadRules
 from tree2str.syntax.tree import PARSED, TAGGED
 from tree2str.systems.inflecting import ENDINGS
-from tree2str.systems.lesson import Corpus, Lesson, start_stage
+from tree2str.systems.lesson import SMALL_CORPUS, Corpus, Lesson, start_stage
 from tree2str.systems.system import System
 from tree2str.training.cases import learn_cases
+from tree2str.training.compaction import round_arrays, with_likely_pairs
 from tree2str.training.language import Language, LanguageInput, learn_language
 from tree2str.training.links import Alignment, learn_alignment
 from tree2str.training.networks import learn_networks
@@ -134,7 +135,18 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     if tables.get(ENDINGS):
         manifest = replace(manifest, weights=ENDING_WEIGHTS | manifest.weights)
     log.info("Trained a %s model%s", system.name, set_aside_note(manifest.training.set_aside))
-    return with_terms(StoredModel(manifest, pack_tables(tables)), type(system), plan.terms)
+    stored = StoredModel(manifest, _arrays(tables, plan, len(corpus.source.values)))
+    return with_terms(stored, type(system), plan.terms)
+
+
+def _arrays(tables: dict[str, Any], plan: Plan, words: int) -> dict[str, Array]:
+    """The tables of a corpus of so many source words, as they are stored."""
+    if words <= SMALL_CORPUS:
+        return pack_tables(tables)
+    word_models = with_likely_pairs(tables["words"], reranks=bool(plan.reranking))
+    arrays = pack_tables(tables | {"words": word_models})
+    round_arrays(arrays, own_lm=plan.language.finished is not None)
+    return arrays
 
 
 def set_aside_note(counts: Mapping[str, int]) -> str:

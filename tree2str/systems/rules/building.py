@@ -11,13 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tree2str.channel.support import Support
 from tree2str.order.pairs import Arcs
-from tree2str.runtime.arrays import Array, Ragged, Records, offsets
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets, pick
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.hashing import number_keys
 from tree2str.runtime.stash import Stash
-from tree2str.runtime.workers import Lazy, Workers, loaded
-from tree2str.systems.rules.counting import Counted, Pruning, count_rules
+from tree2str.runtime.workers import Lazy, Workers, loaded, together
+from tree2str.systems.lesson import LARGE_CORPUS
+from tree2str.systems.rules.counting import ONCE, Counted, Pruning, count_rules
+from tree2str.systems.rules.doubt import with_doubts
+from tree2str.systems.rules.examples import EXAMPLE, by_sentence, examples_of, sample_of
+from tree2str.systems.rules.merging import digests, without_rules
 from tree2str.systems.rules.table import INSTANCE, Rulebook, RuleTable, as_cost, unique_shapes
 
 #: There is a range of keys for every so many source words, up to a limit.
@@ -25,7 +30,7 @@ WORDS_PER_RANGE = 12_000
 MAX_RANGES = 256
 #: Each pruning holds for a corpus of more than so many source words.
 Prunings = Mapping[int, Pruning]
-USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), 2_000_000: Pruning((1, 1, 2))}
+USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), LARGE_CORPUS: Pruning((1, 1, 2))}
 
 #: Gives a shard's INSTANCE records, from the shard and what all shards share.
 Extract = Callable[[Any, Any], Records]
@@ -34,12 +39,27 @@ _BYTES = np.dtype(f"V{INSTANCE.itemsize}")
 
 
 class Extraction(NamedTuple):
-    """How to find a corpus's instances, which is done once to count and once to learn from."""
+    """How to find a corpus's instances."""
 
     extract: Extract
     shards: Sequence[Any]
     shared: Any
     words: int  # in the corpus's source
+
+
+class _Range(NamedTuple):
+    counted: Counted  # without its `instance_rules`
+    examples: Records  # EXAMPLE
+
+
+class _Counting(NamedTuple):
+    pruning: Pruning
+    words: int
+    support: Support | None  # given if rules are to be vetted, and examples kept
+
+
+def pruning_for(prunings: Prunings, words: int) -> Pruning:
+    return prunings[max(size for size in prunings if size < words)]
 
 
 def arcs_by_shard(arcs: Arcs, shards: Sequence[Array]) -> list[Lazy[Arcs]]:
@@ -57,23 +77,57 @@ def build_table(
     prunings: Prunings = USUAL_PRUNINGS,
 ) -> Rulebook:
     """From the shards of a corpus of so many source words."""
+    extraction, firsts = Extraction(extract, shards, shared, words), [0] * len(shards)
+    return _join(_count_ranges(extraction, firsts, None, prunings, stash, workers), workers)
+
+
+def build_with_examples(
+    extraction: Extraction,
+    sentences: Sequence[int],
+    support: Support,
+    prunings: Prunings,
+    stash: Stash,
+    workers: Workers,
+) -> tuple[Rulebook, Ragged]:
+    """The rules, with the doubtful ones noted, and each sentence's EXAMPLE records.
+
+    sentences[shard] is how many it has.
+    """
+    *firsts, total = offsets(sentences).tolist()
+    ranges = _count_ranges(extraction, firsts, support, prunings, stash, workers)
+    book = _join(ranges, workers)
+    sides = [len(own.load().counted.book.table.keys) for own in ranges]
+    return book, by_sentence([own.then(attrgetter("examples")) for own in ranges], sides, total)
+
+
+def _count_ranges(
+    extraction: Extraction,
+    firsts: Sequence[int],
+    support: Support | None,
+    prunings: Prunings,
+    stash: Stash,
+    workers: Workers,
+) -> list[Lazy[_Range]]:
+    """In the order of their keys. firsts[shard] is the number that its first sentence gets."""
+    extract, shards, shared, words = extraction
     count = min(words // WORDS_PER_RANGE + 1, MAX_RANGES)
-    if not (counted := stash.finished("rules", Counted, count)):
-        found = stash.map("instances", Ragged, _extract, shards, (extract, shared, count), workers)
-        pruning = prunings[max(size for size in prunings if size < words)]
+    if not (counted := stash.finished("rules", _Range, count)):
+        items, given = together(shards, firsts), (extract, shared, count)
+        found = stash.map("instances", Ragged, _extract, items, given, workers)
         # The range with the commonest source side goes first, so that it does not end alone.
         largest = np.argmax(sum(shard.load().lengths for shard in found))
         ranges = [Lazy(partial(_gather, found, n)) for n in np.roll(range(count), -largest)]
-        counted = stash.map("rules", Counted, count_rules, ranges, pruning, workers.for_mixed())
+        counting = _Counting(pruning_for(prunings, words), words, support)
+        counted = stash.map("rules", _Range, _count, ranges, counting, workers.for_mixed())
     stash.discard("instances")
-    counted.sort(key=lambda part: part.load().book.table.keys[:1].tolist())
-    return _join(counted, workers)
+    return sorted(counted, key=lambda own: own.load().counted.book.table.keys[:1].tolist())
 
 
-def _extract(shard: Any, given: tuple[Extract, Any, int]) -> Ragged:
+def _extract(item: tuple[Any, int], given: tuple[Extract, Any, int]) -> Ragged:
     """A shard's instances, as bytes, with a row for each range."""
-    extract, shared, count = given
+    (shard, first_sentence), (extract, shared, count) = item, given
     instances = extract(shard, shared)
+    instances["sentence"] += first_sentence
     ranges = ((instances["source_key"] >> 32) * count >> 31).astype(np.uint16)
     ordered = instances.view(_BYTES)[np.argsort(ranges, kind="stable")]
     return Ragged(offsets(np.bincount(ranges, minlength=count)), ordered)
@@ -89,7 +143,31 @@ def _gather(found: Sequence[Lazy[Ragged]], number: int) -> Records:
     return (pieces[0] if len(pieces) == 1 else np.concatenate(pieces)).view(INSTANCE)
 
 
-def _join(parts: Sequence[Lazy[Counted]], workers: Workers) -> Rulebook:
+def _count(instances: Records, counting: _Counting) -> _Range:
+    counted, examples = count_rules(instances, counting.pruning), np.zeros(0, EXAMPLE)
+    if counting.support:
+        counted = counted._replace(book=with_doubts(counted.book, counting.support))
+        if counting.pruning.thin:
+            counted = _without_rare_doubtful(counted)
+        examples = examples_of(instances, counted.instance_rules, counted.book)
+        if counting.pruning.thin:
+            examples = sample_of(examples, counted.book.table.keys, counting.words)
+    return _Range(counted._replace(instance_rules=np.zeros(0, int)), examples)
+
+
+def _without_rare_doubtful(counted: Counted) -> Counted:
+    book = counted.book
+    kept = ~book.table.doubtful | (book.notes["count"] > ONCE)
+    return counted._replace(
+        book=without_rules(book, ~kept),
+        smoothed=counted.smoothed[kept],
+        rule_targets=counted.rule_targets[kept],
+        instance_rules=pick(np.where(kept, np.cumsum(kept) - 1, -1), counted.instance_rules, -1),
+    )
+
+
+def _join(ranges: Sequence[Lazy[_Range]], workers: Workers) -> Rulebook:
+    parts = [own.then(attrgetter("counted")) for own in ranges]
     joined = workers.beside(partial(_end_to_end, parts))
     backward = _backward_costs(parts)
     book = joined()
@@ -136,7 +214,18 @@ def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
         doubtful=column("table.doubtful"),
     )
     sources = Ragged(firsts("sources.starts"), column("sources.values"))
-    return Rulebook(table, notes, sources, pointed_to("labels", notes["labels"]))
+    labels, notes["labels"] = _in_use(pointed_to("labels", notes["labels"]), notes["labels"])
+    return Rulebook(table, notes, sources, labels)
+
+
+def _in_use(rows: Array, pointers: Array) -> tuple[Array, Array]:
+    """The distinct rows that are pointed to, commonest first, and the pointers to those."""
+    starts = np.arange(len(rows) + 1) * rows.shape[1]
+    keys, kinds = number_keys(digests(Ragged(starts, rows.ravel())))
+    uses = np.bincount(kinds[pointers], minlength=len(keys))
+    order, some = np.argsort(-uses, kind="stable"), np.empty(len(keys), int)
+    some[kinds] = np.arange(len(rows))
+    return rows[some[order[: np.count_nonzero(uses)]]], np.argsort(order)[kinds[pointers]]
 
 
 def _whole(parts: Sequence[Lazy[Counted]], name: str) -> tuple[Array, Array]:

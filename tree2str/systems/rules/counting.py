@@ -18,6 +18,7 @@ from tree2str.runtime.hashing import number_keys
 from tree2str.systems.rules.table import (
     CONTEXT_COUNT,
     LABELS,
+    MAX_SOURCE,
     NO_CONTEXT,
     NOTE,
     PREFERENCE,
@@ -37,15 +38,16 @@ TRUST = 2.0
 GENERAL_RULES = 20
 CONTEXT_RULES = 10
 #: The weights of one occurrence's instances add up to 1, but for rounding.
-_ONCE = 1.01
+ONCE = 1.01
 
 
 class Pruning(NamedTuple):
     """What is too rare to keep."""
 
     least: tuple[int, ...]  # [symbols - 1] how often a source side must occur; the last is for more
-    #: Whether to drop the rules that are neither among their source side's commonest nor seen more
-    #: than once.
+    #: Whether to drop what is seen once and hardly ever used: a rule that is doubtful, is not among
+    #: its source side's commonest, or has two variables among four symbols or more, and the labels
+    #: of a source side with two variables. The direct model then learns from a sample.
     thin: bool = False
     #: Whether to count no context but labels, since a direct model judges the others.
     labels_only: bool = False
@@ -59,12 +61,14 @@ class Counted(NamedTuple):
     rule_targets: Array  # [rule] the key of its target side
     targets: Array  # the keys of the target sides seen here, even in rules that were not kept
     target_counts: Array
+    instance_rules: Array  # [instance] its rule, or -1 if that was not kept
 
 
 class _Preferences(NamedTuple):
     rules: Array
     keys: Array
     shares: Array
+    evidence: Array  # how often the source side had that context
 
 
 def count_rules(instances: Records, pruning: Pruning) -> Counted:
@@ -88,12 +92,23 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
         contexts, weights, rule_of, sides, counts, pruning.labels_only
     )
     wanted = among_best(sides, counts, GENERAL_RULES)
-    wanted[preferences.rules] |= counts[preferences.rules] > (_ONCE if pruning.thin else 0)
-    preferences = _Preferences._make(column[wanted[preferences.rules]] for column in preferences)
+    wanted[preferences.rules] |= counts[preferences.rules] > (ONCE if pruning.thin else 0)
+    two_variables = np.zeros(len(counts), bool)
+    if pruning.thin:
+        some = np.empty(len(counts), int)  # [rule] one of its instances
+        some[rule_of] = rows
+        two_variables = instances["anchors"][some, MAX_SOURCE + 1] >= 0
+        wanted &= (counts > ONCE) | ~two_variables | (instances["source_length"][some] < 4)
+    attested = (preferences.evidence > ONCE) | ~two_variables[preferences.rules]
+    listed = wanted[preferences.rules] & attested
+    preferences = _Preferences._make(column[listed] for column in preferences)
     kept = np.flatnonzero(wanted)
     # Positive floats sort as their bits do.
     rarity = ~counts[kept].astype(np.float32).view(np.int32)
     kept = kept[np.argsort(pair_keys(sides[kept], rarity), kind="stable")]
+    used = np.bincount(sides[kept], minlength=len(keys)) > 0
+    side_counts = np.bincount(sides, counts)[sides]
+    keys, sides = keys[used], (np.cumsum(used) - 1)[sides]
     first_rule = offsets(np.bincount(sides[kept], minlength=len(keys)))
 
     # Each rule takes its details from an instance with its commonest labels and likeliest links.
@@ -105,7 +120,7 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
     rules, shapes = as_rules(examples, counts[kept], templates.lengths)
     smoothed, notes = (counts - DISCOUNT * np.minimum(counts, 1))[kept], np.zeros(len(kept), NOTE)
     notes["count"] = counts[kept]
-    notes["forward"] = smoothed / np.bincount(sides, counts)[sides[kept]]
+    notes["forward"] = smoothed / side_counts[kept]
     whole = (instances["source_hidden"] == 0) | (instances["target_hidden"] == 0)
     notes["whole"] = np.bincount(rule_of, whole[rows])[kept] > 0
     labels, notes["labels"] = unique_rows(examples["labels"])
@@ -131,7 +146,11 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
         doubtful=np.zeros(len(rules), bool),
     )
     book, target_counts = Rulebook(table, notes, sources, labels), np.bincount(targets, counts)
-    return Counted(book, smoothed, target_keys[targets[kept]], target_keys, target_counts)
+    places, instance_rules = np.full(len(counts), -1), np.full(len(instances), -1)
+    places[kept] = np.arange(len(kept))
+    instance_rules[rows] = places[rule_of]
+    rule_targets = target_keys[targets[kept]]
+    return Counted(book, smoothed, rule_targets, target_keys, target_counts, instance_rules)
 
 
 def _count_contexts(
@@ -158,7 +177,8 @@ def _count_contexts(
         groups = number_keys(pair_keys(sides[rules], keys))[1]
         shares = counts / np.bincount(groups, counts + TRUST * np.minimum(counts, 1))[groups]
         kept = among_best(groups, counts + tie_breaks[rules], CONTEXT_RULES) & (keys != NO_CONTEXT)
-        parts.append((rules[kept], keys[kept], shares[kept]))
+        evidence = np.bincount(groups, counts)[groups]
+        parts.append((rules[kept], keys[kept], shares[kept], evidence[kept]))
     return _Preferences(*map(np.concatenate, zip(*parts, strict=True))), label_counts
 
 
@@ -175,7 +195,9 @@ def _list_preferences(
     preferences: _Preferences, sides: Array, ranks: Array, side_count: int
 ) -> tuple[Array, Records]:
     """RuleTable's `first_preference` and `preferences`."""
-    rules, keys, shares = (column[ranks[preferences.rules] < SHARE_UNIT] for column in preferences)
+    rules, keys, shares, _ = (
+        column[ranks[preferences.rules] < SHARE_UNIT] for column in preferences
+    )
     order = np.argsort(pair_keys(sides[rules], keys), kind="stable")
     listed = np.zeros(len(order), PREFERENCE)
     listed["key"], listed["rank"] = keys[order], ranks[rules[order]]

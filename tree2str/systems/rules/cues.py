@@ -9,6 +9,8 @@ import numpy as np
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.order.pairs import Arcs
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
+from tree2str.runtime.hashing import scramble
+from tree2str.runtime.jit import kernel, step
 from tree2str.systems.rules.table import shown
 
 #: A cue is paired with one of these views of a target word.
@@ -87,7 +89,7 @@ def _columns() -> Iterator[Column]:
 
 
 COLUMNS = list(_columns())
-_SEEDS = np.array([crc32(f"{c.view} {c.template}".encode()) for c in COLUMNS], np.uint64)
+_SEEDS = np.array([crc32(f"{c.view} {c.template}".encode()) for c in COLUMNS], np.int64)
 _FIRST_OF_VIEW = np.searchsorted([column.view for column in COLUMNS], range(VIEW_COUNT))
 #: [part, column], where a short template repeats its parts
 _WHOSE = np.array([np.resize(column.relatives, _MOST_PARTS) for column in COLUMNS]).T
@@ -125,13 +127,38 @@ def cue_columns(arcs: Arcs, affixes: Array) -> tuple[Array, Array]:
     attributes[:BEYOND] = np.column_stack([arcs.words, affixes, arcs.fine_tags, arcs.relations])
     attributes[BEYOND], attributes[NO_MEMBER] = 1 << 31, -1
     relatives = relatives_of(arcs)
-    digests, present = _SEEDS, np.ones((len(relatives), len(COLUMNS)), bool)
-    for whose, what in zip(_WHOSE, _WHAT, strict=True):
-        values = attributes[relatives[:, whose], what]
-        digests = (digests + values.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        present &= values >= 0
-    digests = (digests ^ digests >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
-    return (digests >> np.uint64(33)).astype(np.int32), present
+    shape = len(relatives), len(COLUMNS)
+    digests, present = np.empty(shape, np.int32), np.empty(shape, bool)
+    _digest_cues(attributes, relatives, _SEEDS, _WHOSE, _WHAT, digests, present)
+    return digests, present
+
+
+@kernel
+def _digest_cues(
+    attributes: Array,
+    relatives: Array,
+    seeds: Array,
+    whose: Array,
+    what: Array,
+    digests: Array,
+    present: Array,
+) -> None:
+    """Fill `digests` and `present`. whose[part, column] is a relative, and `what` an attribute."""
+    for token in range(len(relatives)):
+        for column in range(len(seeds)):
+            total, known = 0, True
+            for part in range(_MOST_PARTS):
+                value = attributes[relatives[token, whose[part, column]], what[part, column]]
+                total = _times_golden(total) + value if part else seeds[column] + value
+                known &= value >= 0
+            digests[token, column] = scramble(total) >> 33 & 0x7FFFFFFF
+            present[token, column] = known
+
+
+@step
+def _times_golden(number: int) -> int:
+    """The product with 2^64 over the golden ratio, wrapped around."""
+    return int(np.int64(np.uint64(np.int64(number)) * np.uint64(0x9E3779B97F4A7C15)))
 
 
 def cue_texts(arcs: Arcs, words: Sequence[str], labels: Vocabulary) -> list[list[str]]:

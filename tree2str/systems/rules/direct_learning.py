@@ -8,18 +8,16 @@ are taken out, and a rule that has no others is no candidate.
 import logging
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.order.pairs import Arcs
-from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets, pair_keys, record
-from tree2str.runtime.hashing import scramble, table_size
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets
+from tree2str.runtime.hashing import extend, scramble, table_size
 from tree2str.runtime.jit import kernel, step
-from tree2str.runtime.stash import Stash
-from tree2str.runtime.workers import Lazy, Workers
-from tree2str.systems.rules.building import Extraction
+from tree2str.runtime.workers import Lazy
 from tree2str.systems.rules.choice import GENERAL_TRIED
 from tree2str.systems.rules.counting import DISCOUNT
 from tree2str.systems.rules.cues import VIEW_COUNT, affix_digests, cues_of
@@ -35,11 +33,19 @@ from tree2str.systems.rules.direct import (
     view_count,
     weight_shift,
 )
-from tree2str.systems.rules.table import ANCHOR_COUNT, SYMBOL_SHIFT, Rulebook, RuleTable
+from tree2str.systems.rules.examples import LEAST_COUNT
+from tree2str.systems.rules.table import ANCHOR_COUNT, Rulebook, RuleTable
 
 log = logging.getLogger(__name__)
 
-RATE = 0.06
+
+class Pace(NamedTuple):
+    rate: float
+    sure_rival: float  # a rule with less than this share of the priors is a rival only by chance
+
+
+#: For all the examples of a corpus, and for the sample that a thin table has.
+CAREFUL, QUICK = Pace(rate=0.06, sure_rival=0.0), Pace(rate=0.08, sure_rival=0.1)
 #: With up to this many examples there are two epochs. With more there is one, to spare time.
 MOST_TO_REPEAT = 10_000_000
 #: Most events are unlikely words that did not occur. To spare their time, a smaller gradient than
@@ -48,11 +54,6 @@ LEAST_GRADIENT = 0.15
 #: There are at least so many weights for each source word of the corpus, up to a limit.
 WEIGHTS_PER_WORD = 4
 MOST_WEIGHTS = 1 << 24
-#: What the other sentences must leave of a rule's count. Less is rounding, or a small fraction.
-_LEAST_COUNT = 0.2
-
-#: An instance of one of a source side's GENERAL_TRIED commonest rules.
-EXAMPLE = record(side=np.int32, weight=np.float32, rank=np.int16, anchors=(np.int16, ANCHOR_COUNT))
 
 
 class Counts(NamedTuple):
@@ -67,20 +68,26 @@ class Counts(NamedTuple):
 
 
 class _Work(NamedTuple):
+    pace: Pace
     squares: Array  # [weight] the sum of its squared gradients
     anchors: Array  # of the current match
     priors: Array  # [rank] the current side's counts without this sentence, discounted
+    rivals: Array  # [rank] whether it is a candidate even where it was not seen
+    epoch: Array  # one number, so that each epoch draws other rivals
     seen: Array  # [rank] its weight at the current match
     odds: Array  # [rank]
     slots: Array  # [rank, event]
     sizes: Array  # [rank] how many events it has
 
     @classmethod
-    def empty(cls, weights: int) -> "_Work":
+    def empty(cls, weights: int, pace: Pace) -> "_Work":
         return cls(
+            pace=pace,
             squares=np.zeros(weights, np.float32),
             anchors=np.empty(ANCHOR_COUNT, int),
             priors=np.empty(GENERAL_TRIED),
+            rivals=np.empty(GENERAL_TRIED, bool),
+            epoch=np.zeros(1, int),
             seen=np.empty(GENERAL_TRIED),
             odds=np.empty(GENERAL_TRIED),
             slots=np.empty((GENERAL_TRIED, MOST_EVENTS), int),
@@ -90,97 +97,29 @@ class _Work(NamedTuple):
 
 def learn_direct(
     book: Rulebook,
-    extraction: Extraction,
+    examples: Ragged,
     arcs: Sequence[Lazy[Arcs]],
     vocabularies: Vocabularies,
-    seed: int,
-    stash: Stash,
-    workers: Workers,
-) -> DirectModel:
-    """`arcs` has the sentences of each of the extraction's shards."""
-
-    def learn() -> DirectModel:
-        log.info("Learning to choose among them")
-        rules = Counts.of(book)
-        shared = extraction.extract, extraction.shared, rules
-        examples = stash.map("examples", Ragged, _examples, extraction.shards, shared, workers)
-        return fit_direct(rules, examples, arcs, vocabularies, extraction.words, seed)
-
-    model = stash.get("direct", DirectModel, learn)
-    stash.discard("examples")
-    return model
-
-
-def _examples(shard: Any, given: tuple[Any, Any, Counts]) -> Ragged:
-    extract, shared, rules = given
-    return examples_of(extract(shard, shared), rules)
-
-
-def examples_of(instances: Records, rules: Counts) -> Ragged:
-    """[sentence] its EXAMPLE records, by source side and then by match.
-
-    Any sentences after the last that has an example get no row.
-    """
-    sides, ranks = (
-        find_sorted(rules.table.keys, instances["source_key"]),
-        np.full(len(instances), -1),
-    )
-    _find_ranks(instances, sides, rules, ranks)
-    rows = np.flatnonzero(ranks >= 0)
-    rows = rows[np.argsort(pair_keys(instances["sentence"][rows], sides[rows]), kind="stable")]
-    examples = np.zeros(len(rows), EXAMPLE)
-    examples["side"], examples["rank"] = sides[rows], ranks[rows]
-    examples["anchors"], examples["weight"] = instances["anchors"][rows], instances["weight"][rows]
-    return Ragged(offsets(np.bincount(instances["sentence"][rows])), examples)
-
-
-@kernel
-def _find_ranks(instances: Records, sides: Array, rules: Counts, ranks: Array) -> None:
-    """Note the rank of each instance's rule, if that is a candidate and has a rival."""
-    table = rules.table
-    for index in range(len(instances)):
-        if sides[index] < 0:
-            continue
-        first = table.first_rule[sides[index]]
-        candidates, found = 0, -1
-        for rank in range(min(table.first_rule[sides[index] + 1] - first, GENERAL_TRIED)):
-            if rules.counts[first + rank] > _LEAST_COUNT:
-                candidates += 1
-                if found < 0 and _is_instance(instances[index], table, first + rank):
-                    found = rank
-        if candidates > 1:
-            ranks[index] = found
-
-
-@step
-def _is_instance(instance: Records, table: RuleTable, rule: int) -> bool:
-    """Whether it has the rule's template."""
-    if table.shapes[table.rules[rule].shape].length != instance.target_length:
-        return False
-    first = table.rules[rule].first_symbol
-    for place in range(instance.target_length):
-        if int(table.symbols[first + place]) - SYMBOL_SHIFT != instance.target[place]:
-            return False
-    return True
-
-
-def fit_direct(
-    rules: Counts,
-    examples: Sequence[Lazy[Ragged]],
-    arcs: Sequence[Lazy[Arcs]],
-    vocabularies: Vocabularies,
+    *,
     words: int,
+    pace: Pace,
     seed: int,
 ) -> DirectModel:
-    """By AdaGrad, a sentence at a time, from the shards of a corpus of so many source words."""
+    """By AdaGrad, a sentence at a time, from a corpus of so many source words.
+
+    examples[sentence] has its EXAMPLE records, and arcs[shard] has a run of the sentences.
+    """
+    log.info("Learning to choose among them")
+    rules, firsts = Counts.of(book), offsets([len(own.load().starts) - 1 for own in arcs])
     size = min(table_size(WEIGHTS_PER_WORD * words + 100_000), MOST_WEIGHTS)
     model = DirectModel(np.zeros(size, np.float32), number_affixes(vocabularies.target))
-    affixes, work = affix_digests(vocabularies.source.words), _Work.empty(size)
+    affixes = affix_digests(vocabularies.source.words)
+    work = _Work.empty(size, pace)
     random = np.random.default_rng(seed)
-    count = sum(len(own.load().values) for own in examples)
-    for _ in range(2 if count <= MOST_TO_REPEAT else 1):
-        for shard in random.permutation(len(examples)).tolist():
-            own, sentences = examples[shard].load(), arcs[shard].load()
+    for _ in range(2 if len(examples.values) <= MOST_TO_REPEAT else 1):
+        work.epoch[0] += 1
+        for shard in random.permutation(len(arcs)).tolist():
+            own, sentences = examples.between(*firsts[shard : shard + 2]), arcs[shard].load()
             scorer = Scorer.of(model, cues_of(sentences, affixes[sentences.words]))
             _epoch(rules, own, sentences.starts, random.permutation(own.size), scorer, work)
     stored = np.round(model.weights / WEIGHT_UNIT).clip(-127, 127).astype(np.int8)
@@ -198,10 +137,11 @@ def _epoch(
         while first < len(own):
             if first == 0 or own[first].side != own[first - 1].side:
                 _leave_out(rules, own[first:], work)
+                _sample_rivals(own[first], work)
             end = _read_match(own, first, first_tokens[sentence], work)
             _add_gradients(rules.table, own[first].side, scorer, work)
             if end == len(own) or is_crowded(scorer):
-                _step(scorer, work.squares)
+                _step(scorer, work.squares, work.pace.rate)
                 forget_events(scorer)
             first = end
 
@@ -219,7 +159,25 @@ def _leave_out(rules: Counts, examples: Records, work: _Work) -> None:
         work.priors[examples[index].rank] -= examples[index].weight
     for rank in range(GENERAL_TRIED):
         count = work.priors[rank]
-        work.priors[rank] = count - DISCOUNT * min(count, 1.0) if count > _LEAST_COUNT else 0.0
+        work.priors[rank] = count - DISCOUNT * min(count, 1.0) if count > LEAST_COUNT else 0.0
+
+
+@step
+def _sample_rivals(example: Records, work: _Work) -> None:
+    """Fill `rivals`. A rule is one with the probability q = its share of the priors / sure_rival.
+
+    Its prior is divided by q, so each drawn rule keeps its odds of being the one that was seen.
+    """
+    total = 0.0
+    for rank in range(GENERAL_TRIED):
+        total += work.priors[rank]
+    least = work.pace.sure_rival * total
+    key = extend(extend(work.epoch[0], example.side), example.sentence)
+    for rank in range(GENERAL_TRIED):
+        prior = work.priors[rank]
+        work.rivals[rank] = (extend(key, rank) & 0xFFFF) / 0x10000 * least < prior
+        if 0 < prior < least:
+            work.priors[rank] = least
 
 
 @step
@@ -252,13 +210,13 @@ def _add_gradients(table: RuleTable, side: int, scorer: Scorer, work: _Work) -> 
     seen, candidates = 0.0, 0
     for rank in range(GENERAL_TRIED):
         seen += work.seen[rank]
-        candidates += work.priors[rank] > 0
+        candidates += work.rivals[rank] or work.seen[rank] > 0
     if seen == 0 or candidates < 2:
         return
     normaliser = 0.0
     for rank in range(GENERAL_TRIED):
         work.sizes[rank], work.odds[rank] = 0, 0.0
-        if work.priors[rank] > 0:
+        if work.rivals[rank] or work.seen[rank] > 0:
             rule, slots, score = table.first_rule[side] + rank, work.slots[rank], 0.0
             work.sizes[rank] = find_events(table, rule, work.anchors, scorer, slots)
             for slot in slots[: work.sizes[rank]]:
@@ -272,8 +230,8 @@ def _add_gradients(table: RuleTable, side: int, scorer: Scorer, work: _Work) -> 
 
 
 @step
-def _step(scorer: Scorer, squares: Array) -> None:
-    """For each feature of an event with gradient g: G += g^2, and w += RATE * g / sqrt(G + 1)."""
+def _step(scorer: Scorer, squares: Array, rate: float) -> None:
+    """For each feature of an event with gradient g: G += g^2, and w += rate * g / sqrt(G + 1)."""
     model, cues = scorer.model, scorer.cues
     for slot in scorer.used[: scorer.size[0]]:
         event = scorer.events[slot]
@@ -288,4 +246,4 @@ def _step(scorer: Scorer, squares: Array) -> None:
             for index in range(cues.starts[row], cues.starts[row + 1]):
                 at = (cues.values[index] + shift) & (len(squares) - 1)
                 squares[at] += gradient * gradient
-                model.weights[at] += RATE * gradient / math.sqrt(squares[at] + 1)
+                model.weights[at] += rate * gradient / math.sqrt(squares[at] + 1)

@@ -105,10 +105,14 @@ def merged(old: Rulebook, new: Rulebook, weight: int = 1) -> Rulebook:
 
 def without_words(book: Rulebook, words: Array) -> Rulebook:
     """Without the source sides that hold any of these words."""
-    sources, rows = book.sources, np.arange(len(book.notes))
+    sources = book.sources
     holds = np.bincount(sources.owners, np.isin(sources.values, words), sources.size) > 0
-    kept = rows[~np.repeat(holds, np.diff(book.table.first_rule))]
-    return _with_only(book, kept, rows, sources.size)
+    return without_rules(book, np.repeat(holds, np.diff(book.table.first_rule)))
+
+
+def without_rules(book: Rulebook, unwanted: Array) -> Rulebook:
+    """unwanted[rule] says whether it goes. The others keep their probabilities."""
+    return _with_only(book, np.flatnonzero(~unwanted), np.arange(len(unwanted)), book.sources.size)
 
 
 def side_counts(book: Rulebook) -> Array:

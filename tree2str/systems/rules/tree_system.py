@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Protocol
 
 from tree2str.channel.leaves import Batch
+from tree2str.channel.support import Support
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.formats.sentence import Sentence
 from tree2str.lm.ngrams import LanguageModel
@@ -14,11 +16,18 @@ from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers
 from tree2str.search.derivation import Step
 from tree2str.store.stored import StoredModel
-from tree2str.systems.lesson import Lesson
-from tree2str.systems.rules.building import USUAL_PRUNINGS, Extraction, Prunings, build_table
+from tree2str.systems.lesson import LARGE_CORPUS, Lesson
+from tree2str.systems.rules.building import (
+    USUAL_PRUNINGS,
+    Extraction,
+    Prunings,
+    build_table,
+    build_with_examples,
+    pruning_for,
+)
 from tree2str.systems.rules.choice import feature_names
 from tree2str.systems.rules.direct import DirectModel
-from tree2str.systems.rules.direct_learning import learn_direct
+from tree2str.systems.rules.direct_learning import CAREFUL, QUICK, learn_direct
 from tree2str.systems.rules.system import RuleSystem
 from tree2str.systems.rules.table import Rulebook
 from tree2str.systems.searcher import Grammar, SparseFeature, TreeSearcher
@@ -28,17 +37,33 @@ from tree2str.systems.searcher import Grammar, SparseFeature, TreeSearcher
 class TreeRuleSystem(RuleSystem):
     """It stores a DirectModel under the name "direct". Formats 1 and 2 had none."""
 
-    prunings: ClassVar[Prunings] = USUAL_PRUNINGS
+    prunings: ClassVar[Prunings] = {
+        **USUAL_PRUNINGS,
+        LARGE_CORPUS: USUAL_PRUNINGS[LARGE_CORPUS]._replace(thin=True),
+    }
 
     def learn_rules(
         self, extraction: Extraction, arcs: Sequence[Lazy[Arcs]], lesson: Lesson
     ) -> dict[str, Any]:
         """The rules and the direct model. `arcs` has the sentences of the extraction's shards."""
         stash, workers = lesson.stash, lesson.workers
-        counted = build_table(*extraction, stash, workers, _labels_only(self.prunings))
-        rules, vocabularies = self.vetted(counted, lesson), lesson.corpus.vocabularies
-        direct = learn_direct(rules, extraction, arcs, vocabularies, self.seed, stash, workers)
-        return {"rules": rules, "direct": direct}
+        corpus, prunings = lesson.corpus, _labels_only(self.prunings)
+        sizes, support = (
+            list(map(len, corpus.shards)),
+            Support.of(lesson.channel, corpus.vocabularies),
+        )
+        rules, examples = build_with_examples(extraction, sizes, support, prunings, stash, workers)
+        direct = partial(
+            learn_direct,
+            rules,
+            examples,
+            arcs,
+            corpus.vocabularies,
+            words=extraction.words,
+            pace=QUICK if pruning_for(prunings, extraction.words).thin else CAREFUL,
+            seed=self.seed,
+        )
+        return {"rules": rules, "direct": stash.get("direct", DirectModel, direct)}
 
     @classmethod
     def count_added(cls, stored: StoredModel, extraction: Extraction, workers: Workers) -> Rulebook:
