@@ -135,3 +135,19 @@ def test_a_node_s_share_of_the_beam_follows_its_width_and_its_best_derivation(bu
     )
     by_width = FULL_SHARE * np.minimum(widths / min(widths[-1], FULL_WIDTH), 1)
     assert shares == pytest.approx(by_width / (1 + (through[-1] - through) / 2))
+
+
+def test_an_edge_of_many_tails_varies_those_that_cost_least():
+    """Each of 60 tails has a second word, which costs less the later the tail."""
+    tails = np.arange(60)
+    edges = edges_of(
+        [*((tail, [], [[0], [1]]) for tail in tails), (60, tails, [list(map(slot, tails))])],
+        np.random.default_rng(0),
+    )
+    edges.rules.features[:] = 0
+    edges.rules.features[1:120:2, 0] = tails - 160
+    model, weights = estimate(Ragged.of([[0, 1]]), np.arange(2), 2), np.array([1.0, 0, 0])
+    chart = cube_prune(Hypergraph.assemble([61], [edges]), [model], weights, 20, even=True)
+    (best,) = k_best(chart, weights, 6)
+    assert best.scores.tolist() == [0, -101, -102, -103, -104, -105]
+    assert [row.index(1) for row in best.words.rows()[1:]] == [59, 58, 57, 56, 55]

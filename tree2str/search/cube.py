@@ -25,6 +25,8 @@ from tree2str.search.ranking import MAX_MODELS, Scoring
 MARGIN, USUAL_BEAM = 18.0, 100
 #: But not before it has so many states, or a clear translation would have no runners-up.
 LEAST_KEPT = 25
+#: A pop leads to at most so many corners, or an edge would cost the square of its tails.
+MOST_NEIGHBOURS = 16
 
 #: The fields of each model's State.
 _STATES = {
@@ -83,7 +85,7 @@ def cube_prune(
     used = bundles > 0
     arities = np.maximum.reduceat(forest.bundles["arity"], forest.node_starts[:-1][used])
     edges, widest, arity = int(beams[used].sum()), int(beams.max()), int(arities.max())
-    room = int(bundles.max()) + widest * (arity + 1)
+    room = int(bundles.max()) + widest * min(arity + 1, MOST_NEIGHBOURS)
     search = _Search(
         scoring=scoring,
         joins=no_joins(len(models)),
@@ -262,14 +264,46 @@ def _visit(node: int, corner: int, search: _Search) -> bool:
 
 
 @step
+def _fall(forest: Hypergraph, index: int, dimension: int, search: _Search) -> float:
+    """What one step beyond a candidate loses before the models speak: infinity at the cube's edge.
+
+    A step to the next rule counts as no loss.
+    """
+    bundle = search.candidates[index].bundle
+    if search.ranks[index, dimension] + 1 == _extent(forest, bundle, dimension, search):
+        return np.inf
+    if dimension == 0:
+        return 0.0
+    item = _item_of(forest, index, dimension - 1, search)
+    return search.items[item].score - search.items[item + 1].score
+
+
+@step
+def _allowed_fall(forest: Hypergraph, index: int, dimensions: int, search: _Search) -> float:
+    """The least that MOST_NEIGHBOURS of a candidate's steps stay within, or else infinity."""
+    allowed, within = -np.inf, 0
+    while within < MOST_NEIGHBOURS and allowed < np.inf:
+        least, equal = np.inf, 0
+        for dimension in range(dimensions):
+            fall = _fall(forest, index, dimension, search)
+            if allowed < fall < least:
+                least, equal = fall, 0
+            equal += fall == least
+        allowed, within = least, within + equal
+    return allowed
+
+
+@step
 def _add_neighbours(forest: Hypergraph, node: int, index: int, made: int, search: _Search) -> int:
     """Make the unvisited corners one step beyond a candidate. Returns how many are now made."""
-    bundle, ranks = search.candidates[index].bundle, search.ranks
-    dimensions = forest.bundles[bundle].arity + 1
+    bundle, ranks, most = search.candidates[index].bundle, search.ranks, made + MOST_NEIGHBOURS
+    dimensions, allowed = forest.bundles[bundle].arity + 1, np.inf
+    if dimensions > MOST_NEIGHBOURS:
+        allowed = _allowed_fall(forest, index, dimensions, search)
     for dimension in range(dimensions):
         corner = search.candidates[index].corner + scramble(dimension + 1)
-        inside = ranks[index, dimension] + 1 < _extent(forest, bundle, dimension, search)
-        if inside and _visit(node, corner, search):
+        fall = _fall(forest, index, dimension, search)
+        if fall < np.inf and fall <= allowed and made < most and _visit(node, corner, search):
             search.candidates[made].bundle, search.candidates[made].corner = bundle, corner
             for other in range(dimensions):
                 ranks[made, other] = ranks[index, other]
