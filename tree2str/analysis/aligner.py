@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from tree2str.align.aligned import cells_of, encode_links, links_of
+from tree2str.align.aligned import Aligned, cells_of, encode_links, links_of
+from tree2str.align.bound import with_bound_words
 from tree2str.align.fertility.models import NUMBERS as FERTILE
 from tree2str.align.fertility.models import FertilityLinker
 from tree2str.align.grid import Grid, cut_grids
@@ -68,6 +69,8 @@ class Aligner:
         self._markov = method not in ("ibm1", "ibm2")
         self._words = word_model(stored, "hmm" if self._markov else method)
         self._reordered = stored.table("words.reordered", WordModel | None)
+        is_default = method == "combined" and symmetrization == "posterior"
+        self._bound = stored.arrays.get("bound") if is_default else None
 
     def align_all(
         self,
@@ -104,7 +107,10 @@ class Aligner:
         def align_shard(shard: tuple[Array, Grid]) -> list[list[list[int]]]:
             pairs, grid = shard
             linked = self._link(grid, [trees[p] for p in pairs], [targets[p] for p in pairs])
-            return links_of(grid, linked).rows()
+            aligned = Aligned(grid.source, grid.target, links_of(grid, linked))
+            if self._bound is not None:
+                aligned = with_bound_words(aligned, self._bound)
+            return aligned.links.rows()
 
         shards = cut_grids(source, vocabularies.target.encode(targets))
         for rows in ordered_map(align_shard, shards, worker_count(jobs)):

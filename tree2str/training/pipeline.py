@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any
 
 from tree2str.align.aligned import Aligned
+from tree2str.align.bound import bound_words
 from tree2str.align.hints import hints_of, with_entries_whole
 from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.dev import DevSet, warn_of_overlap
@@ -117,6 +118,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "channel": alignment.tables,
         "inserted": alignment.inserted,
         "words": alignment.word_models,
+        "bound": bound_words(aligned, target_words),
         "lm": models.words,
         "class_lm": models.classes,
         "guessing": guessing(),
