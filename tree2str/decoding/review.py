@@ -211,6 +211,7 @@ class Reviewer:
         clues = {
             "log_length": np.log(sources),
             "log_length_ratio": np.log(targets / sources),
+            "log_letter_ratio": np.log(_letters(decoded.words) / _letters(decoded.source)),
             "word_length": sum(map(len, decoded.words)) / targets,
             "fluency": features["lm"] / (targets + 1),
             "class_fluency": features["class_lm"] / (targets + 1),
@@ -230,6 +231,10 @@ class Reviewer:
         if self._record:
             clues |= self._record.clues(decoded.words)
         return {name: float(value) for name, value in clues.items()}
+
+
+def _letters(words: Sequence[str]) -> int:
+    return max(sum(map(len, words)), 1)
 
 
 def _has_letter(word: str) -> bool:
