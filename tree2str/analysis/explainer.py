@@ -31,6 +31,7 @@ from tree2str.systems.common import channel_tables
 from tree2str.systems.meanings import meaning_of
 from tree2str.systems.searcher import SparseFeature
 from tree2str.text.casing import Caser, first_word, shapes
+from tree2str.text.spacing import closed_up
 from tree2str.tuning.candidates import Texts
 from tree2str.tuning.metrics import METRICS
 
@@ -74,14 +75,14 @@ class Explainer:
             return Explanation(target=target)
 
         if remembered := self._engine.memory.recall(sentence, self._engine.features):
-            if list(map(fold, remembered.words)) == list(map(fold, target)):
+            if fold(remembered.text) == fold(closed_up(target)):
                 return Explanation(BEST, target, remembered, forced=remembered)
             return Explanation(UNREACHABLE, target, remembered, nearest=remembered)
 
         (found,) = self._engine.decode([sentence], self._request)
         best = self._engine.best_of(found, self._request)
         target = self._in_rules_case(found, target)
-        if best.words == target:
+        if best.text == closed_up(target):
             return Explanation(BEST, target, best, forced=best)
         ids = np.array(list(map(found.words.number, target)))
         written = np.isin(ids, _words_written(found.forest.graph))

@@ -53,6 +53,7 @@ from tree2str.systems.dev_spelling import spelling_features
 from tree2str.systems.inflecting import ending_weights
 from tree2str.systems.listing import Query
 from tree2str.systems.opening import open_model
+from tree2str.text.compounds import word_numbers
 from tree2str.training.tuning import adapted_to, tune_weights
 from tree2str.tuning.tuner import TuningSettings
 
@@ -237,7 +238,10 @@ class Model:
         aligner = Aligner(self.stored, method, symmetrize)
         pending, targets = read_pairs(source, target, self.intake, strict=False)
         sentences = list(map(self._check, parsed(pending)))
-        yield from aligner.align_all(sentences, targets, name_of(target, "the target"), jobs)
+        found = aligner.align_all(sentences, targets, name_of(target, "the target"), jobs)
+        for (links, problem), parts in zip(found, targets, strict=True):
+            numbers = word_numbers(parts)  # A link to a compound's part is one to the whole.
+            yield sorted({(i, numbers[j]) for i, j in links}), problem
 
     def explain(
         self, sentence: TreeLike, target: str | Sequence[str], **options: Unpack[SearchOptions]

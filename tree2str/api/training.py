@@ -33,7 +33,12 @@ from tree2str.training.checkpoint import checkpoint
 from tree2str.training.encoding import encode_corpus, encoders
 from tree2str.training.language import DEFAULT_ORDER, LanguageInput
 from tree2str.training.pipeline import Plan, learn
-from tree2str.training.spelling import divided_dev, divided_text, learn_spelling
+from tree2str.training.spelling import (
+    divided_dev,
+    divided_text,
+    learn_spelling,
+    with_compounds_divided,
+)
 from tree2str.training.terms import GivenTerms
 from tree2str.training.tuning import adapted_to, tune_weights
 from tree2str.tuning.tuner import TuningSettings
@@ -103,6 +108,8 @@ def train(
         first = held.enter_context(closing(workers if parser else encoders(source, workers)))
         raw = RawBitext.read(source, target, alignment, intake)
         raw, intake = learn_spelling(raw, intake, name_of(target, "the target"))
+        if chosen.adapts and lm is None:  # A finished language model knows only whole words.
+            raw, intake = with_compounds_divided(raw, intake)
         extra, dev_set = divided_text(extra, intake), dev_set and divided_dev(dev_set, intake)
         kind = _first_kind(raw)
         if named is None and kind:

@@ -24,6 +24,7 @@ from tree2str.text.languages import NONE
 from tree2str.text.preprocessing import naming_preprocessing, restored_batches, restored_words
 from tree2str.text.sentences import sentence_spans
 from tree2str.text.showing import Shown
+from tree2str.text.spacing import closed_up
 from tree2str.text.tokenizers import Orthography, Tokenizer
 from tree2str.text.untokenized import require_tokenized
 
@@ -211,7 +212,8 @@ class Intake:
             plain = self.with_tokenizers(Tokenizer(self.language or NONE), self.source_tokenizer)
             plain.divided(lines[:: len(lines) // LINES_TRIED + 1], name, strict)
             return lines
-        return list(map(self.tokenizer.caser.true_case, self.divided(lines, name, strict)))
+        lines = [tokens(closed_up(parts)) for parts in lines]  # They may be a translation's words.
+        return list(map(self.tokenizer.as_learned, self.divided(lines, name, strict)))
 
     def divided(
         self, lines: Iterable[list[str]], name: str, strict: bool = True

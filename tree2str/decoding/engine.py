@@ -28,6 +28,7 @@ from tree2str.store.stored import StoredModel
 from tree2str.systems.dev_spelling import with_dev_spelling
 from tree2str.systems.inflecting import with_endings
 from tree2str.systems.system import System
+from tree2str.text.compounds import without_loose_ties
 from tree2str.tuning import mbr
 from tree2str.tuning.candidates import Candidates, Texts
 
@@ -226,8 +227,10 @@ class Engine:
 
     def _translation(self, found: Found, rank: int) -> Translation:
         values = found.best.features[rank].tolist() + found.added[rank].tolist()
+        words = list(map(found.words.spell, found.best.words.row(rank).tolist()))
+        terms = {word for term in found.words.forced.values() for word in term}
         return Translation(
-            words=tuple(map(found.words.spell, found.best.words.row(rank).tolist())),
+            words=tuple(without_loose_ties(words, apart=terms)),
             score=float(found.scores[rank]),
             features=dict(zip(self.features, values, strict=False)),
             source=found.source.tree,

@@ -17,7 +17,7 @@ from tree2str.runtime.arrays import Array
 from tree2str.search.derivation import Step
 from tree2str.search.splicing import respelt, under_one_root
 from tree2str.text.codes import SLOTS, is_unnumbered
-from tree2str.text.spacing import Written, running_text
+from tree2str.text.spacing import Written, running_text, with_compounds_closed
 from tree2str.text.tags import Bounds, Placed, place_tags, with_tags
 from tree2str.tuning.candidates import Candidates, Texts
 
@@ -38,7 +38,7 @@ class Joined(Translation):
     @cached_property
     def text(self) -> str:
         entries = [Written(" " if at else "", word) for at, word in enumerate(self.words)]
-        return running_text(with_tags(entries, self.tags))
+        return running_text(with_tags(with_compounds_closed(entries), self.tags))
 
 
 def as_running_text(translation: Translation, intake: Intake) -> str:

@@ -13,6 +13,7 @@ from tree2str.formats.links import Links
 from tree2str.runtime.errors import require_choice
 from tree2str.search.derivation import Step, links_of
 from tree2str.syntax.tree import Tree
+from tree2str.text.spacing import closed_up
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Translation:
 
     @property
     def text(self) -> str:
-        return " ".join(self.words)
+        """Its words, where the parts of a compound are written as one."""
+        return closed_up(self.words)
 
     def __str__(self) -> str:
         return self.text

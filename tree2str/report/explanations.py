@@ -10,6 +10,7 @@ from tree2str.report.tables import columns
 from tree2str.report.translations import action, json_text
 from tree2str.search.derivation import Step
 from tree2str.systems.rules.table import shown
+from tree2str.text.spacing import closed_up
 
 FEATURES_SHOWN = 5
 COMMONEST = 10
@@ -35,7 +36,7 @@ def explanation_json(explanation: Explanation) -> str:
         "best_score": explanation.best_score,
         "differences": [difference._asdict() for difference in explanation.differences],
         "cues": [cue._asdict() for cue in explanation.cues],
-        "target": " ".join(explanation.target),
+        "target": closed_up(explanation.target),
         "best": explanation.best.text,
         "steps": [_described(step, explanation) for step in own],
         "best_steps": [_described(step, explanation) for step in rival],
@@ -56,7 +57,7 @@ def explanation_lines(number: int, explanation: Explanation) -> Iterator[str]:
         return
     yield f"verdict: {explanation.verdict} ({VERDICT_MEANINGS[explanation.verdict]})"
     score = "" if explanation.score is None else f"  ({explanation.score:.2f})"
-    yield f"yours:   {' '.join(explanation.target)}{score}"
+    yield f"yours:   {closed_up(explanation.target)}{score}"
     if explanation.verdict != BEST:
         yield f"output:  {explanation.best.text}  ({explanation.best_score:.2f})"
     if explanation.verdict == UNREACHABLE:

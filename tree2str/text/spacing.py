@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from tree2str.text.compounds import TIE, as_head, is_modifier
 from tree2str.text.typography import PENN_CLOSING, PENN_OPENING, ZERO_WIDTH_SPACE, quote_roles
 from tree2str.text.unspaced import HAN, KANA, SOUTHEAST_ASIAN
 from tree2str.text.words import key_of
@@ -32,6 +33,21 @@ class Written(NamedTuple):
 
 def running_text(entries: Iterable[Written]) -> str:
     return "".join(space + word for space, word in entries)
+
+
+def with_compounds_closed(entries: Sequence[Written]) -> list[Written]:
+    """Each modifier loses its tie, and its head the space before it."""
+    closed = list(entries)
+    for at in range(1, len(entries)):
+        if is_modifier(entries[at - 1].word):
+            closed[at - 1] = closed[at - 1]._replace(word=closed[at - 1].word.removesuffix(TIE))
+            closed[at] = Written("", as_head(entries[at].word))
+    return closed
+
+
+def closed_up(words: Sequence[str]) -> str:
+    """The words with a space between each two, but with each compound written as one."""
+    return running_text(with_compounds_closed([Written(" ", word) for word in words]))[1:]
 
 
 class _Side(NamedTuple):
@@ -75,7 +91,7 @@ class Spacing:
                 gap = next(gaps)
                 entries.append(Written(" " if paused else gap, word))
                 started, paused = True, False
-        return entries
+        return with_compounds_closed(entries)
 
     def _find_gap(self, left: _Side, right: _Side) -> str:
         for key in reversed(_keys(left, right)):

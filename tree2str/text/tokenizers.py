@@ -12,6 +12,7 @@ import numpy as np
 
 from tree2str.runtime.arrays import Array
 from tree2str.text.casing import Caser, CaseRules, case_of_vocabulary, is_code, learn_case
+from tree2str.text.compounds import CompoundRules, Splitter
 from tree2str.text.enclosures import usual_quotes
 from tree2str.text.languages import CHINESE, JAPANESE, NONE
 from tree2str.text.spacing import (
@@ -51,6 +52,7 @@ class Orthography(NamedTuple):
     pieces: bytes = b""  # a SentencePiece model, for Thai, Lao, Khmer and Burmese
     pauses: bool = False  # whether a space between two such pieces is a word
     quotes: str = ""  # the usual marks before and after a quotation
+    compounds: CompoundRules = CompoundRules()
 
     @classmethod
     def of_vocabulary(cls, vocabulary: Sequence[str]) -> "Orthography":
@@ -67,6 +69,7 @@ class Orthography(NamedTuple):
             "case": self.case._asdict(),
             "pauses": self.pauses,
             "quotes": self.quotes,
+            "compounds": self.compounds._asdict(),
         }
         text = json.dumps(rules, ensure_ascii=False).encode(errors="backslashreplace")
         return np.frombuffer(text + b"\n" + self.pieces, np.uint8)
@@ -82,6 +85,7 @@ class Orthography(NamedTuple):
             pieces,
             rules["pauses"],
             rules.get("quotes", ""),
+            CompoundRules(**rules.get("compounds", {})),
         )
 
 
@@ -127,6 +131,9 @@ class Tokenizer:
         """A copy that knows the true case of the words of these divided lines."""
         return self._of(self.language, self.orthography._replace(case=learn_case(lines, sources)))
 
+    def with_compounds(self, rules: CompoundRules) -> "Tokenizer":
+        return self._of(self.language, self.orthography._replace(compounds=rules))
+
     @classmethod
     def _of(cls, language: str, orthography: Orthography) -> "Tokenizer":
         return cls(language, lambda: orthography)
@@ -138,6 +145,14 @@ class Tokenizer:
     @cached_property
     def caser(self) -> Caser:
         return Caser(self.orthography.case)
+
+    @cached_property
+    def _splitter(self) -> Splitter:
+        return Splitter(self.orthography.compounds, self.orthography.case.forms)
+
+    def as_learned(self, words: Sequence[str]) -> list[str]:
+        """A divided line as the tables have it: in true case, and each compound as its parts."""
+        return self._splitter.split(self.caser.true_case(words))
 
     def split(self, parts: Sequence[str]) -> list[str]:
         """The words of a line or a term, given as its blank-separated parts. Case is kept."""
@@ -168,7 +183,7 @@ class Tokenizer:
         return _APOSTROPHE.sub(apostrophe, word) if is_word else word
 
     def tokenize(self, line: str) -> list[Token]:
-        """A line as training would have it: divided, and in true case."""
+        """A line divided as training would divide it, and in true case. Compounds stay whole."""
         written, gaps = self._words_and_gaps(line)
         words = [unicodedata.normalize("NFC", word) for word in written]
         if self.language != NONE:

@@ -15,8 +15,10 @@ from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import DEPENDENCY, TEXT
 from tree2str.systems.lesson import Corpus
 from tree2str.text.casing import CAPITALISED, first_word, inner_positions, shape, shapes
+from tree2str.text.compound_learning import learn_compounds
+from tree2str.text.compounds import Splitter
 from tree2str.text.habits import Side, encode_shapes, learn_habits
-from tree2str.text.languages import CHINESE, NONE
+from tree2str.text.languages import CHINESE, JAPANESE, NONE
 from tree2str.text.tokenizers import Tokenizer
 
 
@@ -36,11 +38,22 @@ def learn_spelling(raw: RawBitext, intake: Intake, target_name: str) -> tuple[Ra
     return raw, intake.with_tokenizers(target, source)
 
 
+def with_compounds_divided(raw: RawBitext, intake: Intake) -> tuple[RawBitext, Intake]:
+    """For what `learn_spelling` gave. A parsed target's words stay as its trees have them."""
+    if not has_whole_words(intake) or intake.language == JAPANESE or raw.target_sentences:
+        return raw, intake
+    heads = intake.tokenizer.orthography.case.forms
+    rules = learn_compounds(raw.targets, map(_text_of, raw.sentences), heads)
+    divided = raw._replace(targets=list(map(Splitter(rules, heads).split, raw.targets)))
+    target = intake.tokenizer.with_compounds(rules)
+    return divided, intake.with_tokenizers(target, intake.source_tokenizer)
+
+
 def divided_text(lines: Sequence[list[str]], intake: Intake) -> list[list[str]]:
     """Target text that was read before `learn_spelling`."""
     if not intake.divides:
         return list(lines)
-    return [intake.tokenizer.caser.true_case(intake.tokenizer.split(parts)) for parts in lines]
+    return [intake.tokenizer.as_learned(intake.tokenizer.split(parts)) for parts in lines]
 
 
 def divided_dev(dev: DevSet, intake: Intake) -> DevSet:
