@@ -3,17 +3,22 @@
 import logging
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from tree2str.api.model import Model
 from tree2str.corpus.bitext import LinkSource, RawBitext, TextSource, name_of, read_plain
 from tree2str.corpus.dev import read_dev
 from tree2str.corpus.intake import Intake
+from tree2str.corpus.kept_parses import keeping_parses
+from tree2str.corpus.parsing import Bulk
 from tree2str.decoding.admission import TreeCheck, refuse_kind
 from tree2str.decoding.decoder import Decoder
 from tree2str.decoding.engine import Engine
 from tree2str.decoding.reranking import reranking_features
+from tree2str.formats.counting import about_how_many
 from tree2str.formats.lines import FilePath, display_name, read_lines
+from tree2str.formats.model_files import PARSES
 from tree2str.formats.trees import TreeSource
 from tree2str.lexicon.terms import Terms
 from tree2str.lm.arpa import read_arpa, require_coverage
@@ -106,7 +111,9 @@ def train(
     with ExitStack() as held:
         workers = held.enter_context(open_workers(jobs, cluster))
         first = held.enter_context(closing(workers if parser else encoders(source, workers)))
-        raw = RawBitext.read(source, target, alignment, intake)
+        kept = held.enter_context(keeping_parses(None if output is None else Path(output, PARSES)))
+        with intake.in_bulk(Bulk(workers, about_how_many(source) if parser else None, kept)):
+            raw = RawBitext.read(source, target, alignment, intake)
         raw, intake = learn_spelling(raw, intake, name_of(target, "the target"))
         if chosen.adapts and lm is None:  # A finished language model knows only whole words.
             raw, intake = with_compounds_divided(raw, intake)

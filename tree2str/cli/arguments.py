@@ -307,7 +307,7 @@ def _parse(add: Any) -> None:
     add("source", nargs="?", default="-", metavar="INPUT", help="text (default: standard input)")
     add("--parser", default="spacy", help="spacy for CoNLL-U (default), benepar for brackets")
     add("--model", default=None, metavar="NAME_OR_FOLDER", help="the parser's own model")
-    _shared(add, "tokenized", "output")
+    _shared(add, "tokenized", "jobs", "cluster", "output")
 
 
 def _report(add: Any) -> None:

@@ -5,31 +5,37 @@ import logging
 import os
 import runpy
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from tree2str.api import model as api
 from tree2str.api import preordering, training
 from tree2str.api.clauses import mark_clauses, train_clauses
 from tree2str.corpus import catalogue, preparation
+from tree2str.corpus.kept_parses import keeping_parses
 from tree2str.corpus.parsing import parse_lines
 from tree2str.decoding.reranking import fault_of
 from tree2str.display.table import Table
 from tree2str.formats.conll import conll_lines
+from tree2str.formats.counting import about_how_many
 from tree2str.formats.kinds import is_document
 from tree2str.formats.links import format_links
 from tree2str.formats.output import Writer
 from tree2str.formats.output import output as open_output
-from tree2str.formats.trees import read_trees
+from tree2str.formats.trees import is_live, read_trees
 from tree2str.report.cells import MAIN_TRANSLATIONS
 from tree2str.report.explanations import VerdictTally, explanation_json, explanation_lines
 from tree2str.report.page import write_report
 from tree2str.report.summary import score_lines, summary_rows
 from tree2str.report.tables import columns, render, require_format
 from tree2str.report.translations import WarningTally, json_line, nbest_line, trace_lines
+from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.extras import require_extra
+from tree2str.runtime.progress import tracked
 from tree2str.runtime.resources import shipped
 from tree2str.store.folder import check_destination
 from tree2str.syntax.parsers import Parser, ParserSettings
@@ -38,6 +44,8 @@ from tree2str.systems.registry import TABLES_ALONE
 from tree2str.tuning import scoring
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 #: A table for people, with no --top, has this many rows and leaves out those with no real count.
 READABLE_ROWS = 40
@@ -142,7 +150,7 @@ def decode(
     spell = loaded.detokenize if detokenize else str
     lists, tally = loaded.decode(**options), WarningTally()
     with _outputs(output, trace) as (write, write_trace):
-        for number, translations in enumerate(lists):
+        for number, translations in enumerate(_tracked(lists, "Translating", options["source"])):
             best = translations[0]
             status |= _complain(best.problem)
             tally.add(best)
@@ -165,7 +173,9 @@ def explain(
     status, tally = 0, VerdictTally()
     explanations = _load(model, features).explain_all(**options)
     with open_output(output) as write:
-        for number, explanation in enumerate(explanations):
+        for number, explanation in enumerate(
+            _tracked(explanations, "Explaining", options["source"])
+        ):
             status |= _complain(explanation.problem)
             tally.add(explanation)
             if format == "json":
@@ -198,7 +208,8 @@ def _decode_document(
 def align(model: str, output: str | None, **options: Any) -> int:
     status = 0
     with open_output(output) as write:
-        for links, problem in api.load(model).align_all(**options):
+        aligned = api.load(model).align_all(**options)
+        for links, problem in _tracked(aligned, "Linking", options["source"]):
             status |= _complain(problem)
             write([format_links(links)])
     return status
@@ -256,11 +267,22 @@ def prepare(**options: Any) -> int:
 
 
 def parse(
-    source: str, parser: str, model: str | None, output: str | None, tokenized: bool = False
+    source: str,
+    parser: str,
+    model: str | None,
+    output: str | None,
+    tokenized: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
 ) -> int:
-    status, loaded = 0, Parser(ParserSettings.of(parser, model, tokenized))
-    with open_output(output) as write:
-        for sentence in parse_lines(source, loaded):
+    status = 0
+    with (
+        open_workers(jobs, cluster) as workers,
+        keeping_parses(_beside(output, ".parsing")) as kept,
+        open_output(output) as write,
+    ):
+        loaded = Parser(ParserSettings.of(parser, model, tokenized))
+        for sentence in parse_lines(source, loaded, workers, kept):
             status |= _complain(sentence.problem and sentence.message)
             write(conll_lines(sentence.tree) if loaded.kind == DEPENDENCY else [str(sentence.tree)])
     return status
@@ -352,6 +374,20 @@ def _load(folder: str, features: list[str]) -> api.Model:
 def _outputs(output: str | None, trace: str | None) -> Iterator[tuple[Writer, Writer | None]]:
     with open_output(output) as write, open_output(trace) if trace else nullcontext() as explain:
         yield write, explain
+
+
+def _tracked(results: Iterable[Result], title: str, source: str) -> Iterable[Result]:
+    """A result for each sentence. Whoever writes to a pipe sets its pace, so that shows none."""
+    if is_live(source):
+        return results
+    return tracked(results, title, "sentences", partial(about_how_many, source))
+
+
+def _beside(output: str | None, ending: str) -> Path | None:
+    """A name next to the output's, if that is a file and no stream or device."""
+    if output is None or output == "-" or (os.path.exists(output) and not os.path.isfile(output)):
+        return None
+    return Path(os.path.realpath(output) + ending)
 
 
 def _complain(problem: str) -> int:

@@ -12,8 +12,12 @@ from tree2str.cli.arguments import parser
 from tree2str.cli.files import inputs_of, outputs_of
 from tree2str.cli.signals import tidy_termination
 from tree2str.runtime.errors import Tree2StrError
+from tree2str.runtime.progress import Console
 
 log = logging.getLogger("tree2str")
+
+#: These write results as they go. On a terminal, those show their progress.
+_STREAMING = ("align", "decode", "explain", "parse")
 
 
 class _Messages(logging.Formatter):
@@ -29,13 +33,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     if arguments is None:  # After Ctrl-C, loky's helper process would warn of what it tidies up.
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
-    handler = logging.StreamHandler()
+    handler = Console()
     handler.setFormatter(_Messages())
     log.addHandler(handler)
     log.setLevel(logging.WARNING if options.pop("quiet", False) else logging.INFO)
     outputs = outputs_of(options)
+    is_watched = options["command"] in _STREAMING and "-" in outputs and sys.stdout.isatty()
     try:
-        with tidy_termination():
+        with tidy_termination(), handler.drawing(progress=not is_watched):
             return _run(options, outputs)
     except BrokenPipeError:  # The reader has all that it wants, as with `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -20,6 +20,7 @@ from tree2str.formats.sentence import Pending, Sentence, parsed
 from tree2str.formats.sources import is_text
 from tree2str.formats.trees import TreeSource, is_tree_object, read_arriving, read_pending
 from tree2str.runtime.errors import InputError
+from tree2str.runtime.progress import tracked
 from tree2str.syntax.tree import KIND_NAMES, Tree
 
 #: A file, or sentences in memory, each a string or a list of words.
@@ -143,11 +144,11 @@ def _read_sides(
             "swapped? The source comes first, and it must be parsed (`tree2str parse`)"
         )
     words = intake.words(targets.words, target_name, strict and not targets.sentences, linked)
-    sentences = list(
-        intake.sentences(
-            source, markup=markup, as_written=not strict, linked=linked, reading=reading
-        )
+    pending = intake.sentences(
+        source, markup=markup, as_written=not strict, linked=linked, reading=reading
     )
+    title = "Parsing" if intake.parsing else "Reading"
+    sentences = list(tracked(pending, title, "lines", lambda: len(words)))
     require_equal_counts((source_name, len(sentences)), target_count)
     for index, bad in targets.bad.items():
         sentences[index] = bad._replace(problem=f"in the target, {bad.problem}")

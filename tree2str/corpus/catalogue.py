@@ -10,6 +10,7 @@ from typing import Any
 from tree2str.formats.lines import FilePath
 from tree2str.formats.output import write_file
 from tree2str.runtime.errors import InputError, require_choice
+from tree2str.runtime.progress import tracked
 from tree2str.runtime.resources import shipped
 
 log = logging.getLogger(__name__)
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 #: This environment variable names a server to ask in place of the catalogue's.
 MIRROR = "TREE2STR_MIRROR"
 MAX_BYTES = 1 << 28
+BLOCK_BYTES = 64_000
 TIMEOUT = 60
 
 
@@ -47,15 +49,23 @@ def download(name: str, folder: FilePath) -> list[Path]:
 
 
 def _fetch(address: str, name: str) -> bytes:
-    from http.client import HTTPException
-    from urllib.request import urlopen
+    import requests
 
     content = bytearray()
     try:
-        with urlopen(address, timeout=TIMEOUT) as response:
-            while len(content) < MAX_BYTES and (block := response.read(1 << 20)):
+        with requests.get(address, stream=True, timeout=TIMEOUT) as response:
+            response.raise_for_status()
+            length = response.headers.get("Content-Length", "")
+            for block in tracked(
+                response.iter_content(BLOCK_BYTES),
+                f"Downloading {name}",
+                "kB",
+                total=lambda: int(length) // 1000 if length.isdecimal() else None,
+                size=lambda block: len(block) // 1000,
+            ):
                 content += block
-                log.info("Downloading %s: %.1f MB", name, len(content) / 1e6)
-    except (OSError, ValueError, HTTPException) as error:
+                if len(content) >= MAX_BYTES:
+                    break
+    except (OSError, ValueError) as error:
         raise InputError(f"cannot download {address}: {error}") from None
     return bytes(content)

@@ -1,11 +1,12 @@
 """What stands between a user's files and a model: perhaps a parser, and perhaps tokenisers."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from functools import cached_property, partial
 from typing import Any, Protocol
 
-from tree2str.corpus.parsing import CHUNK, parse_batches
+from tree2str.corpus.parsing import CHUNK, Bulk, parse_batches
 from tree2str.corpus.passages import Reading, in_passages, without_codes
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.formats.conll import or_tagged
@@ -63,6 +64,16 @@ class Intake:
         self.tokenizer = self.source_tokenizer = Tokenizer(NONE)
         self._unparsed = unparsed
         self._model: Tables | None = None
+        self._bulk: Bulk | None = None
+
+    @contextmanager
+    def in_bulk(self, bulk: Bulk) -> Iterator[None]:
+        """For a training corpus, which is read within the block."""
+        self._bulk = bulk
+        try:
+            yield
+        finally:
+            self._bulk = None
 
     def with_tokenizers(self, target: Tokenizer, source: Tokenizer) -> "Intake":
         changed = copy(self)
@@ -187,7 +198,7 @@ class Intake:
             name = prefix.removesuffix(":") if prefix.endswith(":") else "the source"
             batches = restored_batches(batches, name, same_words=linked)
         if self.parsing:
-            return parse_batches(batches, prefix, self._parser)
+            return parse_batches(batches, prefix, self._parser, self._bulk)
         return plain(batches, prefix, split)
 
     def require_tokenized_source(self, sentences: Sequence[Pending], name: str) -> None:

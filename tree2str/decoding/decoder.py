@@ -24,11 +24,13 @@ from tree2str.decoding.passages import (
 from tree2str.decoding.proxies import Proxy
 from tree2str.decoding.translation import Translation
 from tree2str.decoding.writing import finished
+from tree2str.formats.counting import about_how_many
 from tree2str.formats.lines import is_path
 from tree2str.formats.sentence import Sentence, parsed
 from tree2str.formats.trees import TreeLike, TreeSource, is_live
 from tree2str.runtime.batching import batches, live_batches
 from tree2str.runtime.errors import InputError
+from tree2str.runtime.progress import tracked
 from tree2str.runtime.workers import Workers
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import CONSTITUENCY
@@ -129,7 +131,9 @@ class Decoder:
 
         A line of several sentences gives one result, as its reference is one line.
         """
-        for line, found in self._map(method, sentences, request, batches):
+        results = self._map(method, sentences, request, batches)
+        total = partial(about_how_many, sentences)
+        for line, found in tracked(results, "Translating dev", "sentences", total):
             if not line.passage:
                 yield found[0]
             elif method is Engine.translations:

@@ -12,6 +12,8 @@ LOCK = "write.lock"
 PARTIAL = ".tree2str-part"
 ARRAY = re.compile(r"[0-9a-f]{32}\.(zst|npy)")
 CHECKPOINT = re.compile(r"checkpoint-[0-9a-f]{16}")
+#: The checkpoint of `--parser`. Runs share it, since its files are named by their text.
+PARSES = "checkpoint-" + "0" * 16
 
 
 def parse_manifest(folder: Path) -> dict[str, Any]:

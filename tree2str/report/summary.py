@@ -1,6 +1,6 @@
 """A model's summary, and scores, as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ def _setting(value: Any) -> str:
     return "none" if value is None else str(value)
 
 
-def score_lines(scores: Sequence[Score]) -> Iterator[str]:
+def score_lines(scores: Sequence[Score]) -> list[str]:
     compared = scores[0].baseline is not None
     rivals = ["baseline", "p"] if compared else []
     lines = [["metric", "score", *rivals, "signature"]]

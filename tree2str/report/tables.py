@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from tree2str.display.markup import width
 from tree2str.display.plot import draw_profile
 from tree2str.display.table import Row, Table, as_text, told_apart
 from tree2str.formats.sheets import defuse
 from tree2str.report.cells import blocks_of, marked_pair, notes_of
 from tree2str.report.latex import latex_lines
 from tree2str.runtime.errors import InputError
+
+#: A terminal or tabulate would obey a control character, so it is shown by its picture.
+_PICTURES = {code: 0x2400 + code for code in range(0x20)}
 
 
 def render(table: Table, form: str) -> Iterator[str]:
@@ -61,7 +63,7 @@ def _tsv(table: Table) -> Iterator[str]:
 
 
 def _readable(table: Table) -> Iterator[str]:
-    paragraphs = [list(columns(*block)) for block in blocks_of(table)]
+    paragraphs = [columns(*block) for block in blocks_of(table)]
     paragraphs.append(notes_of(table))
     if "examples" in table.columns:
         paragraphs += (_example_lines(table, row) for row in table if row["examples"])
@@ -89,12 +91,15 @@ def _example_lines(table: Table, row: Row) -> list[str]:
     return lines
 
 
-def columns(lines: Sequence[Sequence[str]], numeric: int = 0) -> Iterator[str]:
+def columns(lines: Sequence[Sequence[str]], numeric: int = 0) -> list[str]:
     """Cells padded into columns, the last `numeric` of them flush right."""
-    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = []
-        for index, (cell, room) in enumerate(zip(line, widths, strict=True)):
-            padding = " " * (room - width(cell))
-            cells.append(padding + cell if index >= len(line) - numeric else cell + padding)
-        yield "  ".join(cells).rstrip(" ")
+    from tabulate import tabulate
+
+    if not lines:
+        return []
+    cells = [[cell.translate(_PICTURES) for cell in line] for line in lines]
+    sides = ["left"] * (len(lines[0]) - numeric) + ["right"] * numeric
+    laid = tabulate(
+        cells, (), "plain", colalign=sides, disable_numparse=True, preserve_whitespace=True
+    )
+    return laid.split("\n")

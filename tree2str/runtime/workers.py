@@ -3,7 +3,7 @@
 import gc
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ import numpy as np
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.batching import ReadAhead
 from tree2str.runtime.errors import require_range
+from tree2str.runtime.progress import tracked
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -42,7 +43,17 @@ def cut_shards(work: Array, budget: float) -> list[Array]:
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """`map` on threads. Each result is given as soon as it is due, even while `items` blocks."""
+    """`map` on threads. Each result is given as soon as it is due, even while `items` blocks.
+
+    Its progress is shown if `items` has a length.
+    """
+    results = _in_order(function, items, threads)
+    return tracked(results, "", "parts", items.__len__) if isinstance(items, Sized) else results
+
+
+def _in_order(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
     if threads == 1:
         yield from map(function, items)
         return

@@ -72,6 +72,13 @@ class Parser:
         self._parse, self._split, self.language = load(settings.model)
         self._lock = threading.Lock()
 
+    @property
+    def takes_one_core(self) -> bool:
+        """Otherwise it has a GPU, or spreads over the cores itself as PyTorch does."""
+        if self.settings.name != "spacy":
+            return False
+        return import_module("thinc.api").get_current_ops().device_type == "cpu"
+
     def split(self, text: str) -> list[str]:
         """Running text, divided into words as the parser expects."""
         with self._lock:
