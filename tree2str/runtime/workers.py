@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 MAX_JOBS = 1024
 #: A corpus is millions of tuples with no cycle, which the collector would keep scanning.
 RARE_COLLECTIONS = (200_000, 50, 1000)
+#: For worker processes. loky would take a parser that one has loaded for a leak, and restart it.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": str(1 << 50)}
 
 
 def worker_count(jobs: int | None) -> int:
@@ -142,9 +144,7 @@ class _Processes(Workers):
         from loky import ProcessPoolExecutor  # Unlike the standard one, it never imports __main__.
 
         # Idle processes end by themselves, in case this one is killed.
-        return ProcessPoolExecutor(
-            self.jobs, timeout=10, initializer=_settle_in, env={"OPENBLAS_NUM_THREADS": "1"}
-        )
+        return ProcessPoolExecutor(self.jobs, timeout=10, initializer=_settle_in, env=_ENVIRONMENT)
 
     def expect(self, function: Callable[..., Any]) -> None:
         pool = self._pool
