@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 import tree2str
+from tree2str.syntax.building import flat_tree
 
 NOUNS = {"dog": "köpek", "goat": "keçi", "cow": "inek", "bird": "kuş"}
 COLOURS = {"brown": "kahverengi", "young": "genç", "red": "kırmızı"}
@@ -137,3 +138,13 @@ def test_names_stay_as_they_are_if_the_corpus_leaves_them(name, wanted):
     model = tree2str.train(*map(list, zip(*pairs, strict=True)), **options)
     assert model.translate("We saw Blue Goat.").text.lower() == f"wir sahen {wanted} .".lower()
     assert model.translate("We saw Goat.").text == "Wir sahen Ziege ."
+
+
+@pytest.mark.parametrize(
+    ("source", "written"),
+    [("Today , dog eats .", "Bugün, köpek yiyor."), ("Today , , dog .", "Bugün,, köpek yiyor,.")],
+)
+def test_a_comma_before_another_mark_is_left_out_unless_the_source_has_one(model, source, written):
+    words = ("Bugün", ",", ",", "köpek", "yiyor", ",", ".")
+    translation = tree2str.Translation(words, source=flat_tree(source.split()))
+    assert model.detokenize(translation) == written

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from tree2str.corpus.intake import Intake
 from tree2str.corpus.vocabulary import fold
@@ -29,6 +30,8 @@ from tree2str.text.words import key_of
 
 __all__ = ["Written", "finished", "running_text", "written"]
 
+_COMMAS = frozenset(",،、，")
+
 
 def finished(entries: list[Translation], intake: Intake) -> list[Translation]:
     """An n-best list with what training took from its targets put back, and none twice."""
@@ -53,9 +56,21 @@ def written(translation: Translation, intake: Intake) -> list[Written]:
     is_label = intake.divides and _is_label(translation.source.words, intake)
     if is_label and len(words) > 1 and words[-1] in FULL_STOPS:
         words[-1] = ""
+    if intake.divides and not _stray_commas(translation.source.words):
+        for at in _stray_commas(words):
+            words[at] = ""
     if intake.learned_spelling and has_enclosures([*translation.source.words, *words]):
         return _with_marks_paired(translation, words, intake.tokenizer)
     return intake.tokenizer.spaced(words)
+
+
+def _stray_commas(words: Sequence[str]) -> list[int]:
+    """Reordering can bring the comma that closes a phrase up against another, or against a stop."""
+    return [
+        at
+        for at, (word, after) in enumerate(pairwise(words))
+        if word in _COMMAS and (after in _COMMAS or after in FULL_STOPS or after in ("?", "!"))
+    ]
 
 
 def _with_marks_paired(
