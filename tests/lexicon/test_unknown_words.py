@@ -1,5 +1,6 @@
 import math
 import random
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +13,8 @@ from tree2str.lexicon.guesser import Guesser, RareWord
 from tree2str.lexicon.learning import judged
 from tree2str.lexicon.literals import is_literal
 from tree2str.lexicon.relatives import reliable_endings
-from tree2str.lexicon.transliteration import learn_transliteration
+from tree2str.lexicon.transliteration import Transliterator, learn_transliteration
+from tree2str.runtime.packing import pack, unpack
 
 LETTERS = dict(zip("abdeiklmnorstux", [*"абдеиклмнорсту", "кс"], strict=True))
 
@@ -37,6 +39,20 @@ def test_transliterations_are_mined_from_noise():
     strange, *found = transliterator.spell(["façade", *names(20, 3)], 3)
     assert [spellings[0][0] for spellings in found] == list(map(spelt, names(20, 3)))
     assert strange == []
+
+
+def test_a_letter_is_spelt_by_one_that_comes_well_after_it():
+    def in_harmony(name):
+        return ("ы" if name[3] in "bdklm" else "я") + spelt(name[1:])
+
+    def share_right(transliterator):
+        found = zip(transliterator.spell(new, 1), new, strict=True)
+        return np.mean([spellings[0][0] == in_harmony(name) for spellings, name in found])
+
+    known, new = ([f"y{name[2:]}{name[:2]}" for name in names(n, seed=n)] for n in (600, 60))
+    transliterator, _ = learn_transliteration([(name, in_harmony(name)) for name in known])
+    stored = unpack("own", Transliterator, dict(pack("own", transliterator)))
+    assert share_right(stored) > 0.95 > share_right(replace(stored, contexts=None))
 
 
 def test_noise_alone_teaches_no_transliteration():

@@ -3,21 +3,23 @@
 Each source letter becomes up to three target letters. EM fits that model to pairs of aligned
 words in a mixture with "the two are unrelated" (Sajjad, Fraser and Schmid 2012), which picks out
 the transliterations. An n-gram model over their (letter, letters) units then spells new words,
-through the same search as sentences. Mining finds some pairs in any corpus, so the model is kept
-only if it can spell mined words that it was not shown.
+through the same search as sentences, together with a model of each letter's context. Mining finds
+some pairs in any corpus, so all this is kept only if the n-gram model alone can spell mined words
+that it was not shown.
 """
 
 import math
 import unicodedata
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary
+from tree2str.lexicon.letter_contexts import NO_UNIT, context_scores, learn_contexts
 from tree2str.lexicon.names import likeness
 from tree2str.lexicon.numbers import numbers_in
 from tree2str.lm.kneser_ney import estimate
@@ -49,8 +51,11 @@ SILENCE = 0.8
 BAD_START = 20.0
 #: A spelling must be this long, compared with the likeliest ones.
 LEAST_LENGTH = 0.65
-UNITS_TRIED = 12
+#: How many units a letter may have. Without a model of contexts, the rarer ones do harm.
+UNITS_TRIED, UNITS_WITHOUT_CONTEXTS = 20, 12
 BEAM = 30
+#: The weight of each of the two models. They mostly agree, and would together be too sure.
+SHARED_WEIGHT = 0.6
 
 #: Likely spellings of a word, each with its log probability among them.
 Spellings = list[tuple[str, float]]
@@ -68,18 +73,19 @@ class _Lattice(NamedTuple):
 class Transliterator:
     units: Vocabulary  # a source letter, then the target letters; commonest first
     model: LanguageModel
+    contexts: Array | None = None  # from `learn_contexts`; formats 1 and 2 had none
 
     @cached_property
     def _letters(self) -> Vocabulary:
         return Vocabulary(unit[0] for unit in self.units.words)
 
     @cached_property
-    def _choices(self) -> Ragged:
-        """[letter] its commonest units."""
+    def _choices(self) -> Array:
+        """[letter, choice] its commonest units, and then NO_UNIT."""
         choices: list[list[int]] = [[] for _ in self._letters.words]
         for number, unit in enumerate(self.units.words):
             choices[self._letters.find(unit[0])].append(number)
-        return Ragged.of(units[:UNITS_TRIED] for units in choices)
+        return np.array([(units + [NO_UNIT] * UNITS_TRIED)[:UNITS_TRIED] for units in choices])
 
     @cached_property
     def _pieces(self) -> list[str]:
@@ -98,20 +104,31 @@ class Transliterator:
         usable = [word for word in words if 0 < len(word) <= MAX_LETTERS and known >= set(word)]
         found: dict[str, Spellings] = {}
         if usable:
-            weights = np.ones(2)
+            weights = np.full(2, 1.0 if self.contexts is None else SHARED_WEIGHT)
             chart = cube_prune(self._forest(usable), [self.model], weights, BEAM, even=True)
             for word, best in zip(usable, k_best(chart, weights, 2 * count), strict=True):
                 found[word] = self._ranked(best, count)
         return [found.get(word, []) for word in words]
 
+    def with_contexts(self, words: Sequence[str], units: Array) -> "Transliterator":
+        """With a model of contexts, from some words and the unit of each of their letters."""
+        choices = self._choices[self._letters.encode(words).values]
+        return replace(self, contexts=learn_contexts(_code_points(words), choices, units))
+
     def _forest(self, words: Sequence[str]) -> Hypergraph:
         """Each letter has a node, which adds one of its units to the node before."""
         letters = self._letters.encode(words)
-        nodes, units = np.arange(len(letters.values)), self._choices.take(letters.values)
+        nodes, choices = np.arange(len(letters.values)), self._choices[letters.values]
+        if self.contexts is None:
+            choices = choices[:, :UNITS_WITHOUT_CONTEXTS]
+        offered = choices != NO_UNIT
+        units = Ragged(offsets(offered.sum(axis=1)), choices[offered])
         follows = nodes > letters.starts[letters.owners]
         extending = follows[units.owners]
         symbols = np.insert(units.values, np.flatnonzero(extending), slot(0))
         features = self._scores[extending.astype(int), units.values, None]
+        if self.contexts is not None:
+            features[:, 0] += context_scores(self.contexts, _code_points(words), choices)[offered]
         rules = Rules.of(Ragged(offsets(1 + extending), symbols), features, "guess")
         edges = Edges(nodes, Ragged(offsets(follows), nodes[follows] - 1), units.lengths, rules)
         return Hypergraph.assemble(letters.lengths, [edges])
@@ -154,11 +171,17 @@ def learn_transliteration(pairs: Sequence[tuple[str, str]]) -> tuple[Translitera
     shown, judged = np.flatnonzero(related & ~held), np.flatnonzero(held)[:MOST_JUDGED]
     if not len(shown) or not len(judged):
         return None, mined
-    trial = _estimate(paths.take(shown), letters, pieces)
+    trial, _ = _estimate(paths.take(shown), letters, pieces)
     if _mean_likeness(trial, [pairs[usable[index]] for index in judged]) < LEAST_LIKENESS:
         return None, mined
     mined[np.array(usable)[related]] = True
-    return _estimate(paths.take(np.flatnonzero(related)), letters, pieces), mined
+    kept = np.flatnonzero(related)
+    transliterator, units = _estimate(paths.take(kept), letters, pieces)
+    return transliterator.with_contexts([sources[pair] for pair in kept], units), mined
+
+
+def _code_points(words: Sequence[str]) -> Ragged:
+    return Ragged.of([ord(letter) for letter in word] for word in words)
 
 
 def _starts_with_a_sign(text: str) -> bool:
@@ -182,13 +205,16 @@ def _mean_likeness(transliterator: Transliterator, pairs: Sequence[tuple[str, st
     return sum(likeness(own[0][0], target) for own, (_, target) in found if own) / len(pairs)
 
 
-def _estimate(paths: Ragged, letters: Array, pieces: Sequence[str]) -> Transliterator:
-    """From each pair's units. letters[unit] and pieces[unit] are as `_lattice` gives them."""
+def _estimate(paths: Ragged, letters: Array, pieces: Sequence[str]) -> tuple[Transliterator, Array]:
+    """From each pair's units, which come back as it numbers them.
+
+    letters[unit] and pieces[unit] are as `_lattice` gives them.
+    """
     used, which, counts = np.unique(paths.values, return_inverse=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")
     units = Vocabulary(chr(letters[unit]) + pieces[unit] for unit in used[order].tolist())
     text = paths._replace(values=np.argsort(order)[which])
-    return Transliterator(units, estimate(text, np.arange(len(units)), ORDER))
+    return Transliterator(units, estimate(text, np.arange(len(units)), ORDER)), text.values
 
 
 def _lattice(sources: Sequence[str], targets: Sequence[str]) -> tuple[_Lattice, Array, list[str]]:
@@ -202,7 +228,7 @@ def _lattice(sources: Sequence[str], targets: Sequence[str]) -> tuple[_Lattice, 
         for target in targets
     ]
     pieces = Vocabulary.of([["\t"], *spans])  # Piece 0 runs past the end of the word.
-    letters = Ragged.of([ord(letter) for letter in source] for source in sources)
+    letters = _code_points(sources)
     repeated = pieces.encode(spans).take(letters.owners)
     keys = pair_keys(np.repeat(letters.values, repeated.lengths), repeated.values)
     keys, units = np.unique(keys, return_inverse=True)

@@ -28,7 +28,7 @@ def pack(name: str, value: Any) -> Iterator[tuple[str, Array]]:
 def unpack(name: str, kind: Any, arrays: Mapping[str, Array]) -> Any:
     if isinstance(kind, UnionType):
         (kind,) = set(get_args(kind)) - {NoneType}
-        if not any(other.startswith(f"{name}.") for other in arrays):
+        if name not in arrays and not any(other.startswith(f"{name}.") for other in arrays):
             return None
     if kind in (Array, Any):
         return arrays[name]
