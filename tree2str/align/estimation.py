@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary, fold
-from tree2str.runtime.arrays import Array, find_sorted, pair_keys, split_keys
+from tree2str.runtime.arrays import Array, find_sorted, number_pairs, pair_keys, split_keys
 
 STEM_LETTERS = 4
 #: How many observations a word's stem, and a word's twin in spelling, count for.
@@ -21,6 +21,7 @@ NO_HINTS = np.zeros(0, np.int64)
 MIXED_WEIGHT = 0.5
 #: The mass that each word reserves for translations that it was never linked to.
 UNSEEN_WEIGHT = 10.0
+_ROWS_AT_ONCE = 1 << 16
 
 
 def stem(word: str) -> str:
@@ -53,11 +54,11 @@ class Estimator:
         ):
             size = len(frequency)
             stems = np.unique([stem(w) for w in vocabulary.words[:size]], return_inverse=True)[1]
+            stems = stems.astype(np.int32)
             share = frequency / np.maximum(np.bincount(stems, frequency), 1)[stems]
             self._sides.append(_Side(words, stems, share, size, vocabulary.punctuation()))
         self._mixed = np.not_equal(*(side.marks[side.words] for side in self._sides))
-        stem_keys = pair_keys(*(side.stems[side.words] for side in self._sides))
-        self._stem_pairs = np.unique(stem_keys, return_inverse=True)[1]
+        self._stem_pairs = number_pairs(*(side.stems[side.words] for side in self._sides))[1]
         twins = np.array([vocabularies[0].find(fold(word)) for word in vocabularies[1].words])
         rows = find_sorted(keys, pair_keys(twins, np.arange(len(twins))))
         self._twins = rows[rows >= 0]
@@ -71,12 +72,18 @@ class Estimator:
     def probabilities(self, counts: Array, backward: bool) -> Array:
         """t(made word | given word) for each row."""
         given, made = self._sides[::-1] if backward else self._sides
-        counts = np.where(self._mixed, MIXED_WEIGHT * counts, counts)
+        counts = counts.astype(float)
+        counts[self._mixed] *= MIXED_WEIGHT
         counts[self._twins] += TWIN_WEIGHT
         counts[self._hinted] += HINT_WEIGHT
         totals = np.bincount(given.words, counts, given.size)
         stem_totals = np.bincount(given.stems, totals)[given.stems] + UNSEEN_WEIGHT
         # The stem's table, of the other words with that stem and of this one.
-        by_stem = self.by_stems(counts) * made.share[made.words]
-        prior = (by_stem + UNSEEN_WEIGHT / made.size) / stem_totals[given.words]
-        return (counts + STEM_WEIGHT * prior) / (totals + STEM_WEIGHT)[given.words]
+        by_stem = np.bincount(self._stem_pairs, counts)
+        for first in range(0, len(counts), _ROWS_AT_ONCE):  # t takes the place of the counts.
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            own = by_stem[self._stem_pairs[rows]] * made.share[made.words[rows]]
+            prior = (own + UNSEEN_WEIGHT / made.size) / stem_totals[given.words[rows]]
+            counts[rows] += STEM_WEIGHT * prior
+            counts[rows] /= totals[given.words[rows]] + STEM_WEIGHT
+        return counts

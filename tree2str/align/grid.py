@@ -1,6 +1,7 @@
 """Sentence pairs as grids with a cell for each source word and target word."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, cut_shards, together
 
 CELLS_PER_SHARD = 200_000
+#: With more source words than this, EM has so much evidence that it needs fewer iterations.
+MANY_WORDS = 1_000_000
+_SHARDS_AT_ONCE = 200
 
 
 class Grid(NamedTuple):
@@ -59,6 +63,7 @@ class Cooccurrences(NamedTuple):
 
     keys: Array  # pair_keys(source word, target word), rising
     shards: Sequence[Lazy[Shard]]
+    is_large: bool = False  # whether it has over MANY_WORDS
 
 
 def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
@@ -70,9 +75,25 @@ def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
 def index_cooccurrences(
     grids: Sequence[Grid | Lazy[Grid]], stash: Stash, workers: Workers
 ) -> Cooccurrences:
-    local = stash.map("cells", Shard, _index, grids, None, workers)
-    keys = distinct(np.concatenate([shard.load().rows.copy() for shard in local]))
-    return Cooccurrences(keys, stash.map("shards", Shard, _locate, local, keys, workers))
+    @cache
+    def local() -> list[Lazy[Shard]]:
+        return stash.map("cells", Shard, _index, grids, None, workers)
+
+    keys = stash.get("keys.0", Array, lambda: _all_keys(local()))
+    if not (shards := stash.finished("shards", Shard, len(grids))):
+        shards = stash.map("shards", Shard, _locate, local(), keys, workers)
+    stash.discard("cells")
+    words = sum(len(shard.load().grid.source.values) for shard in shards)
+    return Cooccurrences(keys, shards, is_large=words > MANY_WORDS)
+
+
+def _all_keys(shards: Sequence[Lazy[Shard]]) -> Array:
+    """The distinct keys, with the repeats of only some shards in memory at once."""
+    keys = np.zeros(0, np.int64)
+    for first in range(0, len(shards), _SHARDS_AT_ONCE):
+        more = [shard.load().rows for shard in shards[first : first + _SHARDS_AT_ONCE]]
+        keys = distinct(np.concatenate([keys, *more]))
+    return keys
 
 
 def _index(grid: Grid, _: None) -> Shard:

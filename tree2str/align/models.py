@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 #: The models in the order of training, each starting from the one before, with its iterations.
 SCHEDULE = {"ibm1": 4, "ibm2": 1, "hmm": 4}
+SHORT_SCHEDULE = {"ibm1": 2, "ibm2": 1, "hmm": 2}  # for a large corpus
 #: t(word | no word) for a word that training never saw.
 UNSEEN = 1e-6
 #: Pairs of words with a smaller expected count are not stored.
@@ -99,13 +100,15 @@ def train_word_models(
     stash: Stash,
     workers: Workers,
     hints: Array = NO_HINTS,
+    estimator: Estimator | None = None,
 ) -> tuple[WordModels, WordModel]:
     """The pruned models, and the whole HMM.
 
-    `vocabularies` and `frequencies` are the source's and the target's.
+    `vocabularies` and `frequencies` are the source's and the target's. A caller that has the
+    `estimator` of those and the hints may pass it.
     """
-    estimator, pruned = Estimator(corpus.keys, vocabularies, frequencies, hints), {}
-    even, flat = np.ones((2, *MOVES_SHAPE)), np.ones(len(corpus.keys))
+    estimator, pruned = estimator or Estimator(corpus.keys, vocabularies, frequencies, hints), {}
+    even, flat = np.ones((2, *MOVES_SHAPE)), np.broadcast_to(1.0, len(corpus.keys))
     model = WordModel(
         keys=corpus.keys,
         forward=flat,
@@ -114,13 +117,14 @@ def train_word_models(
         backward_null=np.ones(len(frequencies[0])),
         moves=even,
     )
-    for name, iterations in SCHEDULE.items():
+    for name, iterations in (SHORT_SCHEDULE if corpus.is_large else SCHEDULE).items():
         log.info("Word alignment: %s, both directions, %d iteration(s)", name, iterations)
         model = model._replace(moves=even)
         for iteration in range(iterations):
             counts = stash.get(
                 f"{name}.{iteration}", Counts, partial(_count, corpus, model, name, workers)
             )
+            del model  # Two at once would be the peak of memory.
             model = model_of(corpus.keys, counts, estimator, workers)
             if name == "ibm1":
                 model = model._replace(moves=even)

@@ -18,7 +18,7 @@ from tree2str.align.estimation import MIXED_WEIGHT, NO_HINTS
 from tree2str.align.grid import Cooccurrences, Grid, Shard, cut_grids, index_cooccurrences
 from tree2str.align.nearness import link_posteriors
 from tree2str.corpus.vocabulary import Vocabulary, fold
-from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, split_keys
+from tree2str.runtime.arrays import Array, Ragged, find_sorted, number_pairs, pair_keys, split_keys
 from tree2str.runtime.jit import kernel
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Workers
@@ -26,6 +26,7 @@ from tree2str.runtime.workers import Workers
 log = logging.getLogger(__name__)
 
 ITERATIONS = 4
+FEW_ITERATIONS = 3  # for a large corpus
 #: A rare word shares its counts with the others that start with the same letters.
 STEM_LETTERS, WIDE_STEM_LETTERS = 5, 2
 #: A word seen this often needs no such help.
@@ -128,12 +129,12 @@ def train_reliable_model(
 
     `hints` are the keys of the pairs of words that a dictionary gives.
     """
-    log.info("Word alignment: ignoring order, both directions, %d iteration(s)", ITERATIONS)
+    iterations = FEW_ITERATIONS if corpus.is_large else ITERATIONS
+    log.info("Word alignment: ignoring order, both directions, %d iteration(s)", iterations)
     (source, source_names), (target, target_names) = map(_stems, vocabularies, frequencies)
     words = split_keys(corpus.keys)
-    keys, stem_pairs = np.unique(
-        pair_keys(source.of_word[words[0]], target.of_word[words[1]]), return_inverse=True
-    )
+    keys, stem_pairs = number_pairs(source.of_word[words[0]], target.of_word[words[1]])
+    del words
     alike = np.array([source_names.find(name) for name in target_names.words])
     twins = find_sorted(keys, pair_keys(alike, np.arange(len(alike))))
     hinted = find_sorted(corpus.keys, hints)
@@ -155,8 +156,8 @@ def train_reliable_model(
 
     # At first every two stems are linked alike, and far likelier than no link.
     even = _Counts(np.ones(len(keys)), np.zeros(len(source_names)), np.zeros(len(target_names)))
-    model = ReliableModel(source, target, stem_pairs.astype(np.int32), weights, even, even)
-    for iteration in range(ITERATIONS):
+    model = ReliableModel(source, target, stem_pairs, weights, even, even)
+    for iteration in range(iterations):
         counts = stash.get(f"reliable.{iteration}", _Counts, partial(count, model))
         model = model._replace(previous=model.latest, latest=counts)
     return model

@@ -22,6 +22,7 @@ from tree2str.runtime.workers import Lazy, Workers, together
 log = logging.getLogger(__name__)
 
 ITERATIONS = 3
+FEW_ITERATIONS = 1  # for a large corpus
 
 
 class Reordered(NamedTuple):
@@ -58,16 +59,18 @@ def train_reordered_hmm(
     workers: Workers,
 ) -> tuple[WordModel, Counts]:
     """The model, and the counts that gave it. orders[shard] is as in `Reordered.of`."""
-    log.info("Word alignment: reordered, both directions, %d iteration(s)", ITERATIONS)
+    iterations = FEW_ITERATIONS if corpus.is_large else ITERATIONS
+    log.info("Word alignment: reordered, both directions, %d iteration(s)", iterations)
     keys, items = corpus.keys, together(corpus.shards, orders)
 
     def count(model: WordModel) -> Counts:
         return summed(workers.map(_count_shard, items, model), len(keys))
 
     counts = start
-    for iteration in range(ITERATIONS):
+    for iteration in range(iterations):
         model = model_of(keys, counts, estimator, workers)
         counts = stash.get(f"reordered.{iteration}", Counts, partial(count, model))
+        del model  # Two at once would be the peak of memory.
     return model_of(keys, counts, estimator, workers), counts
 
 

@@ -46,6 +46,10 @@ RARE = 2.0
 STARTING_LINK = 1e-3
 #: Training skips less likely orders of three or four children, where most of its work would lie.
 LEAST_ORDER = 0.005
+#: Beside a sample's counts, a source word's links in the whole corpus count as up to so many uses.
+LINKED_USES = 5.0
+#: Likewise, the whole corpus's unlinked target words count as this share of the sample's.
+LINKED_SHARE = 0.1
 
 
 class Fit(NamedTuple):
@@ -85,13 +89,16 @@ class ChannelTrainer:
         frequencies: Sequence[Array],
         stash: Stash,
         workers: Workers,
+        every: int = 1,
     ) -> None:
         """links[shard][cell] is a word model's posterior, which gives the start and the trust.
 
-        frequencies[source | target][word] is how often each word occurs.
+        frequencies[source | target][word] is how often each word occurs. All iterations but the
+        last see only a sample: one shard in `every`.
         """
         self._keys, self._shards, self._links = corpus.keys, corpus.shards, links
         self._corpus, self._stash, self._workers = corpus, stash, workers
+        self._every, self._uses = every, frequencies[0]
         self._source_size, self._target_size = map(len, frequencies)
         self._sources = split_keys(corpus.keys)[0]
         sequences, contexts = zip(*workers.map(_survey, trees), strict=True)
@@ -106,9 +113,12 @@ class ChannelTrainer:
 
     def train(self, iterations: int) -> list[Fit]:
         """The EM loop."""
-        fits = []
+        fits, start = [], self.tables if self._every > 1 else None
         for number in range(1, iterations + 1):
-            counts, fit = self._stash.get(f"em.{number}", Expected, self.expect)
+            if start and number < iterations:
+                counts, fit = self._expect_sample(f"em.{number}", start)
+            else:
+                counts, fit = self._stash.get(f"em.{number}", Expected, self.expect)
             self.tables = self.maximise(counts)
             fits.append(fit)
             log.info(
@@ -119,7 +129,23 @@ class ChannelTrainer:
             )
         return fits
 
-    def expect(self, exact: bool = False) -> Expected:
+    def _expect_sample(self, name: str, start: ChannelTables) -> Expected:
+        """The sample's counts, with some from the starting tables for the words that it lacks."""
+        rows = distinct(np.concatenate([own.load().rows for own in self._shards[:: self._every]]))
+
+        def of_own_rows() -> Expected:
+            counts, fit = self.expect(every=self._every)
+            return Expected(counts._replace(translate=counts.translate[rows]), fit)
+
+        counts, fit = self._stash.get(name, Expected, of_own_rows)
+        shares = LINKED_USES / np.maximum(self._uses, LINKED_USES)
+        translate = start.translate.counts * shares[self._sources]
+        translate[rows] += counts.translate
+        delete = counts.delete + start.translate.delete_counts * shares
+        word = counts.word + start.insert.word_counts * LINKED_SHARE / self._every
+        return Expected(counts._replace(translate=translate, delete=delete, word=word), fit)
+
+    def expect(self, exact: bool = False, every: int = 1) -> Expected:
         """The E-step: each operation's count c, summed over derivations by their posteriors."""
         totals = Events(
             reorder=np.zeros(self._partial_starts[-1]),
@@ -130,7 +156,7 @@ class ChannelTrainer:
         )
         fit, items = Fit(0.0, 0, 0), together(self._shards, self.trees, self._links)
         shared = self.probabilities(exact), self._partial_starts
-        for rows, (counts, part) in self._workers.map(_expect, items, shared):
+        for rows, (counts, part) in self._workers.map(_expect, items[::every], shared):
             totals.reorder[:] += counts.reorder
             totals.insert[:] += counts.insert
             totals.word[:] += counts.word

@@ -108,6 +108,20 @@ def distinct(values: Array) -> Array:
     return values[np.diff(values, prepend=values[:1] - 1) != 0]
 
 
+def number_pairs(high: Array, low: Array) -> tuple[Array, Array]:
+    """The distinct `pair_keys`, rising, and each pair's index among them.
+
+    It needs half the memory of np.unique with its inverse.
+    """
+    keys = pair_keys(high, low)
+    order = np.argsort(keys)
+    keys.sort()
+    fresh, numbers = np.ones(len(keys), bool), np.empty(len(keys), np.int32)
+    fresh[1:] = keys[1:] != keys[:-1]
+    numbers[order] = np.cumsum(fresh, dtype=np.int32) - 1
+    return keys[fresh], numbers
+
+
 def find_sorted(keys: Array, wanted: Array) -> Array:
     """The index of each wanted key among sorted keys, or -1."""
     if not len(keys):

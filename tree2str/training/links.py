@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -42,6 +43,11 @@ from tree2str.systems.lesson import Corpus
 Result = TypeVar("Result")
 
 
+#: A sample of a large corpus has about so many source words.
+SAMPLE_WORDS = 150_000
+_UNIT = 1 / 65535
+
+
 class Alignment(NamedTuple):
     word_models: WordModels
     tables: ChannelTables
@@ -63,7 +69,7 @@ class _Posteriors(NamedTuple):
 class _Derived(NamedTuple):
     """What the finished channel model makes of a shard."""
 
-    posteriors: Array  # [cell]
+    posteriors: Array  # [cell]; none if the shard is not in the sample
     inserted: InsertedWords
     reliable: BestLinks
 
@@ -74,16 +80,27 @@ class _Linked(NamedTuple):
 
 
 def learn_alignment(
-    corpus: Corpus, iterations: int, stash: Stash, workers: Workers, hints: Array = NO_HINTS
+    corpus: Corpus,
+    iterations: int,
+    stash: Stash,
+    workers: Workers,
+    hints: Array = NO_HINTS,
+    *,
+    may_sample: bool = False,
 ) -> Alignment:
-    """With no iterations there is no channel model, and the HMM links the corpus alone."""
+    """With no iterations there is no channel model, and the HMM links the corpus alone.
+
+    If it `may_sample`, the channel model sees all of a large corpus only in its last iteration.
+    """
 
     def align() -> Alignment:
         linker = _Linker(corpus, hints, stash, workers)
-        return linker.with_channel(iterations) if iterations else linker.without_channel()
+        return (
+            linker.with_channel(iterations, may_sample) if iterations else linker.without_channel()
+        )
 
     alignment = stash.get("alignment", Alignment, align)
-    stash.discard("cells", "shards", *SCHEDULE, "reliable", "posteriors", "indexed", "em")
+    stash.discard("keys", "shards", *SCHEDULE, "words", "posteriors", "indexed", "em")
     stash.discard("derived", "orders", "reordered", "links")
     return alignment
 
@@ -98,11 +115,12 @@ class _Linker:
         self._frequencies = [
             np.bincount(side.values).astype(float) for side in (corpus.source, corpus.target)
         ]
+        self._estimator = Estimator(self._index.keys, self._vocabularies, self._frequencies, hints)
 
     def without_channel(self) -> Alignment:
-        word_models, hmm = self._train(train_word_models)
-        found = self._map("links", Ragged, _hmm_links, shared=hmm)
-        links = self._corpus.links or Ragged.join(_copies(found))
+        word_models, hmm = self._train(train_word_models, self._estimator)
+        links = self._corpus.links
+        links = links or Ragged.join(_copies(self._map("links", Ragged, _hmm_links, shared=hmm)))
         return Alignment(
             word_models=word_models,
             tables=self._tables_of(links),
@@ -113,34 +131,40 @@ class _Linker:
             underivable=0,
         )
 
-    def with_channel(self, iterations: int) -> Alignment:
+    def with_channel(self, iterations: int, may_sample: bool) -> Alignment:
         corpus, index = self._corpus, self._index
         word_models, posteriors = self._word_models()
-        trusted = _field(posteriors, "reliable")
+        trusted, every = _field(posteriors, "reliable"), 1
+        if may_sample and index.is_large:
+            every = max(len(corpus.source.values) // SAMPLE_WORDS, 1)
         channel = ChannelTrainer(
-            index, corpus.trees, trusted, self._frequencies, self._stash, self._workers
+            index, corpus.trees, trusted, self._frequencies, self._stash, self._workers, every
         )
         fits = channel.train(iterations)
-        derived = self._map(
-            "derived", _Derived, _derive, channel.trees, posteriors, shared=channel.probabilities()
-        )
+        sampled = [number % every == 0 for number in range(len(index.shards))]
+        columns, table = (channel.trees, posteriors, sampled), channel.probabilities()
+        derived = self._map("derived", _Derived, _derive, *columns, shared=table)
+        derivations = [both.then(_channel_posteriors) for both in together(posteriors, derived)]
 
-        r = channel.reorder_table_of(_field(derived, "posteriors")).probabilities
+        r = channel.reorder_table_of(derivations).probabilities
         orders = self._map("orders", Ragged, _order, channel.trees, shared=r)
-        estimator = Estimator(index.keys, self._vocabularies, self._frequencies, self._hints)
-        votes = [both.then(_first_votes) for both in together(posteriors, derived)]
-        reordered, counts = self._reordered_hmm(votes, orders, word_models.hmm.moves, estimator)
-        linked = self._map("links", _Linked, _vote, posteriors, derived, orders, shared=reordered)
-
+        votes = [both.then(_first_votes) for both in together(posteriors, derivations)]
+        reordered, counts = self._reordered_hmm(votes, orders, word_models.hmm.moves)
+        word_models = word_models._replace(reordered=reordered.pruned(counts.links))
         if corpus.links:
             links, reorder = corpus.links, channel.reorder_table_of(trusted)
         else:
+            linked = self._map(
+                "links", _Linked, _vote, posteriors, derivations, orders, shared=reordered
+            )
+            del reordered, counts
             links = Ragged.join(_copies(_field(linked, "links")))
-            reorder = self._reorder_table(channel, _field(linked, "votes"), estimator)
+            reorder = self._reorder_table(channel, _field(linked, "votes"))
+
         translate = channel.with_rare_words_from(self._tables_of(links).translate)
         inserted = zip(*_copies(_field(derived, "inserted")), strict=True)
         return Alignment(
-            word_models=word_models._replace(reordered=reordered.pruned(counts.links)),
+            word_models=word_models,
             tables=ChannelTables(reorder, channel.tables.insert, translate.pruned(LEAST_COUNT)),
             inserted=InsertedWords.summed(*map(np.concatenate, inserted)),
             links=links,
@@ -151,27 +175,39 @@ class _Linker:
 
     def _word_models(self) -> tuple[WordModels, list[Lazy[_Posteriors]]]:
         """The whole models are not kept: each has a row for every two words that share a pair."""
-        word_models, hmm = self._train(train_word_models)
-        models, links = (hmm, self._train(train_reliable_model)), self._corpus.links
-        given = [links and links.take(pairs) for pairs in self._corpus.shards]
-        return word_models, self._map("posteriors", _Posteriors, _posteriors, given, shared=models)
+        stash, links, shards = self._stash, self._corpus.links, self._corpus.shards
+
+        @cache
+        def trained() -> tuple[WordModels, WordModel]:
+            return self._train(train_word_models, self._estimator)
+
+        word_models = stash.get("words.0", WordModels, lambda: trained()[0])
+        if not (found := stash.finished("posteriors", _Posteriors, len(shards))):
+            shared = trained()[1], self._train(train_reliable_model), self._index.is_large
+            given = [links and links.take(pairs) for pairs in shards]
+            found = self._map("posteriors", _Posteriors, _posteriors, given, shared=shared)
+        stash.discard(*SCHEDULE, "reliable")
+        return word_models, [shard.then(_widened) for shard in found]
 
     def _reordered_hmm(
-        self, votes: list[Lazy[Array]], orders: list[Lazy[Ragged]], moves: Array, t: Estimator
+        self, votes: list[Lazy[Array]], orders: list[Lazy[Ragged]], moves: Array
     ) -> tuple[WordModel, Counts]:
         """It starts from the votes for links so far, and from these weights of jumps."""
         links = count_links(self._index, votes, self._workers)
         sources, targets = unlinked_counts(self._index.keys, links, self._frequencies)
         start = Counts(links, unlinked_targets=targets, unlinked_sources=sources, moves=moves)
         return train_reordered_hmm(
-            self._index, orders, start=start, estimator=t, stash=self._stash, workers=self._workers
+            self._index,
+            orders,
+            start=start,
+            estimator=self._estimator,
+            stash=self._stash,
+            workers=self._workers,
         )
 
-    def _reorder_table(
-        self, channel: ChannelTrainer, votes: list[Lazy[Array]], estimator: Estimator
-    ) -> ReorderTable:
+    def _reorder_table(self, channel: ChannelTrainer, votes: list[Lazy[Array]]) -> ReorderTable:
         links = count_links(self._index, votes, self._workers)
-        t, stem_links = channel.tables.translate, estimator.by_stems(links)
+        t, stem_links = channel.tables.translate, self._estimator.by_stems(links)
         brought = words_brought(
             self._index, self._corpus.source, self._corpus.target, self._workers
         )
@@ -181,9 +217,9 @@ class _Linker:
     def _tables_of(self, links: Ragged) -> ChannelTables:
         return tables_of_links(Aligned(self._corpus.source, self._corpus.target, links))
 
-    def _train(self, train: Callable[..., Result]) -> Result:
+    def _train(self, train: Callable[..., Result], *more: Any) -> Result:
         corpus = self._index, self._vocabularies, self._frequencies
-        return train(*corpus, self._stash, self._workers, self._hints)
+        return train(*corpus, self._stash, self._workers, self._hints, *more)
 
     def _map(
         self,
@@ -214,13 +250,27 @@ def _both_ways(shard: Shard, hmm: WordModel) -> tuple[Array, Array]:
 
 
 def _posteriors(
-    item: tuple[Shard, Ragged | None], models: tuple[WordModel, ReliableModel]
+    item: tuple[Shard, Ragged | None], shared: tuple[WordModel, ReliableModel, bool]
 ) -> _Posteriors:
-    """Where the user gave links, those are the reliable ones."""
-    (shard, given), (hmm, model) = item, models
+    """Where the user gave links, those are the reliable ones.
+
+    If `narrow`, they are whole numbers of _UNITs, which take half the disk.
+    """
+    (shard, given), (hmm, model, narrow) = item, shared
     forward, backward = _both_ways(shard, hmm)
     reliable = model.posteriors(shard) if given is None else cells_of(shard.grid, given)
-    return _Posteriors(*(cells.astype(np.float32) for cells in (forward, backward, reliable)))
+    ways = forward, backward, reliable
+    if narrow:
+        return _Posteriors._make(
+            (np.minimum(own, 1) / _UNIT + 0.5).astype(np.uint16) for own in ways
+        )
+    return _Posteriors._make(own.astype(np.float32) for own in ways)
+
+
+def _widened(stored: _Posteriors) -> _Posteriors:
+    if stored.forward.dtype == np.float32:
+        return stored
+    return _Posteriors._make(cells * np.float32(_UNIT) for cells in stored)
 
 
 def _hmm_links(item: tuple[Shard], hmm: WordModel) -> Ragged:
@@ -229,14 +279,19 @@ def _hmm_links(item: tuple[Shard], hmm: WordModel) -> Ragged:
     return links_of(shard.grid, symmetrize(shard.grid, [forward], backward, "posterior"))
 
 
-def _derive(item: tuple[Shard, IndexedTrees, _Posteriors], table: Events) -> _Derived:
-    shard, trees, (forward, _, reliable) = item
+def _derive(item: tuple[Shard, IndexedTrees, _Posteriors, bool], table: Events) -> _Derived:
+    shard, trees, (forward, _, reliable), is_sampled = item
+    best = BestLinks.of(shard.grid, reliable)
+    if not is_sampled:
+        return _Derived(np.zeros(0), InsertedWords(np.zeros(0, int), np.zeros(0)), best)
     channel, inserted = links_and_insertions(shard, trees, reliable, table)
-    return _Derived(
-        posteriors=with_fallback(shard.grid, channel, forward).astype(np.float32),
-        inserted=inserted,
-        reliable=BestLinks.of(shard.grid, reliable),
-    )
+    return _Derived(with_fallback(shard.grid, channel, forward).astype(np.float32), inserted, best)
+
+
+def _channel_posteriors(item: tuple[_Posteriors, _Derived]) -> Array:
+    """Outside the sample, those that favour no order stand in for the channel model's."""
+    words, channel = item
+    return channel.posteriors if len(channel.posteriors) else words.reliable
 
 
 def _order(item: tuple[Shard, IndexedTrees], r: Array) -> Ragged:
@@ -244,16 +299,16 @@ def _order(item: tuple[Shard, IndexedTrees], r: Array) -> Ragged:
     return likeliest_order(trees.nodes, shard.grid.source.starts, r[trees.orders])
 
 
-def _first_votes(item: tuple[_Posteriors, _Derived]) -> Array:
+def _first_votes(item: tuple[_Posteriors, Array]) -> Array:
     hmm, channel = item
-    return (hmm.forward + hmm.backward + channel.posteriors) / 3
+    return (hmm.forward + hmm.backward + channel) / 3
 
 
-def _vote(item: tuple[Shard, _Posteriors, _Derived, Ragged], reordered: WordModel) -> _Linked:
+def _vote(item: tuple[Shard, _Posteriors, Array, Ragged], reordered: WordModel) -> _Linked:
     """The links that the channel model and both HMMs' two directions favour on average."""
     shard, hmm, channel, order = item
     moved = Reordered.of(shard.grid, order)
     again = (moved.restored(way.links) for way in reordered.expect_shard(moved.shard(shard), True))
-    ways = [hmm.forward, hmm.backward, channel.posteriors, *with_ties_broken(shard.grid, *again)]
+    ways = [hmm.forward, hmm.backward, channel, *with_ties_broken(shard.grid, *again)]
     votes = np.mean(ways, axis=0)
     return _Linked(votes.astype(np.float32), links_of(shard.grid, votes > THRESHOLD))

@@ -92,7 +92,9 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     iterations = system.iterations if system.trains_channel else 0
     dictionary, sides = plan.terms.dictionary, corpus.vocabularies[:2]
     hints = hints_of(dictionary, *sides)
-    alignment = learn_alignment(corpus, iterations, stash, workers, hints)
+    # Where rules do most of the translating, the channel model may learn from a sample.
+    may_sample = bool(system.rule_name)
+    alignment = learn_alignment(corpus, iterations, stash, workers, hints, may_sample=may_sample)
     aligned = Aligned(corpus.source, corpus.target, alignment.links)
     if corpus.links is None:
         aligned = with_entries_whole(aligned, dictionary, *sides)

@@ -28,12 +28,16 @@ from tree2str.systems.rules.table import INSTANCE, Rulebook, RuleTable, as_cost,
 #: There is a range of keys for every so many source words, up to a limit.
 WORDS_PER_RANGE = 12_000
 MAX_RANGES = 256
+#: With more ranges than this, the instances would take over a gigabyte of disk.
+MOST_PLAIN_RANGES = 64
 #: Each pruning holds for a corpus of more than so many source words.
 Prunings = Mapping[int, Pruning]
 USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), LARGE_CORPUS: Pruning((1, 1, 2))}
 
 #: Gives a shard's INSTANCE records, from the shard and what all shards share.
 Extract = Callable[[Any, Any], Records]
+#: Of Zstandard's levels. Most of an instance is unused places, which even this removes.
+_QUICKEST = -1
 #: Records are copied much faster as plain bytes.
 _BYTES = np.dtype(f"V{INSTANCE.itemsize}")
 
@@ -124,23 +128,35 @@ def _count_ranges(
 
 
 def _extract(item: tuple[Any, int], given: tuple[Extract, Any, int]) -> Ragged:
-    """A shard's instances, as bytes, with a row for each range."""
+    """A shard's instances, as bytes, with a row for each range. Many ranges' are compressed."""
+    import zstandard
+
     (shard, first_sentence), (extract, shared, count) = item, given
     instances = extract(shard, shared)
     instances["sentence"] += first_sentence
     ranges = ((instances["source_key"] >> 32) * count >> 31).astype(np.uint16)
     ordered = instances.view(_BYTES)[np.argsort(ranges, kind="stable")]
-    return Ragged(offsets(np.bincount(ranges, minlength=count)), ordered)
+    starts = INSTANCE.itemsize * offsets(np.bincount(ranges, minlength=count))
+    plain = Ragged(starts, ordered.view(np.uint8))
+    if count <= MOST_PLAIN_RANGES:
+        return plain
+    compress = zstandard.ZstdCompressor(_QUICKEST).compress
+    rows = [compress(plain.row(number).data) for number in range(count)]
+    return Ragged(offsets(list(map(len, rows))), np.frombuffer(b"".join(rows), np.uint8))
 
 
 def _gather(found: Sequence[Lazy[Ragged]], number: int) -> Records:
     """All the shards' instances in one range of keys."""
-    pieces = []
-    for first in range(0, len(found), 100):  # A mapped file holds a descriptor open.
-        pieces.append(
-            np.concatenate([shard.load().row(number) for shard in found[first : first + 100]])
-        )
-    return (pieces[0] if len(pieces) == 1 else np.concatenate(pieces)).view(INSTANCE)
+    import zstandard
+
+    decompress, pieces = zstandard.ZstdDecompressor().decompress, []
+    for shard in found:
+        rows = shard.load()
+        row = rows.row(number)
+        if rows.size > MOST_PLAIN_RANGES:
+            row = np.frombuffer(decompress(row.data), np.uint8)
+        pieces.append(row)
+    return np.concatenate(pieces).view(INSTANCE)
 
 
 def _count(instances: Records, counting: _Counting) -> _Range:
