@@ -82,7 +82,7 @@ class WordDivider:
         han = f"[{HAN}]" if language == CHINESE else f"[{HAN}{KANA}]+"
         marks = r"\.{2,}|-{2,}|``|''|\X"
         self._token = regex.compile(f"{asian}|{han}|{word}|{marks}", regex.VERSION1)
-        self._words_of = lru_cache(1 << 16)(self._divide)
+        self._words_of = lru_cache(1 << 14)(self._divide)
 
     def divide(self, chunk: str, ends_line: bool) -> Sequence[str]:
         """The words of a stretch of text without spaces. Joined, they are that text."""
