@@ -22,8 +22,9 @@ from tree2str.runtime.arrays import (
     ranges,
     split_keys,
 )
+from tree2str.runtime.jit import kernel
 from tree2str.search.features import Layout
-from tree2str.search.hypergraph import Forest, Rules
+from tree2str.search.hypergraph import Forest, OwnWords, Rules
 
 #: The features that go before a system's own, with their weights before tuning.
 WEIGHTS = {"ending": 1.0, "ending_gain": 1.5, "reinflected": -3.0, "new_form": 0.0}
@@ -77,7 +78,7 @@ class Inflector:
         named["ending_gain"] = choices.scores - self._model.priors[choices.forms]
         named["new_form"] = self._paradigms.words[choices.forms] == NEW
         totals = LAYOUT.zeros(len(rules.origins))
-        np.add.at(totals, uses.rules, values[chosen])
+        _add_rows(values, chosen, uses.rules, totals)
 
         changed, offers = self._better(choices, chosen, tokens)
         varied = uses.rules[changed]
@@ -95,18 +96,14 @@ class Inflector:
 
     def _uses(self, forest: Forest, tokens: Tokens) -> _Uses:
         """A term, a copy, a spelling and a word that the user edited stay as they are."""
-        rules, (groups, own_tokens) = forest.graph.rules, forest.own_words
-        symbols, kinds = rules.templates.values, rules.origins["kind"]
+        rules = forest.graph.rules
+        kinds = rules.origins["kind"]
         fixed = (kinds == b"glossary") | ((kinds == b"guess") & (rules.origins["row"] != RELATIVE))
-        places = np.flatnonzero((rules.links != 0) & (symbols < len(self._forms)))
-        owners, forms = rules.templates.owners[places], self._forms[symbols[places]]
-        kept = (forms >= 0) & ~fixed[owners]
-        places, owners, forms = places[kept], owners[kept], forms[kept]
-        linked = np.unpackbits(rules.links[places, None], axis=1, bitorder="little")
-        own = own_tokens[groups[owners]]
-        rarest = np.where(linked, tokens.frequencies[own], np.inf).argmin(axis=1)
-        uses = _Uses(places, owners, own[np.arange(len(own)), rarest], forms)
-        return _Uses._make(column[~tokens.settled[uses.tokens]] for column in uses)
+        uses = _Uses._make(np.empty((len(_Uses._fields), len(rules.links)), np.int64))
+        count = _find_uses(
+            rules, forest.own_words, fixed, self._forms, tokens.frequencies, tokens.settled, uses
+        )
+        return _Uses._make(column[:count] for column in uses)
 
     def _choices(self, uses: _Uses, tokens: Tokens) -> tuple[_Choices, Array]:
         """And the choice that each use has made."""
@@ -152,3 +149,43 @@ class Inflector:
     def _spelling(self, form: int) -> str:
         ending = self._paradigms.endings.values[form]
         return self._model.stems[self._stems[form]] + self._model.endings[ending]
+
+
+@kernel
+def _find_uses(
+    rules: Rules,
+    own: OwnWords,
+    fixed: Array,
+    forms: Array,
+    frequencies: Array,
+    settled: Array,
+    uses: _Uses,
+) -> int:
+    """Write a use for each linked word that has a form, and return how many there are.
+
+    There is none in a fixed rule, or where the rarest linked token is settled.
+    """
+    count = 0
+    for rule in range(len(fixed)):
+        for place in range(rules.templates.starts[rule], rules.templates.starts[rule + 1]):
+            word, links = rules.templates.values[place], rules.links[place]
+            if fixed[rule] or links == 0 or word >= len(forms) or forms[word] < 0:
+                continue
+            rarest = -1
+            for rank in range(own.tokens.shape[1]):
+                token = own.tokens[own.groups[rule], rank]
+                if links >> rank & 1 and (rarest < 0 or frequencies[token] < frequencies[rarest]):
+                    rarest = token
+            if not settled[rarest]:
+                uses.places[count], uses.rules[count] = place, rule
+                uses.tokens[count], uses.forms[count] = rarest, forms[word]
+                count += 1
+    return count
+
+
+@kernel
+def _add_rows(values: Array, taken: Array, given: Array, totals: Array) -> None:
+    """totals[given[n]] += values[taken[n]], for each n."""
+    for number in range(len(taken)):
+        for column in range(values.shape[1]):
+            totals[given[number], column] += values[taken[number], column]

@@ -156,6 +156,7 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"the spaCy model {model!r} has no dependency parser")
 
+    _without_lemma_rules(nlp)
     classes = word_classes(nlp.lang, nlp.pipe_labels.get("parser", ()))
 
     def tree_of(doc: Any) -> Tree:
@@ -177,6 +178,15 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
             return list(map(tree_of, nlp.pipe(docs, batch_size=len(docs))))
 
     return parse, _splitter(nlp), nlp.lang
+
+
+def _without_lemma_rules(nlp: Any) -> None:
+    """Each rule is tried at each word. Trees have no use for those of lemmas and inflection."""
+    if nlp.pipe_names[-1] == "attribute_ruler":  # So no later component reads what it sets.
+        ruler = nlp.get_pipe("attribute_ruler")
+        needed = [rule for rule in ruler.patterns if set(rule["attrs"]) - {"LEMMA", "MORPH"}]
+        ruler.clear()
+        ruler.add_patterns(needed)
 
 
 def _load_benepar(model: str) -> tuple[_Parse, _Split, str]:
