@@ -13,6 +13,7 @@ from tree2str.morphology.endings import Endings
 from tree2str.morphology.paradigms import NEW, paradigms_of
 from tree2str.report.translations import trace_lines
 from tree2str.runtime.arrays import Ragged
+from tree2str.systems.extending import ExtendedSearcher
 from tree2str.systems.inflecting import InflectingSearcher
 from tree2str.systems.searcher import Searcher
 
@@ -140,7 +141,7 @@ def test_explain_knows_a_new_form_by_its_capital(inflecting):
 def test_whatever_a_system_may_override_is_passed_on_to_it():
     own = {"guided", "with_variants"}  # The first calls `chart`, and the second is called here.
     methods = {name for name, value in vars(Searcher).items() if callable(value)}
-    assert methods - own <= set(vars(InflectingSearcher))
+    assert methods - own <= {*vars(ExtendedSearcher), *vars(InflectingSearcher)}
 
 
 def test_a_corrected_model_still_makes_forms(inflecting):

@@ -34,7 +34,11 @@ def list_table(
     rows = (row for row in listing.rows(stored, query) if row[-1] >= min_count)
     kept = islice(_first_of_each(rows, len(listing.given), outcomes), top)
     columns = (*listing.given, *listing.outcome, "probability", "count")
-    named = [dict(zip(columns, map(_cell, row), strict=True)) for row in kept]
+    named = [dict(zip(columns, row, strict=True)) for row in kept]
+    for column in columns:
+        for row in named:
+            if isinstance(row[column], tuple):
+                row[column] = Items(row[column])
     notes = (listing.note,) if listing.note else ()
     thin = listing.thin(stored) if listing.thin else frozenset()
     return Table(name, columns, named, listing.given, notes, thin=thin)
@@ -49,7 +53,3 @@ def _first_of_each(rows: Rows, given: int, most: int | None) -> Iterator[tuple[A
         seen[row[:given]] += 1
         if seen[row[:given]] <= most:
             yield row
-
-
-def _cell(value: Any) -> Any:
-    return Items(value) if isinstance(value, tuple) else value

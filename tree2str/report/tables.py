@@ -1,10 +1,10 @@
 """Tables as aligned text, TSV, JSON, LaTeX and SVG."""
 
 import csv
-import io
 import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from types import SimpleNamespace
 from typing import Any
 
 from tree2str.display.plot import draw_profile
@@ -38,28 +38,31 @@ def _svg(table: Table) -> Iterator[str]:
 
 def _json(table: Table) -> Iterator[str]:
     yield "["
+    encode, last = json.JSONEncoder(ensure_ascii=False).encode, len(table)
     for number, row in enumerate(table, 1):
-        comma = "," if number < len(table) else ""
-        yield f" {json.dumps(row, ensure_ascii=False)}{comma}"
+        comma = "," if number < last else ""
+        yield f" {encode(row)}{comma}"
     yield "]"
 
 
 def _tsv(table: Table) -> Iterator[str]:
     def cell(value: Any) -> str:
+        if isinstance(value, str):
+            return defuse(value)
         if isinstance(value, float):
             return f"{value:.8g}"
         if isinstance(value, list):
             value = "; ".join(" = ".join(marked_pair(example)) for example in value)
         return defuse(as_text(value))
 
-    buffer = io.StringIO()
-    buffer.write("\ufeff")  # Without a byte-order mark, Excel reads UTF-8 as a code page.
-    writer = csv.writer(buffer, dialect="excel-tab")
-    for values in (table.columns, *(row.values() for row in table)):
-        writer.writerow(map(cell, values))
-        yield buffer.getvalue().removesuffix("\r\n")
-        buffer.seek(0)
-        buffer.truncate()
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), dialect="excel-tab")
+    writer.writerow(map(cell, table.columns))
+    # Without a byte-order mark, Excel reads UTF-8 as a code page.
+    yield "\ufeff" + lines.pop().removesuffix("\r\n")
+    for row in table:
+        writer.writerow(map(cell, row.values()))
+        yield lines.pop().removesuffix("\r\n")
 
 
 def _readable(table: Table) -> Iterator[str]:

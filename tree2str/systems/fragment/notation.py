@@ -1,10 +1,10 @@
 """Fragments as people read them: VP( ate [0:NP] ) gives [0] を 食べ た."""
 
-from tree2str.corpus.vocabulary import Vocabularies
+from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array
 from tree2str.systems.fragment.frontiers import VARIABLE
 from tree2str.systems.fragment.spans import label_name
-from tree2str.systems.rules.table import Rulebook, shown, variable
+from tree2str.systems.rules.listing import Spell
 
 
 def fragment_labels(labels: Array) -> Array:
@@ -12,16 +12,14 @@ def fragment_labels(labels: Array) -> Array:
     return labels
 
 
-def describe_fragment(book: Rulebook, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
-    ends = book.labels_of(rule).reshape(-1, 2).tolist()
-    root, *names = (label_name(first, last, vocabularies.labels) for first, last in ends)
-    variables = (f"[{number}:{name}]" for number, name in enumerate(names))
-    source = [
-        next(variables) if word == VARIABLE else shown(vocabularies.source[word])
-        for word in book.source(rule)
-    ]
-    target = [
-        shown(vocabularies.target[word]) if word >= 0 else variable(-1 - word)
-        for word in book.template(rule)
-    ]
-    return f"{root}( {' '.join(source)} )", " ".join(target)
+def describe_fragment(symbols: list[int], ends: list[int], spell: Spell, labels: Vocabulary) -> str:
+    variables = 0
+    parts = []
+    for symbol in symbols:
+        if symbol == VARIABLE:
+            first, last = ends[2 * variables + 2 : 2 * variables + 4]
+            parts.append(f"[{variables}:{label_name(first, last, labels)}]")
+            variables += 1
+        else:
+            parts.append(spell(symbol))
+    return f"{label_name(ends[0], ends[1], labels)}( {' '.join(parts)} )"

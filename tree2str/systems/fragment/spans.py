@@ -39,8 +39,10 @@ class Spans(NamedTuple):
 
 
 def label_name(first: int, last: int, labels: Vocabulary) -> str:
-    names = [labels[label] if label >= 0 else "?" for label in (first, last)]
-    return names[0] if last == WHOLE else "+".join(names)
+    name = labels[first] if first >= 0 else "?"
+    if last == WHOLE:
+        return name
+    return f"{name}+{labels[last] if last >= 0 else '?'}"
 
 
 def extents(tree: Tree) -> list[tuple[int, int]]:

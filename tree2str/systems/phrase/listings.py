@@ -9,19 +9,15 @@ from tree2str.systems.rules.table import Rulebook
 from tree2str.systems.stacks.options import ORIENTATIONS
 
 PHRASES = Notation(describe_phrase, phrase_labels)
-#: Orientations are smoothed for this many pairs at a time, since few of all may be wanted.
-_BATCH = 1000
 
 
 def _orientation_rows(stored: StoredModel, query: Query) -> Rows:
     """A query asks for the pairs that `rules` would show."""
     book: Rulebook = stored.table("rules", Rulebook)
-    rules, model = PHRASES.matching(stored, query), Orientations(book.table)
-    for first in range(0, len(rules), _BATCH):
-        batch = rules[first : first + _BATCH]
-        for rule, probabilities in zip(batch.tolist(), model.of_rules(batch).tolist(), strict=True):
-            pair = describe_phrase(book, rule, stored.vocabularies)
-            counts = book.table.orientations[rule].tolist()
+    model = Orientations(book.table)
+    for rules, sources, targets in PHRASES.written(stored, query):
+        numbers = model.of_rules(rules).tolist(), book.table.orientations[rules].tolist()
+        for *pair, probabilities, counts in zip(sources, targets, *numbers, strict=True):
             for side, neighbour in enumerate(("previous", "next")):
                 for way, name in enumerate(ORIENTATIONS):
                     yield *pair, neighbour, name, probabilities[side][way], counts[side][way]

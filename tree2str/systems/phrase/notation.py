@@ -1,8 +1,8 @@
 """Phrase pairs as people read them."""
 
-from tree2str.corpus.vocabulary import Vocabularies
+from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array
-from tree2str.systems.rules.table import Rulebook, shown
+from tree2str.systems.rules.listing import Spell
 
 
 def phrase_labels(labels: Array) -> Array:
@@ -10,8 +10,5 @@ def phrase_labels(labels: Array) -> Array:
     return labels[:, :0]
 
 
-def describe_phrase(book: Rulebook, rule: int, vocabularies: Vocabularies) -> tuple[str, str]:
-    return (
-        " ".join(shown(vocabularies.source[word]) for word in book.source(rule)),
-        " ".join(shown(vocabularies.target[word]) for word in book.template(rule)),
-    )
+def describe_phrase(symbols: list[int], _: list[int], spell: Spell, labels: Vocabulary) -> str:
+    return " ".join(map(spell, symbols))

@@ -1,21 +1,29 @@
 """A rule table as rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.corpus.vocabulary import Vocabularies, fold
-from tree2str.runtime.arrays import Array
+from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
+from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, ranges, split_keys
 from tree2str.store.stored import StoredModel
 from tree2str.systems.listing import Listing, Query, Rows
-from tree2str.systems.rules.table import SYMBOL_SHIFT, Rulebook
+from tree2str.systems.rules.table import SYMBOL_SHIFT, Rulebook, shown, variable
+
+#: Rules are written out this many at a time, since few of all may be wanted.
+_BATCH = 2000
+
+#: Gives a word's id as a rule shows it.
+Spell = Callable[[int], str]
 
 
 class Notation(NamedTuple):
     """How one system writes its rules."""
 
-    describe: Callable[[Rulebook, int, Vocabularies], tuple[str, str]]  # a rule's two sides
+    #: A source side, from its symbols, its row of Rulebook.labels, and the names of both.
+    describe: Callable[[list[int], list[int], Spell, Vocabulary], str]
     label_ids: Callable[[Array], Array]  # the labels that rows of Rulebook.labels mention
 
     def listing(self) -> Listing:
@@ -54,8 +62,38 @@ class Notation(NamedTuple):
             has |= (self.label_ids(book.labels) == label).any(axis=1)[book.notes["labels"]]
         return has
 
-    def _rows(self, stored: StoredModel, query: Query) -> Rows:
+    def written(
+        self, stored: StoredModel, query: Query
+    ) -> Iterator[tuple[Array, list[str], list[str]]]:
+        """The matching rules, a batch at a time, with their source sides and their targets."""
         book: Rulebook = stored.table("rules", Rulebook)
-        for rule in self.matching(stored, query).tolist():
-            numbers = float(book.notes[rule]["forward"]), float(book.notes[rule]["count"])
-            yield *self.describe(book, rule, stored.vocabularies), *numbers
+        words, matching = stored.vocabularies, self.matching(stored, query)
+        source = cache(lambda word: shown(words.source[word]))
+        target = cache(lambda word: shown(words.target[word]) if word >= 0 else variable(-1 - word))
+        for first in range(0, len(matching), _BATCH):
+            rules = matching[first : first + _BATCH]
+            targets = [" ".join(map(target, own)) for own in _templates(book, rules).rows()]
+            yield rules, self._sources(book, rules, source, words.labels), targets
+
+    def _sources(self, book: Rulebook, rules: Array, spell: Spell, labels: Vocabulary) -> list[str]:
+        """A side that several of the rules have with the same labels is written once."""
+        first_rule = book.table.first_rule
+        sides = first_rule.searchsorted(rules.astype(first_rule.dtype), "right") - 1
+        keys, which = np.unique(pair_keys(sides, book.notes["labels"][rules]), return_inverse=True)
+        sides, rows = split_keys(keys)
+        pairs = zip(book.sources.take(sides).rows(), book.labels[rows].tolist(), strict=True)
+        texts = [self.describe(symbols, own, spell, labels) for symbols, own in pairs]
+        return [texts[number] for number in which.tolist()]
+
+    def _rows(self, stored: StoredModel, query: Query) -> Rows:
+        notes = stored.table("rules", Rulebook).notes
+        for rules, sources, targets in self.written(stored, query):
+            numbers = notes["forward"][rules].tolist(), notes["count"][rules].tolist()
+            yield from zip(sources, targets, *numbers, strict=True)
+
+
+def _templates(book: Rulebook, rules: Array) -> Ragged:
+    table = book.table
+    lengths = table.shapes["length"][table.rules["shape"][rules]].astype(np.int64)
+    symbols = table.symbols[ranges(table.rules["first_symbol"][rules], lengths)]
+    return Ragged(offsets(lengths), symbols.astype(np.int64) - SYMBOL_SHIFT)
