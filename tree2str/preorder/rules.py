@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from tree2str.runtime.errors import InputError
 from tree2str.syntax.label_sets import LabelCheck
-from tree2str.syntax.patterns import Item, Pattern, at_line, parse_rule, rule_lines
+from tree2str.syntax.patterns import Item, Names, Pattern, at_line, parse_rule, rule_lines
 
 #: Rules with these for a parent match a stretch of the sentence, and need no tree.
 TAGS, CHUNKS = "TAGS", "CHUNKS"
 DEFAULT_PROBABILITY = 0.9
 
 _Key = tuple[tuple[str | None, ...], int, str | None]
+#: For how many families a list keeps its first general rule.
+MOST_REMEMBERED = 1 << 13
 
 
 class Rule(NamedTuple):
@@ -45,6 +47,8 @@ class RuleList:
         self.patterns: list[Pattern] = []
         self._general: list[Rule] = []
         self._exact: dict[_Key, list[Rule]] = defaultdict(list)
+        self._asked = Names(frozenset(), ())  # the words that general rules ask for
+        self._remembered: dict[tuple[Item, ...], Rule | None] = {}
 
     def add(self, rule: Rule) -> None:
         tests = rule.pattern.children
@@ -54,6 +58,10 @@ class RuleList:
         worded = [(rank, test.words.only) for rank, test in enumerate(tests) if test.words.only]
         if None in labels:
             self._general.append(rule)
+            asked = [self._asked, *(test.words for test in (rule.pattern.parent, *tests))]
+            whole = frozenset().union(*(names.whole for names in asked))
+            self._asked = Names(whole, tuple({own for names in asked for own in names.prefixes}))
+            self._remembered = {}
         else:
             rank, word = worded[0] if worded else (-1, None)
             self._exact[labels, rank, word].append(rule)
@@ -61,13 +69,31 @@ class RuleList:
     def first(self, parent: Item, children: Sequence[Item]) -> tuple[Rule, tuple[int, ...]] | None:
         """The first rule that matches, and the order that it gives the children."""
         labels = tuple(child.label for child in children)
-        rules = self._general + self._exact.get((labels, -1, None), [])
+        general = self._first_general((parent, *children)) if self._general else None
+        rules = ([general] if general else []) + self._exact.get((labels, -1, None), [])
         for rank, child in enumerate(children):
             rules += self._exact.get((labels, rank, child.word), ())
         for rule in sorted(rules):
             if taken := rule.pattern.match(parent, children):
                 return rule, rule.arrange(taken)
         return None
+
+    def _first_general(self, family: tuple[Item, ...]) -> Rule | None:
+        """For a parent and its children. Without the words that no rule asks for, most recur."""
+        whole, prefixes = self._asked
+        family = tuple(
+            item
+            if item.word in whole or item.word.startswith(prefixes)
+            else Item(item.label, item.tag, item.fine_tag, "", item.head)
+            for item in family
+        )
+        if len(self._remembered) > MOST_REMEMBERED:
+            self._remembered = {}
+        remembered = self._remembered  # Another thread may replace it, but never takes from it.
+        if family not in remembered:
+            matching = (rule for rule in self._general if rule.pattern.match(family[0], family[1:]))
+            remembered[family] = next(matching, None)
+        return remembered[family]
 
 
 class Stage(NamedTuple):

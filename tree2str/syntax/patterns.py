@@ -33,7 +33,8 @@ class Names(NamedTuple):
     prefixes: tuple[str, ...]
 
     def admit(self, name: str) -> bool:
-        return name in self.whole or name.startswith(self.prefixes) or self.is_anything
+        whole, prefixes = self
+        return not (whole or prefixes) or name in whole or name.startswith(prefixes)
 
     @property
     def is_anything(self) -> bool:
