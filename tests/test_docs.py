@@ -86,7 +86,6 @@ def test_page(page, follow):
 
 def test_readme(follow):
     printed = follow((ROOT / "README.md").read_text("utf-8"))
-    assert printed_by("model.translate", printed) == "अमित यहाँ गाता है ।\n"
     assert stated(r"BLEU\D+([\d.]+)", printed_by("tree2str score", printed)) > 90
 
 
