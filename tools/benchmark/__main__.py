@@ -6,6 +6,7 @@ Finished work is kept in WORK for this state of the source, so a run that is cut
 import argparse
 import json
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -80,6 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parts = find_parts()
     options, named = read_arguments(arguments, parts)
     options.work.mkdir(parents=True, exist_ok=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Installing compiles it, so no run should.
     run = Run(options)
     record: dict[str, Any] = commit() | {"source": run.cache.source, "machine": machine()}
     record |= {"options": asdict(options), "parts": {}, "skipped": {}, "failed": {}}
