@@ -2,7 +2,7 @@ from collections import Counter
 
 import tree2str
 from tree2str.cli.main import main
-from tree2str.report.tables import render
+from tree2str.report.tables import columns, render
 
 
 def test_equal_labels_are_told_apart_and_a_part_names_its_head():
@@ -27,3 +27,8 @@ def test_translate_opens_with_a_few_rows_for_each_word(capsys, tmp_path):
 def test_only_a_fragment_model_says_that_its_rules_order_most_nodes(folder, capsys):
     main(["inspect", str(folder), "reorder"])
     assert ("not this table" in capsys.readouterr().out) == (folder.name == "fragment")
+
+
+def test_columns_go_by_a_terminal_s_cells_and_show_control_characters():
+    rows = [["日本", "007"], ["\x01", "1e3"], ["\x1b[2J", "1"]]
+    assert columns(rows, numeric=1) == ["日本  007", "␁     1e3", "␛[2J    1"]

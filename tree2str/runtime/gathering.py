@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Lock
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -18,22 +19,25 @@ class Gatherer(Generic[Item, Result]):
         """`work` gives a result for each of up to `most` items."""
         self._work, self._most = work, most
         self._waiting: deque[tuple[Item, Future[Result]]] = deque()
-        self._pool = ThreadPoolExecutor(threads)
+        self._pool, self._idle, self._lock = ThreadPoolExecutor(threads), threads, Lock()
 
     def __call__(self, item: Item) -> Result:
         future: Future[Result] = Future()
-        self._waiting.append((item, future))
-        self._pool.submit(self._take_batch)
+        with self._lock:
+            self._waiting.append((item, future))
+            if self._idle:  # With a task for each call, batches would leave ever more unused.
+                self._pool.submit(self._drain)
+                self._idle -= 1
         return future.result()
 
-    def _take_batch(self) -> None:
-        batch = []
-        for _ in range(self._most):
-            try:
-                batch.append(self._waiting.popleft())
-            except IndexError:
-                break
-        if batch:
+    def _drain(self) -> None:
+        while True:
+            with self._lock:
+                size = min(len(self._waiting), self._most)
+                batch = [self._waiting.popleft() for _ in range(size)]
+                if not batch:
+                    self._idle += 1
+                    return
             self._run(batch)
 
     def _run(self, batch: list[tuple[Item, Future[Result]]]) -> None:
