@@ -46,7 +46,7 @@ def test_an_old_model_opens_whole_and_saves_as_the_current_version(stored, versi
             # Version 1 kept its rules' scores as floats, which are now rounded.
             close = pytest.approx(score, abs=0.05 if version == 1 else 1e-4)
             assert (found.text, found.score) == (text, close)
-            assert found.links
+            assert found.links and model.align(tree, found.words)
 
 
 @pytest.mark.parametrize("system", SYSTEMS[1:])

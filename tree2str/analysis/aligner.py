@@ -70,7 +70,7 @@ class Aligner:
         self._words = word_model(stored, "hmm" if self._markov else method)
         self._reordered = stored.table("words.reordered", WordModel | None)
         is_default = method == "combined" and symmetrization == "posterior"
-        self._bound = stored.arrays.get("bound") if is_default else None
+        self._bound = stored.table("bound", Array | None) if is_default else None
 
     def align_all(
         self,
