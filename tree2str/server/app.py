@@ -1,6 +1,5 @@
 """The application, and the server that runs it."""
 
-import gc
 import logging
 import os
 import socket
@@ -21,6 +20,7 @@ from tree2str.runtime.errors import InputError, Tree2StrError, require_range
 from tree2str.server import libretranslate, workbench
 from tree2str.server.guards import MAX_BYTES, check_request, key_for, with_safe_headers
 from tree2str.server.libretranslate import UNKNOWN, Languages
+from tree2str.server.memory import keep_memory_level
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +33,6 @@ IDLE_SECONDS = 30
 UNREAD_BYTES = 2 * MAX_BYTES
 #: A short request waits this long at most, each time that a long one holds Python's lock.
 SWITCH_SECONDS = 0.0005
-#: Other commands collect garbage rarely. Here the cycles that each parse leaves would pile up.
-COLLECTIONS = (2000, 5, 2)
 #: A browser cannot open these, so the printed address is that of loopback.
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -117,7 +115,7 @@ def serve(
             )
         server = http_server(app, listener)
         sys.setswitchinterval(SWITCH_SECONDS)
-        _collect_often()
+        keep_memory_level()
         shown = _EVERY_ADDRESS.get(address, address)
         url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
         if key and not given:
@@ -127,17 +125,6 @@ def serve(
             write([url])
         log.info("Serving. Press Ctrl-C to stop.")
         server.run()
-
-
-def _collect_often() -> None:
-    """What is loaded by now stays, so collections need not walk it.
-
-    Python puts off a full collection until a quarter as many objects have aged as the last one
-    left. One more, after the freeze, tells it how few those now are.
-    """
-    gc.freeze()
-    gc.collect()
-    gc.set_threshold(*COLLECTIONS)
 
 
 def _rehearse(app: Flask, languages: Languages, key: str | None) -> None:
