@@ -14,7 +14,7 @@ from tree2str.decoding.marks import MarkKeeper, Searched
 from tree2str.decoding.memory import Memory
 from tree2str.decoding.names import NameFinder
 from tree2str.decoding.options import Request
-from tree2str.decoding.reranking import Feature, Reranker, list_size
+from tree2str.decoding.reranking import Feature, Reranker
 from tree2str.decoding.review import Decoded, Review, Reviewer
 from tree2str.decoding.terms import Merged, Terminology
 from tree2str.decoding.translation import Translation
@@ -176,7 +176,7 @@ class Engine:
         if request.reranking is not None:
             (sentence,) = sentences
             length = sentence.lattice.depths[-1] if sentence.lattice else len(sentence.tree.words)
-            size = max(size, list_size(length or 1))
+            size = max(size, self.reranker.list_size(length or 1))
         return size
 
     def _read_off(

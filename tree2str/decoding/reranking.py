@@ -10,7 +10,7 @@ import numpy as np
 
 from tree2str.decoding.translation import Translation
 from tree2str.neural.scorers import NAMES as NEURAL
-from tree2str.neural.scorers import Scorers, Subwords, require_libraries
+from tree2str.neural.scorers import NetworkSettings, Scorers, Subwords, require_libraries
 from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick
 from tree2str.runtime.errors import InputError, ModelError
 from tree2str.store.stored import StoredModel
@@ -47,12 +47,19 @@ class Reranker:
                 f"store. Pass --feature FILE.py:{missing[0]}, or call add_feature"
             )
         networks = {name: stored.arrays[name] for name in self.features if name in NEURAL}
-        self._scorers = Scorers(stored.table("subwords", Subwords), networks) if networks else None
+        self._scorers, self._longest_list = None, LONGEST_LIST
+        if networks:
+            width, self._longest_list = stored.table("networks", NetworkSettings)
+            self._scorers = Scorers(stored.table("subwords", Subwords), width, networks)
 
     @property
     def unread(self) -> tuple[str, ...]:
         """How the names start of the word models' arrays that it has no use for."""
         return ("words.ibm2.", "words.hmm.") if MODEL1[0] in self.features else ("words.",)
+
+    def list_size(self, words: int) -> int:
+        """How many candidates of a sentence are reranked."""
+        return min(max(LIST_WORDS // words, SHORTEST_LIST), self._longest_list)
 
     def values(self, source: Sequence[str], entries: Sequence[Translation]) -> Array:
         """[candidate, feature] for the candidates of one sentence."""
@@ -92,11 +99,6 @@ def reranking_features(rerank: bool, neural: bool) -> tuple[str, ...]:
         require_libraries()
         return BUILT_IN
     return ("length", *MODEL1) if rerank else ()
-
-
-def list_size(words: int) -> int:
-    """How many candidates of a sentence are reranked."""
-    return min(max(LIST_WORDS // words, SHORTEST_LIST), LONGEST_LIST)
 
 
 def fault_of(error: Exception) -> str:

@@ -13,7 +13,9 @@ from tree2str.runtime.extras import require_extra
 
 #: Target given source; the same from the last word to the first; source given target.
 NAMES = ("neural", "neural_leftward", "neural_inverse")
-PIECES = 3000
+PIECES = 1500
+#: Lists ten times as long gain at most 0.2 BLEU on dev, and take several times as long to score.
+LONGEST_LIST = 20
 #: Subwords are learned from at most this many sentences.
 SAMPLE = 200_000
 #: SentencePiece learns nothing from a line of over 4,192 bytes, so lines are cut at this many
@@ -29,6 +31,13 @@ class Subwords(NamedTuple):
 
     source: Array
     target: Array
+
+
+class NetworkSettings(NamedTuple):
+    """Stored with a model's networks."""
+
+    width: int
+    longest_list: int  # the most candidates of a sentence that they score unasked
 
 
 def require_libraries() -> Any:
@@ -86,19 +95,21 @@ class Splitter:
 
 
 class Scorers:
-    def __init__(self, subwords: Subwords, weights: Mapping[str, Array]) -> None:
+    def __init__(self, subwords: Subwords, width: int, weights: Mapping[str, Array]) -> None:
         self._splitter = Splitter(subwords)
         from tree2str.neural.network import Network, device, fill, quick_arithmetic
 
         self._arithmetic = quick_arithmetic
         # One call at a time, since each takes all of torch's threads.
         self._lock = threading.Lock()
-        self.networks = {name: Network(*self._splitter.sizes(name)) for name in weights}
+        self.networks = {name: Network(*self._splitter.sizes(name), width) for name in weights}
         for name, network in self.networks.items():
             fill(list(network.to(device()).eval().parameters()), weights[name])
 
     def score(self, name: str, source: Words, candidates: Sequence[Words]) -> Array:
         """One network's log probability of each candidate, or of the source given it."""
-        pairs = self._splitter.split(name, [source] * len(candidates), candidates)
+        given, made = self._splitter.split(name, [source], candidates)
         with self._lock, self._arithmetic():
-            return self.networks[name].score(*pairs)
+            if name == "neural_inverse":
+                return self.networks[name].score(given, made * len(given))
+            return self.networks[name].score_list(given[0], made)

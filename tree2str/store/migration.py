@@ -11,6 +11,7 @@ from tree2str.corpus.vocabulary import Vocabularies, Vocabulary, fold
 from tree2str.lexicon.guesser import GuessTables
 from tree2str.lexicon.learning import judged
 from tree2str.lm.ngrams import LanguageModel, Level
+from tree2str.neural.scorers import NetworkSettings
 from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.packing import pack, unpack
 from tree2str.text.typography import PENN_CLOSING, PENN_OPENING
@@ -31,6 +32,8 @@ def upgrade(stored: Mapping[str, Array], version: int) -> dict[str, Array]:
         arrays["vocabularies.source"] = _in_plain_type(source).to_array()
         # The label of a wide node's part now names its head. These tables have the wide node's.
         arrays.update(pack("parts_by_parent", 1))
+        if "neural" in arrays:
+            arrays.update(pack("networks", NetworkSettings(width=256, longest_list=200)))
         guessing = unpack("guessing", GuessTables, arrays)
         vocabularies = unpack("vocabularies", Vocabularies, arrays)
         take_arrays(arrays, "guessing")

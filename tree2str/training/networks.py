@@ -9,8 +9,15 @@ import numpy as np
 
 from tree2str.corpus.bitext import MAX_TRAINING_WORDS
 from tree2str.corpus.dev import DevSet
+from tree2str.neural.scorers import (
+    LONGEST_LIST,
+    NetworkSettings,
+    Splitter,
+    Subwords,
+    Words,
+    learn_subwords,
+)
 from tree2str.neural.scorers import NAMES as NEURAL
-from tree2str.neural.scorers import Splitter, Subwords, Words, learn_subwords
 from tree2str.runtime.stash import Stash
 from tree2str.systems.lesson import Corpus
 
@@ -37,7 +44,7 @@ def learn_networks(
     corpus: Corpus, dev: DevSet | None, seed: int, stash: Stash
 ) -> tuple[dict[str, Any], dict[str, list[float]]]:
     """What to store, and each network's dev perplexities."""
-    from tree2str.neural.learning import Learned, learn_network
+    from tree2str.neural.learning import Learned, learn_network, recipe_here
 
     spelt = corpus.vocabularies.target.words
     sources = list(corpus.sources())
@@ -47,20 +54,22 @@ def learn_networks(
         held = sources[::every], targets[::every]
         if len(sources) > 1:
             del sources[::every], targets[::every]
-    # These stages alone depend on the dev set, so their names do.
+    # These stages alone depend on the dev set and on the device, so their names do.
     dev_digest = hashlib.sha256(ascii(held).encode()).hexdigest()[:16]
     subwords = stash.get(
         f"subwords-{dev_digest}", Subwords, partial(learn_subwords, sources, targets)
     )
-    splitter, tables, perplexities = Splitter(subwords), dict[str, Any](subwords=subwords), {}
+    splitter, recipe, perplexities = Splitter(subwords), recipe_here(), {}
+    settings = NetworkSettings(recipe.width, LONGEST_LIST)
+    tables: dict[str, Any] = {"subwords": subwords, "networks": settings}
     for name in NEURAL:
         data = (
             splitter.sizes(name),
             splitter.split(name, sources, targets),
             splitter.split(name, *held),
         )
-        stage = f"{name}-{dev_digest}"
-        learn = partial(learn_network, name, *data, seed, stash, stage=stage)
+        stage = f"{name}-{recipe.width}x{recipe.epochs}-{dev_digest}"
+        learn = partial(learn_network, name, recipe, *data, seed, stash, stage=stage)
         learned = stash.get(stage, Learned, learn)
         tables[name], perplexities[name] = np.array(learned.weights), learned.perplexities.tolist()
     return tables, perplexities

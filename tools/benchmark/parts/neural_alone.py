@@ -33,13 +33,14 @@ def translate(model: Model, sources: list[list[str]]) -> list[str]:
     import sentencepiece
     import torch
 
-    from tree2str.neural.scorers import Scorers, Splitter, Subwords
+    from tree2str.neural.scorers import NetworkSettings, Scorers, Splitter, Subwords
     from tree2str.runtime.packing import unpack
     from tree2str.store.folder import read_folder
 
     arrays = read_folder(model.folder)[1]
     subwords = unpack("subwords", Subwords, arrays)
-    network = Scorers(subwords, {"neural": arrays["neural"]}).networks["neural"]
+    width = unpack("networks", NetworkSettings, arrays).width
+    network = Scorers(subwords, width, {"neural": arrays["neural"]}).networks["neural"]
     spell = sentencepiece.SentencePieceProcessor(model_proto=subwords.target.tobytes()).decode
     pieces = Splitter(subwords).split("neural", sources, [])[0]
     with torch.no_grad():
