@@ -59,11 +59,11 @@ def test_a_thin_table_drops_what_was_seen_once():
     assert set(thin.table.preferences["key"]) == {1, 2, 5, 6, 8, 10}
 
 
-def test_a_thin_table_asks_more_of_a_source_side_with_two_variables():
+def test_a_sparse_table_asks_more_of_a_source_side_with_two_variables():
     short, long, single, lost = [1, -1, -1], [2, -1, 2, -1], [3, -1, 3, 3], [4, -1, 4, -1]
     rows = [(source, 5, 1, NO_CONTEXT) for source in 2 * [short, long, single]]
     rows += [(source, 6, 3, NO_CONTEXT) for source in (short, long, single, lost)]
-    book = book_of([*rows, (lost, 7, 3, NO_CONTEXT)], THIN)
+    book = book_of([*rows, (lost, 7, 3, NO_CONTEXT)], THIN._replace(sparse=True))
     assert listed(book) == [(short, 5), (short, 6), (long, 5), (single, 5), (single, 6)]
     assert book.notes["forward"][2] == pytest.approx(1.4 / 3)
     assert book.table.preferences["key"].tolist() == [1, 1, 1, 3]

@@ -17,6 +17,7 @@ from tree2str.syntax.dependencies import projective
 from tree2str.systems.fragment.extraction import extract_fragments
 from tree2str.systems.fragment.matching import LAYOUT, match_fragments
 from tree2str.systems.fragment.spans import Spans, encode_spans, extents, label_name
+from tree2str.systems.lesson import LARGE_CORPUS, SMALL_CORPUS
 from tree2str.systems.rules.building import USUAL_PRUNINGS, Extraction
 from tree2str.systems.rules.choice import feature_names
 from tree2str.systems.rules.counting import Pruning
@@ -27,7 +28,8 @@ from tree2str.systems.rules.table import RuleTable
 from tree2str.systems.searcher import SparseFeature
 
 #: Overlapping spans make many rules, and in all but a small corpus the rare ones are seldom used.
-PRUNINGS = {-1: USUAL_PRUNINGS[-1], 100_000: Pruning((1, 1, 2, 3, 4), thin=True)}
+_THIN = Pruning((1, 1, 2, 3, 4), thin=True)
+PRUNINGS = {-1: USUAL_PRUNINGS[-1], SMALL_CORPUS: _THIN, LARGE_CORPUS: _THIN._replace(sparse=True)}
 
 
 def fragment_extraction(

@@ -166,7 +166,7 @@ def _count(instances: Records, counting: _Counting) -> _Range:
         if counting.pruning.thin:
             counted = _without_rare_doubtful(counted)
         examples = examples_of(instances, counted.instance_rules, counted.book)
-        if counting.pruning.thin:
+        if counting.pruning.sparse:
             examples = sample_of(examples, counted.book.table.keys, counting.words)
     return _Range(counted._replace(instance_rules=np.zeros(0, int)), examples)
 

@@ -45,10 +45,12 @@ class Pruning(NamedTuple):
     """What is too rare to keep."""
 
     least: tuple[int, ...]  # [symbols - 1] how often a source side must occur; the last is for more
-    #: Whether to drop what is seen once and hardly ever used: a rule that is doubtful, is not among
-    #: its source side's commonest, or has two variables among four symbols or more, and the labels
-    #: of a source side with two variables. The direct model then learns from a sample.
+    #: Whether to drop a rule that is seen once, if it is doubtful or is not among its source side's
+    #: commonest.
     thin: bool = False
+    #: Whether also to drop, if seen once, a rule with two variables among four symbols or more, and
+    #: the labels of a source side with two variables. The direct model then learns from a sample.
+    sparse: bool = False
     #: Whether to count no context but labels, since a direct model judges the others.
     labels_only: bool = False
 
@@ -94,7 +96,7 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
     wanted = among_best(sides, counts, GENERAL_RULES)
     wanted[preferences.rules] |= counts[preferences.rules] > (ONCE if pruning.thin else 0)
     two_variables = np.zeros(len(counts), bool)
-    if pruning.thin:
+    if pruning.sparse:
         some = np.empty(len(counts), int)  # [rule] one of its instances
         some[rule_of] = rows
         two_variables = instances["anchors"][some, MAX_SOURCE + 1] >= 0

@@ -44,7 +44,7 @@ class Pace(NamedTuple):
     sure_rival: float  # a rule with less than this share of the priors is a rival only by chance
 
 
-#: For all the examples of a corpus, and for the sample that a thin table has.
+#: For all the examples of a corpus, and for the sample that a sparse table has.
 CAREFUL, QUICK = Pace(rate=0.06, sure_rival=0.0), Pace(rate=0.08, sure_rival=0.1)
 #: With up to this many examples there are two epochs. With more there is one, to spare time.
 MOST_TO_REPEAT = 10_000_000

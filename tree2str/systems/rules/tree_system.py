@@ -39,7 +39,7 @@ class TreeRuleSystem(RuleSystem):
 
     prunings: ClassVar[Prunings] = {
         **USUAL_PRUNINGS,
-        LARGE_CORPUS: USUAL_PRUNINGS[LARGE_CORPUS]._replace(thin=True),
+        LARGE_CORPUS: USUAL_PRUNINGS[LARGE_CORPUS]._replace(thin=True, sparse=True),
     }
 
     def learn_rules(
@@ -60,7 +60,7 @@ class TreeRuleSystem(RuleSystem):
             arcs,
             corpus.vocabularies,
             words=extraction.words,
-            pace=QUICK if pruning_for(prunings, extraction.words).thin else CAREFUL,
+            pace=QUICK if pruning_for(prunings, extraction.words).sparse else CAREFUL,
             seed=self.seed,
         )
         return {"rules": rules, "direct": stash.get("direct", DirectModel, direct)}
