@@ -54,9 +54,8 @@ class Leaves:
     def __init__(self, tables: ChannelTables, vocabularies: Vocabularies, guesser: Guesser) -> None:
         self._table, self._guesser = tables.translate, guesser
         self._source, self._target = vocabularies.source, vocabularies.target
-        targets, inserted = split_keys(self._table.keys)[1], tables.insert.word_counts
-        self._target_counts = np.bincount(targets, self._table.counts, len(inserted)).astype(float)
-        self._target_counts[: len(inserted)] += inserted
+        _, targets = split_keys(self._table.keys)
+        self._target_counts = tables.target_counts(len(tables.insert.word_counts))
         self._tried = _rows_tried(self._table, Support.of(tables, vocabularies))
         self._tried_targets = self._tried._replace(values=pick(targets, self._tried.values, _DROP))
         self._look_up = lru_cache(1 << 13)(self._find)
@@ -166,7 +165,7 @@ def _rules_of(offers: Sequence[_Offer], layout: Layout) -> Rules:
 def _rows_tried(table: TranslateTable, support: Support) -> Ragged:
     """[word + 1] the rows of its likeliest sound translations, and then perhaps _DROP."""
     words, size = split_keys(table.keys)[0], len(table.delete_counts)
-    totals = np.bincount(words, table.counts, size) + table.delete_counts
+    totals = table.source_counts()
     rows = np.flatnonzero(support.sound & (table.counts >= LEAST_SHARE * totals[words]))
     rows = rows[best_in_groups(words[rows], table.counts[rows], TRANSLATIONS)]
     least = np.maximum(LEAST_DELETIONS, LEAST_DELETED_SHARE * totals)

@@ -54,7 +54,7 @@ class Support(NamedTuple):
     def of(cls, tables: ChannelTables, vocabularies: Vocabularies) -> "Support":
         table, deleted = tables.translate, tables.translate.delete_counts
         sources, targets = split_keys(table.keys)
-        source_uses = _source_uses(table)
+        source_uses = table.source_counts()
         lettered = _lettered(vocabularies.source)[: len(deleted)]
         droppable = deleted >= np.maximum(LEAST_DELETIONS, UNLINKED_SHARE * source_uses)
         target_weight = _target_weights(tables, vocabularies.target)
@@ -96,18 +96,13 @@ def dispensable_words(tables: ChannelTables, vocabularies: Vocabularies) -> Arra
     A light verb such as "made" may not. It is often part of an idiom, but otherwise content.
     """
     table, deleted = tables.translate, tables.translate.delete_counts
-    uses = _source_uses(table)
+    uses = table.source_counts()
     often = np.zeros(len(uses), bool)
     for frequency, share, times in DISPENSABLE:
         often |= (uses >= frequency * uses.sum()) & (deleted >= np.maximum(share * uses, times))
     gives_content = _mostly_gives(table, _target_weights(tables, vocabularies.target) == CONTENT)
     uncommon = uses < LIGHT_FREQUENCY * uses.sum()
     return often & ~(gives_content & uncommon & (deleted < LIGHT_DROPPED * uses))
-
-
-def _source_uses(table: TranslateTable) -> Array:
-    sources, _ = split_keys(table.keys)
-    return table.delete_counts + np.bincount(sources, table.counts, len(table.delete_counts))
 
 
 def _mostly_gives(table: TranslateTable, wanted: Array) -> Array:

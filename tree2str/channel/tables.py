@@ -181,6 +181,11 @@ class TranslateTable(NamedTuple):
     def look_up(self, keys: Array, floors: Array | float = FLOOR) -> Array:
         return pick(self.probabilities, find_sorted(self.keys, keys), floors).astype(float)
 
+    def source_counts(self) -> Array:
+        """[source word] how often it was translated or dropped."""
+        sources, _ = split_keys(self.keys)
+        return np.bincount(sources, self.counts, len(self.delete_counts)) + self.delete_counts
+
     def look_up_deletions(self, words: Array) -> Array:
         return pick(self.delete_probabilities, words, 1e-3)
 

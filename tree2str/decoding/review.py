@@ -76,8 +76,7 @@ class Reviewer:
         self._seen_once[list(guessing.edited(vocabularies.target))] = False
         self._table, self._vocabularies = tables.translate, vocabularies
         sources, _ = split_keys(self._table.keys)
-        counts, size = self._table.counts, len(self._table.delete_counts)
-        self._source_counts = np.bincount(sources, counts, size) + self._table.delete_counts
+        size, self._source_counts = len(self._table.delete_counts), self._table.source_counts()
         self._dispensable = dispensable_words(tables, vocabularies)
         self._target_counts = tables.target_counts(len(vocabularies.target))
         self._peaks = np.zeros(size, self._table.probabilities.dtype)  # each word's largest t

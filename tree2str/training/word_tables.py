@@ -169,7 +169,7 @@ def _translate(table: TranslateTable, aligned: Aligned, sign: int) -> TranslateT
     """
     size, (new_keys, added) = len(table.delete_counts), _link_counts(aligned)
     words = split_keys(table.keys)[0]
-    before = np.bincount(words, table.counts, size) + table.delete_counts + UNSEEN_USES
+    before = table.source_counts() + UNSEEN_USES
     after = before + sign * np.bincount(split_keys(new_keys)[0], added, size)
     after = np.maximum(after, UNSEEN_USES)
     new = new_keys, sign * added

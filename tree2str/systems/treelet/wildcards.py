@@ -6,10 +6,8 @@ free. Those would be put around any phrase that the language model likes them be
 
 import math
 
-import numpy as np
-
 from tree2str.channel.tables import ChannelTables
-from tree2str.runtime.arrays import Array, split_keys
+from tree2str.runtime.arrays import Array
 from tree2str.runtime.jit import step
 from tree2str.systems.rules.choice import shape_of
 from tree2str.systems.rules.table import COST_UNIT, SYMBOL_SHIFT, RuleTable
@@ -25,9 +23,8 @@ _USUAL_COST = -math.log(USUAL) / COST_UNIT
 
 def grammatical_words(tables: ChannelTables) -> Array:
     """[target word] whether it is a common word that mostly translates nothing."""
-    inserted, translate = tables.insert.word_counts, tables.translate
-    targets = split_keys(translate.keys)[1]
-    uses = inserted + np.bincount(targets, translate.counts, len(inserted))[: len(inserted)]
+    inserted = tables.insert.word_counts
+    uses = tables.target_counts(len(inserted))[: len(inserted)]
     return (inserted >= LEAST_INSERTED * uses) & (uses >= LEAST_FREQUENCY * uses.sum())
 
 
