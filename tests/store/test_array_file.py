@@ -6,6 +6,7 @@ import zstandard
 
 from tree2str.runtime.arrays import record
 from tree2str.store.array_file import BLOCK, read_array, read_plain_array, write_array
+from tree2str.store.columns import CODING, RANKS
 
 PADDED = record(small=np.int8, large=np.float64, several=(np.int16, 3))
 
@@ -34,6 +35,25 @@ def test_unused_bytes_take_no_room():
     assert len(written(small)) < 101_000
     zeros = np.zeros(20_000_000, np.uint8)
     assert len(read_array(as_array(written(zeros)))) == len(zeros)
+
+
+def test_few_values_and_rising_values_take_little_room_and_come_back():
+    random, length = np.random.default_rng(0), 2 * BLOCK + 5
+    array = np.zeros(length, record(key=np.int64, flag=np.int8, start=np.int32, share=np.float32))
+    array["key"] = random.choice(random.integers(-(2**63), 2**63, 16), length)
+    array["start"] = np.cumsum(random.integers(0, 2, length) * 257) - 1000
+    array["share"] = random.choice([np.nan, -0.0, 0.0, 0.1], length)
+    data = written(array)
+    assert len(data) < 1.75 * length  # Its entropy is 7 bits an element, of 24 bytes.
+    assert read_array(as_array(data)).tobytes() == array.tobytes()
+
+
+@pytest.mark.parametrize("column, rank", [(1, 0), (0, 2)])
+def test_a_code_for_a_column_or_a_rank_that_is_not_there_is_refused(column, rank):
+    parts = np.array([(column, RANKS)], CODING), np.uint32([7, 8]), np.uint32([rank])
+    data = b"".join(zstandard.decompress(written(part), 1000) for part in parts)
+    with pytest.raises(ValueError, match="range|bounds"):
+        read_array(as_array(zstandard.compress(data)))
 
 
 def test_a_file_that_is_cut_short_is_refused():
