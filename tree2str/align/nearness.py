@@ -23,7 +23,7 @@ class _Trellis(NamedTuple):
     """Work space. A state is the last word linked to."""
 
     reached: Array  # [step, state] scaled forward probabilities
-    scale: Array  # [step] what they were divided by
+    scale: Array  # [step] what they were multiplied by
     leave: Array  # [state] what turns the weights of its jumps into probabilities
     ahead: Array  # [state] scaled backward probabilities
     mass: Array  # [word] what `_spread` takes
@@ -70,15 +70,18 @@ def _spread(words: int, work: _Trellis) -> None:
 
     The weights fall geometrically, so one sweep each way gives every sum.
     """
-    total = before = after = 0.0
+    mass, spread, total = work.mass[:words], work.spread[:words], 0.0
     for word in range(words):
-        work.spread[word] = NEAR * before + STAY * work.mass[word]
-        before = DECAY * (before + work.mass[word])
-        total += work.mass[word]
-    far = FAR * total / words
-    for word in range(words - 1, -1, -1):
-        work.spread[word] += NEAR * after + far
-        after = DECAY * (after + work.mass[word])
+        total += mass[word]
+    for word in range(words):
+        spread[word] = (STAY - 2 * NEAR) * mass[word] + FAR * total / words
+    before = after = 0.0  # Each counts the word's own mass too, which is taken out above.
+    for word in range(words):
+        mirrored = np.uint64(words - 1 - word)
+        before = DECAY * before + mass[word]
+        after = DECAY * after + mass[mirrored]
+        spread[word] += NEAR * before
+        spread[mirrored] += NEAR * after
 
 
 @step
@@ -103,11 +106,11 @@ def _forward(
         for word in range(words):
             work.spread[word] *= emit[position * strides[0] + word * strides[1]]
             total += work.spread[word]
-        work.scale[position] = total
+        work.scale[position] = scale = 1 / total
         for word in range(words):
-            linked = work.spread[word] / total
+            linked = work.spread[word] * scale
             links[position * strides[0] + word * strides[1]] = linked
-            work.reached[position + 1, word] = linked + work.reached[position, word] * stay / total
+            work.reached[position + 1, word] = linked + work.reached[position, word] * stay * scale
 
 
 @step
@@ -126,4 +129,4 @@ def _backward(
         stay = NULL_SHARE * null[position]
         for state in range(words):
             onward = work.leave[state] * work.spread[state] + stay * work.ahead[state]
-            work.ahead[state] = onward / work.scale[position]
+            work.ahead[state] = onward * work.scale[position]

@@ -27,16 +27,33 @@ class Expectation(NamedTuple):
     moves: Array  # MOVES_SHAPE: expected jumps (HMM), or in its first row gaps (Model 2)
 
 
-class _Trellis(NamedTuple):
-    """Work space. A state is the last word linked to, counted from 1, or 0 before any."""
+class _Jumps(NamedTuple):
+    """The HMM's transitions in one pair. A state is the last word linked to, counted from 1.
 
-    moves: Array  # [state, word] transition probabilities
-    flow: Array  # [state, word] expected transitions, without the factor `moves`
+    p(word | state) = leave[state] * weight, where the weight of a near jump depends on its length
+    alone, and those of far ones on the state alone. So no matrix of them is needed.
+    """
+
+    near: Array  # [length + REACH] zero for the far lengths
+    mirrored: Array  # the same, back to front
+    first: Array  # [word] p(word | state 0), before any link
+    far_left: Array  # [state] the weight of each word that is far to its left
+    far_right: Array
+    leave: Array  # [state] zero for state 0
+
+
+class _Trellis(NamedTuple):
+    """Work space. `mass` and `gain` have their rows end to end, between zeros: see `_row`."""
+
+    jumps: _Jumps
     reached: Array  # [step, state] scaled forward probabilities
     linked: Array  # [step, word] the part of them that links at this step
-    scale: Array  # [step]
+    mass: Array  # [step, state] reached * leave
+    gain: Array  # [step, word] the scaled backward probability of linking to it
+    scale: Array  # [step] what its forward probabilities were multiplied by
     ahead: Array  # [state] scaled backward probabilities
-    gain: Array  # [word]
+    onward: Array  # [state] the sum over words of weight * gain
+    first_flow: Array  # [word] expected first jumps, without the factor `first`
 
 
 def expect(
@@ -48,8 +65,11 @@ def expect(
     """
     result = Expectation(np.empty(len(emit)), np.empty(len(emit_null)), np.zeros(MOVES_SHAPE))
     size = max(grid.source.lengths.max(initial=0), grid.target.lengths.max(initial=0)) + 1
-    squares, lines = np.empty((4, size, size)), np.empty((3, size))
-    _expect(grid, backward, emit, emit_null, moves, markov, _Trellis(*squares, *lines), result)
+    near = np.pad(moves[_INNER, 1:-1], 1)
+    jumps = _Jumps(near, near[::-1].copy(), *np.empty((4, size)))
+    squares, padded = np.empty((2, size, size)), np.empty((2, (size + 2) * (size + REACH)))
+    work = _Trellis(jumps, *squares, *padded, *np.empty((4, size)))
+    _expect(grid, backward, emit, emit_null, moves, markov, work, result)
     return result
 
 
@@ -74,14 +94,11 @@ def _expect(
         strides = (words, 1) if backward else (1, steps)
         null = emit_null[made[pair] : made[pair + 1]]
         if markov:
-            _fill_moves(moves, words, work)
+            _fill_jumps(moves, words, work.jumps)
             _forward(emit[first:], strides, null, words, work)
             _finish(moves, words, steps, work, result.moves)
-            _backward(emit[first:], strides, null, words, work, result.links[first:])
-            for state in range(words + 1):
-                for word in range(words):
-                    flow = work.flow[state, word] * work.moves[state, word]
-                    result.moves[_FIRST if state == 0 else _INNER, _jump_bin(state, word)] += flow
+            _backward(emit[first:], strides, null, words, work, result.links[first:], result.moves)
+            _count_near_and_first(words, steps, work, result.moves)
         else:
             _model2(emit[first:], strides, null, words, moves, result.links[first:], result.moves)
         for position in range(steps):
@@ -130,21 +147,39 @@ def _jump_bin(state: int, word: int) -> int:
 
 
 @step
-def _fill_moves(moves: Array, words: int, work: _Trellis) -> None:
+def _fill_jumps(moves: Array, words: int, jumps: _Jumps) -> None:
     """p(word | state) ∝ weight(jump), summing to 1 - NULL_SHARE. Far jumps share their bin."""
-    for state in range(words + 1):
+    total = 0.0
+    for word in range(words):
+        sharing = words - REACH if word >= REACH else 1
+        jumps.first[word] = moves[_FIRST, _jump_bin(0, word)] / sharing
+        total += jumps.first[word]
+    for word in range(words):
+        jumps.first[word] *= (1 - NULL_SHARE) / total
+    jumps.leave[0] = jumps.far_left[0] = jumps.far_right[0] = 0.0
+    for state in range(1, words + 1):
         total = 0.0
-        for word in range(words):
-            weight = moves[_FIRST if state == 0 else _INNER, _jump_bin(state, word)]
-            if word - state >= REACH:
-                weight /= words - state - REACH
-            elif word - state <= -REACH:
-                weight /= state - REACH + 1
-            work.moves[state, word] = weight
-            work.flow[state, word] = 0.0
-            total += weight
-        for word in range(words):
-            work.moves[state, word] *= (1 - NULL_SHARE) / total
+        for own in range(_jump_bin(state, 0), _jump_bin(state, words - 1) + 1):
+            total += moves[_INNER, own]
+        jumps.leave[state] = (1 - NULL_SHARE) / total
+        jumps.far_left[state] = moves[_INNER, 0] / max(state - REACH + 1, 1)
+        jumps.far_right[state] = moves[_INNER, BINS - 1] / max(words - state - REACH, 1)
+
+
+@step
+def _row(position: int, words: int) -> int:
+    """Where a step's row starts in `mass` and `gain`. REACH zeros come before and after it."""
+    return REACH + position * (words + 1 + REACH)
+
+
+@step
+def _convolve(weights: Array, padded: Array, sums: Array) -> None:
+    """sums[n] = Σ over k of weights[k] * padded[n + k]. The last of the BINS weights is zero."""
+    for index in range(len(sums)):
+        total = 0.0
+        for offset in range(BINS - 1):
+            total += weights[offset] * padded[index + offset]
+        sums[index] = total
 
 
 @step
@@ -156,27 +191,35 @@ def _forward(
     linked[step, word] = t(made word | word) Σ reached[step, state] p(word | state). A word that
     comes from no word leaves the state as it was.
     """
-    reached, linked = work.reached, work.linked
+    jumps = work.jumps
+    for cell in range(_row(len(null), words) + REACH):
+        work.mass[cell] = work.gain[cell] = 0.0
     for state in range(words + 1):
-        reached[0, state] = 1.0 if state == 0 else 0.0
+        work.reached[0, state] = 1.0 if state == 0 else 0.0
     for position in range(len(null)):
-        for word in range(words):
-            linked[position, word] = 0.0
+        before, after = work.reached[position], work.reached[position + 1]
+        row = _row(position, words)
+        mass, linked = work.mass[row:], work.linked[position]
         for state in range(words + 1):
-            mass = reached[position, state]
-            for word in range(words):
-                linked[position, word] += mass * work.moves[state, word]
-        stay = NULL_SHARE * null[position]
-        total = stay
+            mass[state] = before[state] * jumps.leave[state]
+        _convolve(jumps.mirrored, work.mass[row - REACH :], linked[:words])
+        rightwards = leftwards = 0.0
+        for state in range(words - REACH):
+            rightwards += mass[state] * jumps.far_right[state]
+            linked[state + REACH] += rightwards
+        for word in range(words - REACH, -1, -1):
+            leftwards += mass[word + REACH] * jumps.far_left[word + REACH]
+            linked[word] += leftwards
+        total = stay = NULL_SHARE * null[position]
         for word in range(words):
-            linked[position, word] *= emit[position * strides[0] + word * strides[1]]
-            total += linked[position, word]
-        work.scale[position] = total
-        reached[position + 1, 0] = reached[position, 0] * stay / total
+            arriving = linked[word] + before[0] * jumps.first[word]
+            linked[word] = arriving * emit[position * strides[0] + word * strides[1]]
+            total += linked[word]
+        work.scale[position] = scale = 1 / total
+        after[0] = before[0] * stay * scale
         for word in range(words):
-            linked[position, word] /= total
-            kept = reached[position, word + 1] * stay / total
-            reached[position + 1, word + 1] = linked[position, word] + kept
+            linked[word] *= scale
+            after[word + 1] = linked[word] + before[word + 1] * stay * scale
 
 
 @step
@@ -194,19 +237,56 @@ def _finish(moves: Array, words: int, steps: int, work: _Trellis, jumps: Array) 
 
 @step
 def _backward(
-    emit: Array, strides: tuple[int, int], null: Array, words: int, work: _Trellis, links: Array
+    emit: Array,
+    strides: tuple[int, int],
+    null: Array,
+    words: int,
+    work: _Trellis,
+    links: Array,
+    counts: Array,
 ) -> None:
-    """The backward probabilities, and from them each link's posterior and each jump's flow."""
-    ahead, gain = work.ahead, work.gain
+    """The backward probabilities, and from them each link's posterior and the far jumps' counts."""
+    jumps, ahead, onward = work.jumps, work.ahead, work.onward
+    work.first_flow[:words] = 0.0
+    far_left = far_right = 0.0
     for position in range(len(null) - 1, -1, -1):
+        row = _row(position, words)
+        mass, gain = work.mass[row:], work.gain[row:]
+        scale, from_start = work.scale[position], 0.0
         for word in range(words):
             cell = position * strides[0] + word * strides[1]
             links[cell] = work.linked[position, word] * ahead[word + 1]
-            gain[word] = emit[cell] * ahead[word + 1] / work.scale[position]
-        stay = NULL_SHARE * null[position] / work.scale[position]
+            gain[word] = emit[cell] * ahead[word + 1] * scale
+            work.first_flow[word] += work.reached[position, 0] * gain[word]
+            from_start += jumps.first[word] * gain[word]
+        _convolve(jumps.near, work.gain[row - REACH :], onward[: words + 1])
+        on_left = on_right = 0.0
+        for word in range(words - REACH + 1):
+            on_left += gain[word]
+            far = jumps.far_left[word + REACH] * on_left
+            onward[word + REACH] += far
+            far_left += mass[word + REACH] * far
+        for state in range(words - REACH - 1, 0, -1):
+            on_right += gain[state + REACH]
+            far = jumps.far_right[state] * on_right
+            onward[state] += far
+            far_right += mass[state] * far
+        stay = NULL_SHARE * null[position] * scale
         for state in range(words + 1):
-            mass, total = work.reached[position, state], 0.0
-            for word in range(words):
-                total += work.moves[state, word] * gain[word]
-                work.flow[state, word] += mass * gain[word]
-            ahead[state] = total + stay * ahead[state]
+            ahead[state] = jumps.leave[state] * onward[state] + stay * ahead[state]
+        ahead[0] += from_start
+    counts[_INNER, 0] += far_left
+    counts[_INNER, BINS - 1] += far_right
+
+
+@step
+def _count_near_and_first(words: int, steps: int, work: _Trellis, counts: Array) -> None:
+    """A jump's count is the sum over steps and states of mass * weight * gain."""
+    for word in range(words):
+        counts[_FIRST, _jump_bin(0, word)] += work.first_flow[word] * work.jumps.first[word]
+    mass = work.mass[REACH : _row(steps, words)]
+    for own in range(1, BINS - 1):
+        gain, total = work.gain[own:], 0.0
+        for cell in range(len(mass)):
+            total += mass[cell] * gain[cell]
+        counts[_INNER, own] += work.jumps.near[own] * total
