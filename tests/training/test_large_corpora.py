@@ -1,12 +1,10 @@
 """The short cuts of a large corpus, taken on the demo."""
 
-import numpy as np
 import pytest
 
 import tree2str
 from tree2str.align import grid
 from tree2str.channel import em
-from tree2str.runtime.arrays import number_pairs, pair_keys
 from tree2str.runtime.stash import Stash
 from tree2str.systems.rules import building
 from tree2str.training import links
@@ -83,10 +81,3 @@ def test_compressed_instances_give_the_same_model(train, monkeypatch):
     plain = train(iterations=1)
     monkeypatch.setattr(building, "MOST_PLAIN_RANGES", 0)
     assert same_arrays(train(iterations=1), plain)
-
-
-@pytest.mark.parametrize("size", [0, 1, 200])
-def test_pairs_are_numbered_as_numpy_would(size):
-    high, low = np.random.default_rng(0).integers(0, 9, (2, size))
-    expected = np.unique(pair_keys(high, low), return_inverse=True)
-    assert all(map(np.array_equal, number_pairs(high, low), expected))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary, fold
-from tree2str.runtime.arrays import Array, find_sorted, number_pairs, pair_keys, split_keys
+from tree2str.runtime.arrays import Array, blocks, find_sorted, halves_of, pair_keys
+from tree2str.runtime.tallies import number_pairs, sums_by
 
 STEM_LETTERS = 4
 #: How many observations a word's stem, and a word's twin in spelling, count for.
@@ -21,7 +22,6 @@ NO_HINTS = np.zeros(0, np.int64)
 MIXED_WEIGHT = 0.5
 #: The mass that each word reserves for translations that it was never linked to.
 UNSEEN_WEIGHT = 10.0
-_ROWS_AT_ONCE = 1 << 16
 
 
 def stem(word: str) -> str:
@@ -50,7 +50,7 @@ class Estimator:
         """`hints` are the keys of the pairs of words that a dictionary gives."""
         self._sides = []
         for words, vocabulary, frequency in zip(
-            split_keys(keys), vocabularies, frequencies, strict=True
+            halves_of(keys), vocabularies, frequencies, strict=True
         ):
             size = len(frequency)
             stems = np.unique([stem(w) for w in vocabulary.words[:size]], return_inverse=True)[1]
@@ -58,7 +58,8 @@ class Estimator:
             share = frequency / np.maximum(np.bincount(stems, frequency), 1)[stems]
             self._sides.append(_Side(words, stems, share, size, vocabulary.punctuation()))
         self._mixed = np.not_equal(*(side.marks[side.words] for side in self._sides))
-        self._stem_pairs = number_pairs(*(side.stems[side.words] for side in self._sides))[1]
+        stem_pairs = number_pairs(*(side.stems[side.words] for side in self._sides))
+        self._stem_pairs, self._stem_pair_count = stem_pairs.numbers, len(stem_pairs.firsts)
         twins = np.array([vocabularies[0].find(fold(word)) for word in vocabularies[1].words])
         rows = find_sorted(keys, pair_keys(twins, np.arange(len(twins))))
         self._twins = rows[rows >= 0]
@@ -67,23 +68,25 @@ class Estimator:
 
     def by_stems(self, counts: Array) -> Array:
         """[row] the sum of the counts of all rows that have the same two stems."""
-        return np.bincount(self._stem_pairs, counts)[self._stem_pairs]
+        return self._stem_counts(counts)[self._stem_pairs]
+
+    def _stem_counts(self, counts: Array) -> Array:
+        return sums_by(self._stem_pairs, counts, self._stem_pair_count, counts.dtype)
 
     def probabilities(self, counts: Array, backward: bool) -> Array:
-        """t(made word | given word) for each row."""
+        """t(made word | given word) for each row, with the precision of the counts."""
         given, made = self._sides[::-1] if backward else self._sides
-        counts = counts.astype(float)
-        counts[self._mixed] *= MIXED_WEIGHT
+        counts = counts.astype(np.promote_types(counts.dtype, np.float32))
+        np.multiply(counts, MIXED_WEIGHT, out=counts, where=self._mixed)
         counts[self._twins] += TWIN_WEIGHT
         counts[self._hinted] += HINT_WEIGHT
-        totals = np.bincount(given.words, counts, given.size)
+        totals = sums_by(given.words, counts, given.size)
         stem_totals = np.bincount(given.stems, totals)[given.stems] + UNSEEN_WEIGHT
         # The stem's table, of the other words with that stem and of this one.
-        by_stem = np.bincount(self._stem_pairs, counts)
-        for first in range(0, len(counts), _ROWS_AT_ONCE):  # t takes the place of the counts.
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            own = by_stem[self._stem_pairs[rows]] * made.share[made.words[rows]]
-            prior = (own + UNSEEN_WEIGHT / made.size) / stem_totals[given.words[rows]]
-            counts[rows] += STEM_WEIGHT * prior
-            counts[rows] /= totals[given.words[rows]] + STEM_WEIGHT
+        by_stem = self._stem_counts(counts)
+        for rows in blocks(len(counts)):  # t takes the place of the counts.
+            words = given.words[rows].astype(np.intp)
+            own = by_stem.take(self._stem_pairs[rows]) * made.share.take(made.words[rows])
+            prior = (own + UNSEEN_WEIGHT / made.size) / stem_totals[words]
+            counts[rows] = (counts[rows] + STEM_WEIGHT * prior) / (totals[words] + STEM_WEIGHT)
         return counts

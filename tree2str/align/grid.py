@@ -1,13 +1,14 @@
 """Sentence pairs as grids with a cell for each source word and target word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, distinct, offsets, pair_keys, ranges, split_keys
+from tree2str.runtime.arrays import Array, Ragged, distinct, halves_of, offsets, pair_keys, ranges
 from tree2str.runtime.stash import Stash
+from tree2str.runtime.tallies import add_at, sums_by
 from tree2str.runtime.workers import Lazy, Workers, cut_shards, together
 
 CELLS_PER_SHARD = 200_000
@@ -52,10 +53,11 @@ class Shard(NamedTuple):
     cells: Array  # for each cell, an index into `rows`
 
     def gather(self, table: Array) -> Array:
-        return table[self.rows][self.cells]
+        """[cell] its row's value, in double precision."""
+        return table.take(self.rows).astype(float, copy=False).take(self.cells)
 
     def sum_by_row(self, values: Array) -> Array:
-        return np.bincount(self.cells, values, len(self.rows))
+        return sums_by(self.cells, values, len(self.rows))
 
 
 class Cooccurrences(NamedTuple):
@@ -64,6 +66,18 @@ class Cooccurrences(NamedTuple):
     keys: Array  # pair_keys(source word, target word), rising
     shards: Sequence[Lazy[Shard]]
     is_large: bool = False  # whether it has over MANY_WORDS
+
+    @property
+    def precision(self) -> type[np.floating[Any]]:
+        """Of the tables with a value for each row, which are most of a large corpus's memory."""
+        return np.float32 if self.is_large else np.float64
+
+    def summed(self, parts: Iterable[tuple[Array, Array]]) -> Array:
+        """[row] the total, from each shard's rows and its values for them."""
+        totals = np.zeros(len(self.keys), self.precision)
+        for rows, values in parts:
+            add_at(totals, rows, values)
+        return totals
 
 
 def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
@@ -110,10 +124,7 @@ def count_links(
     corpus: Cooccurrences, links: Sequence[Lazy[Array]], workers: Workers, least: float = 0.0
 ) -> Array:
     """[row] the sum of links[shard][cell] over its cells, with `least` added to each."""
-    totals = np.zeros(len(corpus.keys))
-    for rows, counts in workers.map(_count_links, together(corpus.shards, links), least):
-        totals[rows] += counts
-    return totals
+    return corpus.summed(workers.map(_count_links, together(corpus.shards, links), least))
 
 
 def _count_links(item: tuple[Shard, Array], least: float) -> tuple[Array, Array]:
@@ -124,6 +135,6 @@ def _count_links(item: tuple[Shard, Array], least: float) -> tuple[Array, Array]
 def unlinked_counts(keys: Array, links: Array, frequencies: Sequence[Array]) -> list[Array]:
     """[source | target][word] the uses that links[row] leave over, and at least a twentieth."""
     return [
-        np.maximum(frequency - np.bincount(words, links, len(frequency)), 0.05 * frequency)
-        for words, frequency in zip(split_keys(keys), frequencies, strict=True)
+        np.maximum(frequency - sums_by(words, links, len(frequency)), 0.05 * frequency)
+        for words, frequency in zip(halves_of(keys), frequencies, strict=True)
     ]

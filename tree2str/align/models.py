@@ -17,6 +17,7 @@ from tree2str.align.posteriors import MOVES_SHAPE, Expectation, expect
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array, find_sorted, pick
 from tree2str.runtime.stash import Stash
+from tree2str.runtime.tallies import add_at
 from tree2str.runtime.workers import Workers, ordered_map
 
 log = logging.getLogger(__name__)
@@ -108,7 +109,7 @@ def train_word_models(
     `estimator` of those and the hints may pass it.
     """
     estimator, pruned = estimator or Estimator(corpus.keys, vocabularies, frequencies, hints), {}
-    even, flat = np.ones((2, *MOVES_SHAPE)), np.broadcast_to(1.0, len(corpus.keys))
+    even, flat = np.ones((2, *MOVES_SHAPE)), np.ones(len(corpus.keys), np.uint8)
     model = WordModel(
         keys=corpus.keys,
         forward=flat,
@@ -155,17 +156,17 @@ def counts_of(
     )
 
 
-def summed(parts: Iterable[tuple[Array, Counts]], size: int) -> Counts:
-    """From each shard's rows and counts. The corpus has `size` rows."""
-    links, others = np.zeros(size), [np.zeros(())] * 3
+def summed(parts: Iterable[tuple[Array, Counts]], corpus: Cooccurrences) -> Counts:
+    """From each shard's rows and counts."""
+    links, others = np.zeros(len(corpus.keys), corpus.precision), [np.zeros(())] * 3
     for rows, counts in parts:
-        links[rows] += counts.links
+        add_at(links, rows, counts.links)
         others = [total + part for total, part in zip(others, counts[1:], strict=True)]
     return Counts(links, *others)
 
 
 def _count(corpus: Cooccurrences, model: WordModel, name: str, workers: Workers) -> Counts:
-    return summed(workers.map(_count_shard, corpus.shards, (model, name)), len(corpus.keys))
+    return summed(workers.map(_count_shard, corpus.shards, (model, name)), corpus)
 
 
 def _count_shard(shard: Shard, shared: tuple[WordModel, str]) -> tuple[Array, Counts]:

@@ -18,9 +18,11 @@ from tree2str.align.estimation import MIXED_WEIGHT, NO_HINTS
 from tree2str.align.grid import Cooccurrences, Grid, Shard, cut_grids, index_cooccurrences
 from tree2str.align.nearness import link_posteriors
 from tree2str.corpus.vocabulary import Vocabulary, fold
-from tree2str.runtime.arrays import Array, Ragged, find_sorted, number_pairs, pair_keys, split_keys
+from tree2str.runtime.arrays import Array, Ragged, find_sorted, halves_of
+from tree2str.runtime.hashing import number_keys
 from tree2str.runtime.jit import kernel
 from tree2str.runtime.stash import Stash
+from tree2str.runtime.tallies import add_at, number_pairs, sums_by
 from tree2str.runtime.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -85,24 +87,25 @@ class ReliableModel(NamedTuple):
     source: _Stems
     target: _Stems
     stem_pairs: Array  # [row of Cooccurrences.keys] its pair of stems
-    weights: Array  # [pair of stems] what each of its links counts for
+    mixed: Array  # [pair of stems] whether just one is punctuation, so that its links count less
     previous: _Counts
     latest: _Counts
 
     def posteriors(self, shard: Shard) -> Array:
         """[cell] each link's posterior, by the counts of all pairs but its own."""
         grid = shard.grid
-        pairs, cells = np.unique(self.stem_pairs[shard.rows], return_inverse=True)
-        cells = cells[shard.cells]
-        own = self.links(shard, self.previous) * self.weights[pairs][cells]
-        elsewhere = self.latest.pairs[pairs][cells]
-        _leave_out(grid.cell_starts, cells, own, np.zeros(len(pairs)), elsewhere)
+        pairs, cells = number_keys(self.stem_pairs.take(shard.rows).astype(np.int64))
+        by_stems = Shard(grid, pairs, cells.take(shard.cells))
+        own = self.links(shard, self.previous)
+        own *= np.where(self.mixed[pairs], MIXED_WEIGHT, 1.0).take(by_stems.cells)
+        elsewhere = by_stems.gather(self.latest.pairs)
+        _leave_out(grid.cell_starts, by_stems.cells, own, np.zeros(len(pairs)), elsewhere)
         return self._agreed(grid, elsewhere, self.latest)
 
     def links(self, shard: Shard, counts: _Counts) -> Array:
         """[cell] each link's posterior, by the counts of all pairs."""
-        links = counts.pairs[self.stem_pairs[shard.rows]][shard.cells]
-        return self._agreed(shard.grid, links, counts)
+        by_stems = shard._replace(rows=self.stem_pairs.take(shard.rows))
+        return self._agreed(shard.grid, by_stems.gather(counts.pairs), counts)
 
     def _agreed(self, grid: Grid, links: Array, counts: _Counts) -> Array:
         """The geometric mean of both directions' posteriors. links[cell] is the count behind t."""
@@ -132,31 +135,26 @@ def train_reliable_model(
     iterations = FEW_ITERATIONS if corpus.is_large else ITERATIONS
     log.info("Word alignment: ignoring order, both directions, %d iteration(s)", iterations)
     (source, source_names), (target, target_names) = map(_stems, vocabularies, frequencies)
-    words = split_keys(corpus.keys)
-    keys, stem_pairs = number_pairs(source.of_word[words[0]], target.of_word[words[1]])
-    del words
-    alike = np.array([source_names.find(name) for name in target_names.words])
-    twins = find_sorted(keys, pair_keys(alike, np.arange(len(alike))))
+    words = halves_of(corpus.keys)
+    firsts, seconds, stem_pairs = number_pairs(source.of_word[words[0]], target.of_word[words[1]])
+    alike = np.array([source_names.find(name) for name in target_names.words], np.int32)
+    twins = np.flatnonzero(alike[seconds] == firsts)
     hinted = find_sorted(corpus.keys, hints)
-    vouched = np.union1d(twins[twins >= 0], stem_pairs[hinted[hinted >= 0]])
-
-    firsts, seconds = split_keys(keys)
-    weights = np.where(source.marks[firsts] == target.marks[seconds], 1.0, MIXED_WEIGHT)
-
-    def with_totals(links: Array) -> _Counts:
-        links *= weights
-        links[vouched] += TWIN_LINKS
-        return _Counts(links, np.bincount(firsts, links), np.bincount(seconds, links))
+    vouched = np.union1d(twins, stem_pairs[hinted[hinted >= 0]])
+    mixed = source.marks[firsts] != target.marks[seconds]
+    sizes = len(source_names), len(target_names)
 
     def count(model: ReliableModel) -> _Counts:
-        links = np.zeros(len(keys))
+        links = np.zeros(len(firsts), corpus.precision)
         for rows, counts in workers.map(_count_shard, corpus.shards, model):
-            np.add.at(links, stem_pairs[rows], counts)
-        return with_totals(links)
+            add_at(links, stem_pairs.take(rows), counts)
+        np.multiply(links, MIXED_WEIGHT, out=links, where=mixed)
+        links[vouched] += TWIN_LINKS
+        return _Counts(links, sums_by(firsts, links, sizes[0]), sums_by(seconds, links, sizes[1]))
 
     # At first every two stems are linked alike, and far likelier than no link.
-    even = _Counts(np.ones(len(keys)), np.zeros(len(source_names)), np.zeros(len(target_names)))
-    model = ReliableModel(source, target, stem_pairs, weights, even, even)
+    even = _Counts(np.ones(len(firsts), np.uint8), *map(np.zeros, sizes))
+    model = ReliableModel(source, target, stem_pairs, mixed, even, even)
     for iteration in range(iterations):
         counts = stash.get(f"reliable.{iteration}", _Counts, partial(count, model))
         model = model._replace(previous=model.latest, latest=counts)

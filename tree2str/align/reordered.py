@@ -64,7 +64,7 @@ def train_reordered_hmm(
     keys, items = corpus.keys, together(corpus.shards, orders)
 
     def count(model: WordModel) -> Counts:
-        return summed(workers.map(_count_shard, items, model), len(keys))
+        return summed(workers.map(_count_shard, items, model), corpus)
 
     counts = start
     for iteration in range(iterations):

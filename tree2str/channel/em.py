@@ -25,13 +25,14 @@ from tree2str.runtime.arrays import (
     Array,
     Ragged,
     distinct,
+    halves_of,
     offsets,
     pair_keys,
     ranges,
-    split_keys,
     unique_rows,
 )
 from tree2str.runtime.stash import Stash
+from tree2str.runtime.tallies import add_at, sums_by
 from tree2str.runtime.workers import Lazy, Workers, together
 
 log = logging.getLogger(__name__)
@@ -100,7 +101,7 @@ class ChannelTrainer:
         self._corpus, self._stash, self._workers = corpus, stash, workers
         self._every, self._uses = every, frequencies[0]
         self._source_size, self._target_size = map(len, frequencies)
-        self._sources = split_keys(corpus.keys)[0]
+        self._sources = halves_of(corpus.keys)[0]
         sequences, contexts = zip(*workers.map(_survey, trees), strict=True)
         self._contexts = distinct(np.concatenate(contexts))
         self._sequences = unique_rows(np.concatenate(sequences))[0]
@@ -139,7 +140,7 @@ class ChannelTrainer:
 
         counts, fit = self._stash.get(name, Expected, of_own_rows)
         shares = LINKED_USES / np.maximum(self._uses, LINKED_USES)
-        translate = start.translate.counts * shares[self._sources]
+        translate = start.translate.counts * self._by_row(shares)
         translate[rows] += counts.translate
         delete = counts.delete + start.translate.delete_counts * shares
         word = counts.word + start.insert.word_counts * LINKED_SHARE / self._every
@@ -151,7 +152,7 @@ class ChannelTrainer:
             reorder=np.zeros(self._partial_starts[-1]),
             insert=np.zeros((len(self._contexts), 3)),
             word=np.zeros(self._target_size),
-            translate=np.zeros(len(self._keys)),
+            translate=np.zeros(len(self._keys), self._corpus.precision),
             delete=np.zeros(self._source_size),
         )
         fit, items = Fit(0.0, 0, 0), together(self._shards, self.trees, self._links)
@@ -160,7 +161,7 @@ class ChannelTrainer:
             totals.reorder[:] += counts.reorder
             totals.insert[:] += counts.insert
             totals.word[:] += counts.word
-            totals.translate[rows] += counts.translate
+            add_at(totals.translate, rows, counts.translate)
             totals.delete[:] += counts.delete
             fit = Fit._make(total + more for total, more in zip(fit, part, strict=True))
         return Expected(totals, fit)
@@ -196,27 +197,33 @@ class ChannelTrainer:
         once or twice. That is right for r, but would leave those words with no translation.
         """
         own = self.tables.translate
-        seen = np.bincount(self._sources, own.counts, self._source_size) + own.delete_counts
+        seen = sums_by(self._sources, own.counts, self._source_size) + own.delete_counts
         share = RARE / np.maximum(seen, RARE)
-        translated = (1 - share)[self._sources] * own.counts
+        translated = self._by_row(1 - share) * own.counts
         rows = np.searchsorted(self._keys, other.keys)
         translated[rows] += share[self._sources[rows]] * other.counts
         deleted = (1 - share) * own.delete_counts + share * other.delete_counts
         return self._estimate_t(translated, deleted, smoothing=1.0)
 
     def _estimate_t(self, translated: Array, deleted: Array, smoothing: float) -> TranslateTable:
-        linked = np.bincount(self._sources, translated, self._source_size)
+        linked = sums_by(self._sources, translated, self._source_size)
         usual = (deleted.sum() + 1) / (deleted.sum() + linked.sum() + 2)
         weight = SMOOTHING * smoothing + 1e-30
         totals = linked + deleted + weight
         unseen = weight * (1 - usual) / self._target_size
+        probabilities = translated + float(unseen)
+        probabilities /= self._by_row(totals)
         return TranslateTable(
             keys=self._keys,
-            probabilities=(translated + unseen) / totals[self._sources],
+            probabilities=probabilities,
             counts=translated,
             delete_probabilities=(deleted + weight * usual) / totals,
             delete_counts=deleted,
         )
+
+    def _by_row(self, values: Array) -> Array:
+        """[row of t] the value of its source word."""
+        return values.astype(self._corpus.precision)[self._sources]
 
     def probabilities(self, exact: bool = False) -> Events:
         """The tables' probabilities by row. Unless `exact`, without wide nodes' rare orders."""

@@ -190,9 +190,12 @@ class TranslateTable(NamedTuple):
         return pick(self.delete_probabilities, words, 1e-3)
 
     def pruned(self, least_count: float) -> "TranslateTable":
+        """The rows with so great a count, in double precision."""
         kept = self.counts >= least_count
         return self._replace(
-            keys=self.keys[kept], probabilities=self.probabilities[kept], counts=self.counts[kept]
+            keys=self.keys[kept],
+            probabilities=self.probabilities[kept].astype(float),
+            counts=self.counts[kept].astype(float),
         )
 
 

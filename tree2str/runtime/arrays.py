@@ -1,6 +1,6 @@
 """Array shapes that every layer uses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
@@ -93,6 +93,11 @@ def ranges(firsts: Array, lengths: Array) -> Array:
     return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
 
 
+def blocks(length: int, size: int = 1 << 16) -> Iterator[slice]:
+    """Slices that cover a long array, so that the arrays made from each stay small."""
+    return (slice(first, first + size) for first in range(0, length, size))
+
+
 def pair_keys(high: Any, low: Any) -> Array:
     """Two 32-bit ids as one key that sorts by the first."""
     return (np.asarray(high, np.int64) << 32) | (np.asarray(low, np.int64) & 0xFFFFFFFF)
@@ -102,24 +107,16 @@ def split_keys(keys: Array) -> tuple[Array, Array]:
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
+def halves_of(keys: Array) -> tuple[Array, Array]:
+    """`split_keys` as views, which take no memory and are not contiguous."""
+    halves = keys.astype("<i8", copy=False).view("<i4")
+    return halves[1::2], halves[::2]
+
+
 def distinct(values: Array) -> Array:
     """np.unique by sorting, which is several times quicker than its hashing on wide keys."""
     values = np.sort(values)
     return values[np.diff(values, prepend=values[:1] - 1) != 0]
-
-
-def number_pairs(high: Array, low: Array) -> tuple[Array, Array]:
-    """The distinct `pair_keys`, rising, and each pair's index among them.
-
-    It needs half the memory of np.unique with its inverse.
-    """
-    keys = pair_keys(high, low)
-    order = np.argsort(keys)
-    keys.sort()
-    fresh, numbers = np.ones(len(keys), bool), np.empty(len(keys), np.int32)
-    fresh[1:] = keys[1:] != keys[:-1]
-    numbers[order] = np.cumsum(fresh, dtype=np.int32) - 1
-    return keys[fresh], numbers
 
 
 def find_sorted(keys: Array, wanted: Array) -> Array:

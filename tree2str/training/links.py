@@ -11,12 +11,7 @@ import numpy as np
 from tree2str.align.aligned import Aligned, cells_of, links_of
 from tree2str.align.association import words_brought
 from tree2str.align.estimation import NO_HINTS, Estimator
-from tree2str.align.grid import (
-    Shard,
-    count_links,
-    index_cooccurrences,
-    unlinked_counts,
-)
+from tree2str.align.grid import Shard, count_links, index_cooccurrences, unlinked_counts
 from tree2str.align.models import (
     LEAST_COUNT,
     SCHEDULE,
