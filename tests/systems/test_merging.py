@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.rulebooks import source_of, template_of
 from tree2str.align.aligned import Aligned, encode_links
 from tree2str.runtime.arrays import Ragged
 from tree2str.systems.phrase.extraction import extract_phrases
@@ -39,7 +40,7 @@ def rules_of(book):
     for first, end in zip(table.first_rule, table.first_rule[1:], strict=False):
         assert (np.diff(book.notes["count"][first:end]) <= 0).all()
     return {
-        (tuple(book.source(rule)), tuple(book.template(rule))): (
+        (tuple(source_of(book, rule)), tuple(template_of(book, rule))): (
             float(book.notes[rule]["count"]),
             float(book.notes[rule]["forward"]),
             int(table.shapes[table.rules[rule]["shape"]]["seen"]),

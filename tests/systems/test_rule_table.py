@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.rulebooks import source_of, template_of
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Workers
 from tree2str.systems.rules import building
@@ -27,13 +28,13 @@ def book_of(rows, pruning):
 
 
 def listed(book):
-    return [(book.source(rule), book.template(rule)[0]) for rule in range(len(book.notes))]
+    return [(source_of(book, rule), template_of(book, rule)[0]) for rule in range(len(book.notes))]
 
 
 @pytest.mark.parametrize("word, size", [(65_000, 2), (65_535, 4), (3_000_000, 4)])
 def test_symbols_are_as_wide_as_the_vocabulary_needs(word, size):
     book = book_of([([1], 5, 1, 2), ([7], word, 1, 2)], KEEP_ALL)
-    assert [book.template(rule) for rule in (0, 1)] == [[5, -1], [word, -1]]
+    assert [template_of(book, rule) for rule in (0, 1)] == [[5, -1], [word, -1]]
     assert book.table.symbols.itemsize == size
 
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.rulebooks import labels_of, source_of, template_of
 from tests.strategies import bracketed, dependency_trees, seeds
 from tree2str.align.aligned import Aligned, encode_links
 from tree2str.corpus.vocabulary import Vocabulary
@@ -228,7 +229,7 @@ def masks_of(templates, links, row):
 
 def stored_masks(book, rule):
     first = book.table.rules[rule]["first_symbol"]
-    return book.table.links[first : first + len(book.template(rule))].tolist()
+    return book.table.links[first : first + len(template_of(book, rule))].tolist()
 
 
 @given(corpora(phrase_trees, most_sources=1), phrase_trees, seeds)
@@ -260,7 +261,7 @@ def test_every_fragment_that_fits_gives_an_edge(corpus, new, seed):
     expected = {}
     for rule, (root, extent) in product(range(len(book.notes)), enumerate(extents)):
         places = book.table.shapes["places"][book.table.rules[rule]["shape"]]
-        for pieces in fits(book.source(rule), extent.start, extent.stop):
+        for pieces in fits(source_of(book, rule), extent.start, extent.stop):
             tails = tuple(span for _, span in pieces if span is not None)
             assert len(tails) <= MAX_VARIABLES and len(pieces) <= MAX_SYMBOLS
             labels = [table[span][end] for span in (root, *tails) for end in ("first", "last")]
@@ -275,7 +276,7 @@ def test_every_fragment_that_fits_gives_an_edge(corpus, new, seed):
     templates, links, features, origins = edges.rules
     for head, tails, row in rules_of(edges):
         rule = int(origins[row]["row"])
-        assert templates.row(row).tolist() == book.template(rule)
+        assert templates.row(row).tolist() == template_of(book, rule)
         assert masks_of(templates, links, row) == stored_masks(book, rule)
         found[head, tails, rule] = fragment_matching.LAYOUT.by_name(features)["order"][row]
     assert len(found) == templates.size
@@ -290,7 +291,7 @@ def test_every_treelet_that_fits_gives_an_edge(corpus, new, seed):
     subtree, wrapped = treelet_matching.SUBTREE, treelet_matching.WRAPPED
     expected = set()
     for rule in range(len(book.notes)):
-        source, labels = book.source(rule), book.labels_of(rule).tolist()
+        source, labels = source_of(book, rule), labels_of(book, rule)
         if source == [WILDCARD]:
             wanted = [label // LABEL_BASE for label in labels[:2]]
             for word in range(len(words)):
@@ -324,6 +325,6 @@ def test_every_treelet_that_fits_gives_an_edge(corpus, new, seed):
         if rule >= 0:
             found.add((head, frozenset(tails), rule))
             written = zip(template, masks_of(templates, links, row), strict=True)
-            stored = zip(book.template(rule), stored_masks(book, rule), strict=True)
+            stored = zip(template_of(book, rule), stored_masks(book, rule), strict=True)
             assert [s for s in written if s[0] >= 0] == [s for s in stored if s[0] >= 0]
     assert found == expected

@@ -58,7 +58,7 @@ class Support(NamedTuple):
         lettered = _lettered(vocabularies.source)[: len(deleted)]
         droppable = deleted >= np.maximum(LEAST_DELETIONS, UNLINKED_SHARE * source_uses)
         target_weight = _target_weights(tables, vocabularies.target)
-        dispensable = ~lettered | dispensable_words(tables, vocabularies)
+        dispensable = ~lettered | _dispensable(table, source_uses, target_weight)
 
         target_content = _lettered(vocabularies.target) & (target_weight == CONTENT)
         source_weight = _source_weights(table, source_uses, target_weight)
@@ -95,12 +95,15 @@ def dispensable_words(tables: ChannelTables, vocabularies: Vocabularies) -> Arra
 
     A light verb such as "made" may not. It is often part of an idiom, but otherwise content.
     """
-    table, deleted = tables.translate, tables.translate.delete_counts
-    uses = table.source_counts()
-    often = np.zeros(len(uses), bool)
+    table, target_weights = tables.translate, _target_weights(tables, vocabularies.target)
+    return _dispensable(table, table.source_counts(), target_weights)
+
+
+def _dispensable(table: TranslateTable, uses: Array, target_weights: Array) -> Array:
+    deleted, often = table.delete_counts, np.zeros(len(uses), bool)
     for frequency, share, times in DISPENSABLE:
         often |= (uses >= frequency * uses.sum()) & (deleted >= np.maximum(share * uses, times))
-    gives_content = _mostly_gives(table, _target_weights(tables, vocabularies.target) == CONTENT)
+    gives_content = _mostly_gives(table, target_weights == CONTENT)
     uncommon = uses < LIGHT_FREQUENCY * uses.sum()
     return often & ~(gives_content & uncommon & (deleted < LIGHT_DROPPED * uses))
 

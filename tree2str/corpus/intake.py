@@ -1,5 +1,6 @@
 """What stands between a user's files and a model: perhaps a parser, and perhaps tokenisers."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -230,7 +231,7 @@ class Intake:
         self, lines: Iterable[list[str]], name: str, strict: bool = True
     ) -> list[list[str]]:
         """Running text of the target, divided but still in the case that it was written in."""
-        divided = list(map(self.tokenizer.split, lines))
+        divided = [list(map(sys.intern, self.tokenizer.split(parts))) for parts in lines]
         if strict:
             require_tokenized(divided, f"{name}, divided as {self.language!r},")
         return divided

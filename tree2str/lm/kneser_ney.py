@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.lm.ngrams import END, FIRST_WORD, MAX_ORDER, START, LanguageModel, Level
-from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, ranges, split_keys
+from tree2str.runtime.arrays import Array, Ragged, offsets, ranges
+from tree2str.runtime.tallies import number_pairs
 
 #: For counts of 0, 1, 2 and more, where a corpus is too small or odd to estimate discounts.
 FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
@@ -84,14 +85,13 @@ def _adjusted_counts(text: Array, size: int, order: int) -> list[_Counted]:
     ending = text.copy()  # [position] the n-gram of the last level that ends there
     places = np.flatnonzero(text != START)
     for length in range(2, order + 1):
-        keys = pair_keys(ending[places - 1], text[places])
-        keys, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        suffixes = np.empty(len(keys), np.int32)
+        contexts, last, which = number_pairs(ending[places - 1], text[places])
+        counts, suffixes = np.bincount(which).astype(np.int32), np.empty(len(last), np.int32)
         suffixes[which] = ending[places]
         below = levels[-1].counts
         followed = np.bincount(suffixes, minlength=len(below))
         below[followed > 0] = followed[followed > 0]
-        levels.append(_Counted(*split_keys(keys), suffixes, counts, counts > 1))
+        levels.append(_Counted(contexts, last, suffixes, counts, counts > 1))
         ending[places] = which
         places = places[text[places - length + 1] != START]
     return levels

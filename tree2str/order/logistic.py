@@ -58,10 +58,10 @@ def fit_weights(
     if len(known) > MAX_PAIRS:
         known = np.sort(random.permutation(known)[:MAX_PAIRS])
     size = min(table_size(2 * len(known) + 10_000), MAX_WEIGHTS)
-    features = _features(
-        templates, table, pairs[known], None if more is None else more[known], size
-    )
-    state, swapped = np.zeros((size, 2), np.float32), difference[known] > 0
+    pairs, swapped = pairs[known], difference[known] > 0
+    del difference
+    features = _features(templates, table, pairs, None if more is None else more[known], size)
+    state = np.zeros((size, 2), np.float32)
     for _ in range(EPOCHS):
         _adagrad(features, swapped, random.permutation(len(known)), RATE, state)
     return state[:, 0].copy()

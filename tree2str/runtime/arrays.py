@@ -150,10 +150,16 @@ def among_best(groups: Array, scores: Array, limit: int) -> Array:
 
 
 def unique_rows(rows: Array) -> tuple[Array, Array]:
-    """The distinct rows in rising order, and each row's index among them."""
-    order = np.lexsort(rows.T[::-1])
-    fresh = np.ones(len(rows), bool)
-    fresh[1:] = np.diff(rows[order], axis=0).any(axis=1)
-    inverse = np.empty(len(rows), np.int64)
-    inverse[order] = np.cumsum(fresh) - 1
-    return rows[order[fresh]], inverse
+    """The distinct rows of 32-bit integers in rising order, and each row's index among them."""
+    # The columns are the digits of one key, which is far quicker to sort than they are.
+    keys, bound = np.zeros(len(rows), np.int64), 1
+    for column in rows.T:
+        least = int(column.min(initial=0))
+        base = int(column.max(initial=0)) - least + 1
+        if bound * base >= 1 << 63:
+            keys, bound = np.unique(keys, return_inverse=True)[1], len(rows)
+        keys, bound = keys * base + column - least, bound * base
+    found, inverse = np.unique(keys, return_inverse=True)
+    some = np.empty(len(found), np.int64)
+    some[inverse] = np.arange(len(rows))
+    return rows[some], inverse

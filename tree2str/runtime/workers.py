@@ -80,14 +80,14 @@ class Lazy(Generic[Item]):
 
 def together(*columns: Iterable[Any]) -> list[Lazy[tuple[Any, ...]]]:
     """`zip`, for columns that may hold lazy items."""
-    return [Lazy(partial(_load_all, row)) for row in zip(*columns, strict=True)]
+    return [Lazy(partial(load_all, row)) for row in zip(*columns, strict=True)]
 
 
 def loaded(item: Any) -> Any:
     return item.load() if isinstance(item, Lazy) else item
 
 
-def _load_all(row: tuple[Any, ...]) -> tuple[Any, ...]:
+def load_all(row: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(map(loaded, row))
 
 

@@ -36,6 +36,7 @@ from tree2str.runtime.workers import Lazy, Workers, together
 from tree2str.systems.lesson import Corpus
 
 Result = TypeVar("Result")
+Compact = Callable[[WordModels], WordModels]
 
 
 #: A sample of a large corpus has about so many source words.
@@ -82,14 +83,16 @@ def learn_alignment(
     hints: Array = NO_HINTS,
     *,
     may_sample: bool = False,
+    compact: Compact | None = None,
 ) -> Alignment:
     """With no iterations there is no channel model, and the HMM links the corpus alone.
 
     If it `may_sample`, the channel model sees all of a large corpus only in its last iteration.
+    The word models are made `compact` as soon as they are trained, which spares memory.
     """
 
     def align() -> Alignment:
-        linker = _Linker(corpus, hints, stash, workers)
+        linker = _Linker(corpus, hints, compact, stash, workers)
         return (
             linker.with_channel(iterations, may_sample) if iterations else linker.without_channel()
         )
@@ -103,8 +106,11 @@ def learn_alignment(
 class _Linker:
     """A corpus that is indexed for the word models. Each list that it makes is by shard."""
 
-    def __init__(self, corpus: Corpus, hints: Array, stash: Stash, workers: Workers) -> None:
+    def __init__(
+        self, corpus: Corpus, hints: Array, compact: Compact | None, stash: Stash, workers: Workers
+    ) -> None:
         self._corpus, self._hints, self._stash, self._workers = corpus, hints, stash, workers
+        self._compact = compact
         self._index = index_cooccurrences(corpus.grids(), stash, workers)
         self._vocabularies = corpus.vocabularies[:2]
         self._frequencies = [
@@ -113,7 +119,7 @@ class _Linker:
         self._estimator = Estimator(self._index.keys, self._vocabularies, self._frequencies, hints)
 
     def without_channel(self) -> Alignment:
-        word_models, hmm = self._train(train_word_models, self._estimator)
+        word_models, hmm = self._trained_word_models()
         links = self._corpus.links
         links = links or Ragged.join(_copies(self._map("links", Ragged, _hmm_links, shared=hmm)))
         return Alignment(
@@ -171,11 +177,7 @@ class _Linker:
     def _word_models(self) -> tuple[WordModels, list[Lazy[_Posteriors]]]:
         """The whole models are not kept: each has a row for every two words that share a pair."""
         stash, links, shards = self._stash, self._corpus.links, self._corpus.shards
-
-        @cache
-        def trained() -> tuple[WordModels, WordModel]:
-            return self._train(train_word_models, self._estimator)
-
+        trained = cache(self._trained_word_models)
         word_models = stash.get("words.0", WordModels, lambda: trained()[0])
         if not (found := stash.finished("posteriors", _Posteriors, len(shards))):
             shared = trained()[1], self._train(train_reliable_model), self._index.is_large
@@ -183,6 +185,10 @@ class _Linker:
             found = self._map("posteriors", _Posteriors, _posteriors, given, shared=shared)
         stash.discard(*SCHEDULE, "reliable")
         return word_models, [shard.then(_widened) for shard in found]
+
+    def _trained_word_models(self) -> tuple[WordModels, WordModel]:
+        models, hmm = self._train(train_word_models, self._estimator)
+        return self._compact(models) if self._compact else models, hmm
 
     def _reordered_hmm(
         self, votes: list[Lazy[Array]], orders: list[Lazy[Ragged]], moves: Array

@@ -12,6 +12,7 @@ from typing import Any
 from tree2str.align.aligned import Aligned
 from tree2str.align.bound import bound_words
 from tree2str.align.hints import hints_of, with_entries_whole
+from tree2str.align.models import WordModels
 from tree2str.corpus.bitext import RawBitext
 from tree2str.corpus.dev import DevSet, warn_of_overlap
 from tree2str.corpus.intake import Intake
@@ -66,6 +67,7 @@ class Plan:
     def inputs(self, raw: RawBitext) -> Iterator[str]:
         """What the stages depend on, except the dev set: correcting that must cost no work."""
         yield from (*self.system.inputs(), self.heads.text, str(self.seed))
+        yield str(bool(self.reranking))  # A model that reranks keeps more of Model 1.
         sentences = chain(raw.sentences, raw.target_sentences)
         yield from (s.text if isinstance(s, Unparsed) else repr(s) for s in sentences)
         yield from map(" ".join, raw.targets)
@@ -92,9 +94,18 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     iterations = system.iterations if system.trains_channel else 0
     dictionary, sides = plan.terms.dictionary, corpus.vocabularies[:2]
     hints = hints_of(dictionary, *sides)
-    # Where rules do most of the translating, the channel model may learn from a sample.
-    may_sample = bool(system.rule_name)
-    alignment = learn_alignment(corpus, iterations, stash, workers, hints, may_sample=may_sample)
+    # Where rules do most of the translating, the channel model may learn from a sample, and
+    # nothing reads the word models' long tails.
+    has_rules, compact = bool(system.rule_name), partial(_compact, plan, corpus)
+    alignment = learn_alignment(
+        corpus,
+        iterations,
+        stash,
+        workers,
+        hints,
+        may_sample=has_rules,
+        compact=compact if has_rules else None,
+    )
     aligned = Aligned(corpus.source, corpus.target, alignment.links)
     if corpus.links is None:
         aligned = with_entries_whole(aligned, dictionary, *sides)
@@ -119,7 +130,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "vocabularies": corpus.vocabularies,
         "channel": alignment.tables,
         "inserted": alignment.inserted,
-        "words": alignment.word_models,
+        "words": alignment.word_models if has_rules else compact(alignment.word_models),
         "bound": bound_words(aligned, target_words),
         "lm": models.words,
         "class_lm": models.classes,
@@ -143,13 +154,17 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     return with_terms(stored, type(system), plan.terms)
 
 
+def _compact(plan: Plan, corpus: Corpus, models: WordModels) -> WordModels:
+    if len(corpus.source.values) <= SMALL_CORPUS:
+        return models
+    return with_likely_pairs(models, reranks=bool(plan.reranking))
+
+
 def _arrays(tables: dict[str, Any], plan: Plan, words: int) -> dict[str, Array]:
     """The tables of a corpus of so many source words, as they are stored."""
-    if words <= SMALL_CORPUS:
-        return pack_tables(tables)
-    word_models = with_likely_pairs(tables["words"], reranks=bool(plan.reranking))
-    arrays = pack_tables(tables | {"words": word_models})
-    round_arrays(arrays, own_lm=plan.language.finished is not None)
+    arrays = pack_tables(tables)
+    if words > SMALL_CORPUS:
+        round_arrays(arrays, own_lm=plan.language.finished is not None)
     return arrays
 
 

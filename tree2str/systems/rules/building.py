@@ -13,11 +13,11 @@ import numpy as np
 
 from tree2str.channel.support import Support
 from tree2str.order.pairs import Arcs
-from tree2str.runtime.arrays import Array, Ragged, Records, offsets, pick
+from tree2str.runtime.arrays import Array, Ragged, Records, blocks, offsets, pick
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.hashing import number_keys
 from tree2str.runtime.stash import Stash
-from tree2str.runtime.workers import Lazy, Workers, loaded, together
+from tree2str.runtime.workers import Lazy, Workers, load_all, loaded, together
 from tree2str.systems.lesson import LARGE_CORPUS
 from tree2str.systems.rules.counting import ONCE, Counted, Pruning, count_rules
 from tree2str.systems.rules.doubt import with_doubts
@@ -30,6 +30,8 @@ WORDS_PER_RANGE = 12_000
 MAX_RANGES = 256
 #: With more ranges than this, the instances would take over a gigabyte of disk.
 MOST_PLAIN_RANGES = 64
+#: Then so many shards' instances share a file, since every range reads a piece of every file.
+_SHARDS_TOGETHER = 6
 #: Each pruning holds for a corpus of more than so many source words.
 Prunings = Mapping[int, Pruning]
 USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), LARGE_CORPUS: Pruning((1, 1, 2))}
@@ -117,7 +119,9 @@ def _count_ranges(
     count = min(words // WORDS_PER_RANGE + 1, MAX_RANGES)
     if not (counted := stash.finished("rules", _Range, count)):
         items, given = together(shards, firsts), (extract, shared, count)
-        found = stash.map("instances", Ragged, _extract, items, given, workers)
+        size = 1 if count <= MOST_PLAIN_RANGES else _SHARDS_TOGETHER
+        runs = [Lazy(partial(load_all, items[run])) for run in blocks(len(items), size)]
+        found = stash.map("instances", Ragged, _extract, runs, given, workers)
         # The range with the commonest source side goes first, so that it does not end alone.
         largest = np.argmax(sum(shard.load().lengths for shard in found))
         ranges = [Lazy(partial(_gather, found, n)) for n in np.roll(range(count), -largest)]
@@ -127,22 +131,26 @@ def _count_ranges(
     return sorted(counted, key=lambda own: own.load().counted.book.table.keys[:1].tolist())
 
 
-def _extract(item: tuple[Any, int], given: tuple[Extract, Any, int]) -> Ragged:
-    """A shard's instances, as bytes, with a row for each range. Many ranges' are compressed."""
+def _extract(run: Sequence[tuple[Any, int]], given: tuple[Extract, Any, int]) -> Ragged:
+    """Some shards' instances, as bytes, with a row for each range. Many ranges' are compressed."""
     import zstandard
 
-    (shard, first_sentence), (extract, shared, count) = item, given
-    instances = extract(shard, shared)
+    extract, shared, count = given
+    parts = [_by_range(extract(shard, shared), first, count) for shard, first in run]
+    if count <= MOST_PLAIN_RANGES:
+        return parts[0]
+    compress = zstandard.ZstdCompressor(_QUICKEST).compress
+    rows = [compress(b"".join(part.row(n).data for part in parts)) for n in range(count)]
+    return Ragged(offsets(list(map(len, rows))), np.frombuffer(b"".join(rows), np.uint8))
+
+
+def _by_range(instances: Records, first_sentence: int, count: int) -> Ragged:
+    """[range] the bytes of its instances, whose sentences are now numbered in the corpus."""
     instances["sentence"] += first_sentence
     ranges = ((instances["source_key"] >> 32) * count >> 31).astype(np.uint16)
-    ordered = instances.view(_BYTES)[np.argsort(ranges, kind="stable")]
+    ordered = instances.view(_BYTES).take(np.argsort(ranges, kind="stable"))
     starts = INSTANCE.itemsize * offsets(np.bincount(ranges, minlength=count))
-    plain = Ragged(starts, ordered.view(np.uint8))
-    if count <= MOST_PLAIN_RANGES:
-        return plain
-    compress = zstandard.ZstdCompressor(_QUICKEST).compress
-    rows = [compress(plain.row(number).data) for number in range(count)]
-    return Ragged(offsets(list(map(len, rows))), np.frombuffer(b"".join(rows), np.uint8))
+    return Ragged(starts, ordered.view(np.uint8))
 
 
 def _gather(found: Sequence[Lazy[Ragged]], number: int) -> Records:

@@ -101,18 +101,6 @@ class Rulebook(NamedTuple):
     sources: Ragged  # [source side] its symbols: words, or a negative number for a variable
     labels: Array  # values of INSTANCE.labels
 
-    def template(self, rule: int) -> list[int]:
-        first, shape = (int(self.table.rules[rule][name]) for name in ("first_symbol", "shape"))
-        symbols = self.table.symbols[first : first + int(self.table.shapes[shape]["length"])]
-        return [symbol - SYMBOL_SHIFT for symbol in symbols.tolist()]
-
-    def source(self, rule: int) -> list[int]:
-        side = int(self.table.first_rule.searchsorted(np.int32(rule), "right")) - 1
-        return self.sources.row(side).tolist()
-
-    def labels_of(self, rule: int) -> Array:
-        return self.labels[self.notes[rule]["labels"]]
-
 
 @step
 def rank_places(instance: Records) -> None:
