@@ -101,6 +101,15 @@ def test_counts_are_the_gradient_on_targets_longer_than_a_vector(tree, length, s
     assert apart.sum(axis=2) == pytest.approx(counts.insert[:, 1:])
 
 
+@given(bracketed(25, 6), st.integers(4, 30), seeds)
+def test_skipping_unlikely_spans_leaves_the_counts(tree, length, seed):
+    random = np.random.default_rng(seed)
+    sharp = problem(tree, min(length, 2 * len(tree.words)), lambda shape: random.random(shape) ** 9)
+    counts, every = inside_outside(*sharp)[1], inside_outside(*sharp, negligible=-1.0)[1]
+    for found, wanted in zip(counts, every, strict=True):
+        assert found == pytest.approx(wanted, abs=1e-6)
+
+
 @pytest.mark.parametrize("words, length", [(100, 1), (100, 100), (45, 100)])
 def test_underflow_sets_no_pair_aside(words, length):
     tree = as_tree("(X " + "(N a)" * words + ")")

@@ -25,6 +25,15 @@ class Space(NamedTuple):
 Matrix = tuple[int, int]
 
 
+class Window(NamedTuple):
+    """The spans with a length and a start between these bounds, which are included."""
+
+    shortest: int
+    longest: int
+    first: int
+    last: int
+
+
 @step
 def stride_for(words: int) -> int:
     """The length of a diagonal: a cell for each start, then the zeros, in whole vectors."""
@@ -80,21 +89,48 @@ def multiply(space: Space, out: Matrix, left: Matrix, right: Matrix) -> None:
 
 
 @step
+def likely_spans(space: Space, outside: Matrix, inside: Matrix, least: float) -> Window:
+    """The smallest window that has each span whose posterior, outside * inside, exceeds `least`."""
+    shortest, longest, first, last = space.words + 1, -1, space.words, 0
+    for length in range(inside[1] + 1):
+        one, other = outside[0] + length * space.stride, inside[0] + length * space.stride
+        if dot(space, (one, 0), (other, 0)) > least:  # Most diagonals have none.
+            for start in range(space.words - length + 1):
+                if space.cells[one + start] * space.cells[other + start] > least:
+                    shortest, longest = min(shortest, length), length
+                    first, last = min(first, start), max(last, start)
+    return Window(shortest, longest, first, last)
+
+
+@step
 def unmultiply(
-    space: Space, outside: Matrix, left: Matrix, right: Matrix, to_left: int, to_right: int
+    space: Space,
+    outside: int,
+    window: Window,
+    left: Matrix,
+    right: Matrix,
+    to_left: int,
+    to_right: int,
 ) -> None:
-    """Add the outside scores of `left` and `right`, given those of their product."""
-    stride = space.stride
-    for length in range(left[1] + 1):
-        for start in range(0, space.words - length + 1, LANES):
-            count = min(right[1], min(outside[1], space.words - start) - length) + 1
-            cell = length * stride + start
-            whole, rest = outside[0] + cell, right[0] + start + length
-            add_products(space.cells, to_left + cell, whole, stride, rest, stride, count)
-    for length in range(right[1] + 1):
-        for start in range(0, space.words - length + 1, LANES):
+    """Add the outside scores of `left` and `right`, given those of their product.
+
+    The product's spans beyond the window may be left out.
+    """
+    cells, stride = space.cells, space.stride
+    for length in range(max(window.shortest - right[1], 0), min(left[1], window.longest) + 1):
+        least = max(window.shortest - length, 0)  # the right part's length runs from here
+        for start in range(window.first, min(window.last, space.words - length) + 1, LANES):
+            most = min(right[1], min(window.longest, space.words - start) - length)
+            cell, skipped = length * stride + start, least * stride
+            whole, rest = outside + cell + skipped, right[0] + start + length + skipped
+            add_products(cells, to_left + cell, whole, stride, rest, stride, most - least + 1)
+    for length in range(max(window.shortest - left[1], 0), min(right[1], window.longest) + 1):
+        shortest, longest = max(window.shortest - length, 0), min(left[1], window.longest - length)
+        end = min(window.last + longest, space.words - length) + 1
+        for start in range(window.first + shortest, end, LANES):
             # A left part that would begin before the sentence reads the zeros of the row above.
-            count = min(min(left[1], outside[1] - length), start + LANES - 1) + 1
-            cell = length * stride + start
-            whole, rest = outside[0] + cell, left[0] + start
-            add_products(space.cells, to_right + cell, whole, stride - 1, rest, stride - 1, count)
+            least = max(shortest, start - window.last)
+            count = min(longest, start + LANES - 1 - window.first) - least + 1
+            cell, skipped = length * stride + start, least * (stride - 1)
+            whole, rest = outside + cell + skipped, left[0] + start + skipped
+            add_products(cells, to_right + cell, whole, stride - 1, rest, stride - 1, count)

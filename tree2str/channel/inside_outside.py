@@ -1,4 +1,4 @@
-"""Exact inside-outside for the channel model, as matrix algebra over target spans.
+"""Inside-outside for the channel model, as matrix algebra over target spans.
 
 The paper's graph has a major node for each tree node and target span, with an inside probability β
 and an outside probability α. Here a tree node's β is one matrix, β[start, end], and the paper's sum
@@ -9,7 +9,8 @@ over partitions of a span is a product of matrices:
     β(node)   = n(none) β' + n(left) W β' + n(right) β' W
 
 β' is the inside before insertion, and W holds w(target word) on single words. P(target | tree) is
-the root's β of the whole sentence. The outside pass runs the same steps backwards.
+the root's β of the whole sentence. The outside pass runs the same steps backwards, but only
+through the spans that are at all likely.
 
 Two scalings keep long pairs inside the range of a float: each target word's probabilities are
 divided by their largest, and each node's matrix by its sum.
@@ -28,6 +29,7 @@ from tree2str.channel.bands import (
     clear,
     dot,
     extent,
+    likely_spans,
     multiply,
     stride_for,
     unmultiply,
@@ -38,6 +40,8 @@ from tree2str.runtime.jit import kernel, step
 from tree2str.runtime.lanes import LANES
 
 NONE, LEFT, RIGHT = 0, 1, 2
+#: Nearly all of a node's spans have a smaller posterior than this.
+NEGLIGIBLE = 1e-9
 
 NODE = record(
     children=(np.int32, MAX_WIDTH),  # numbered within the sentence
@@ -79,15 +83,21 @@ class _Pair(NamedTuple):
     word: Array  # [target position] the scaled w
     unit: Array  # [target position] what its probabilities are multiplied by
     apart: int  # how far apart the counts of inserted words are kept for each node and side
+    negligible: float  # the outside pass may skip a span with no greater posterior
 
 
 def inside_outside(
-    grid: Grid, trees: Ragged, probabilities: Events, by_node: bool = False
+    grid: Grid,
+    trees: Ragged,
+    probabilities: Events,
+    by_node: bool = False,
+    negligible: float = NEGLIGIBLE,
 ) -> tuple[Array, Events]:
     """log P(target | tree) for each pair, and expected counts. `trees` holds NODE records.
 
     A pair that no derivation reaches has minus infinity and counts nothing. With `by_node`, the
     counts of inserted words are kept apart, as [node, LEFT | RIGHT, target position] end to end.
+    The counts may leave out derivations through a node's span whose posterior is `negligible`.
     """
     counts = Events(*map(np.zeros_like, probabilities))
     log_likelihoods = np.empty(trees.size)
@@ -101,7 +111,16 @@ def inside_outside(
     slots = np.empty(trees.lengths.max(), _SLOT)
     lines = np.empty((2, words.max() + 1))
     _inside_outside(
-        grid, trees, probabilities, cells, slots, lines, by_node, log_likelihoods, counts
+        grid,
+        trees,
+        probabilities,
+        cells,
+        slots,
+        lines,
+        by_node,
+        negligible,
+        log_likelihoods,
+        counts,
     )
     return log_likelihoods, counts
 
@@ -115,6 +134,7 @@ def _inside_outside(
     slots: Records,
     lines: Array,
     by_node: bool,
+    negligible: float,
     log_likelihoods: Array,
     counts: Events,
 ) -> None:
@@ -129,7 +149,9 @@ def _inside_outside(
         if words > nodes[len(nodes) - 1].capacity + 1:
             continue
         space = Space(cells, words, stride_for(words))
-        pair = _Pair(nodes, slots, _allot(space, nodes, slots), lines[0], lines[1], apart)
+        pair = _Pair(
+            nodes, slots, _allot(space, nodes, slots), lines[0], lines[1], apart, negligible
+        )
         probability = _events_of(probabilities, grid, trees, index, grid.target.starts[index])
         root = slots[len(nodes) - 1]
         whole = words * space.stride
@@ -230,7 +252,8 @@ def _multiply_pairs(space: Space, pair: _Pair, index: int, r: Array, backwards: 
                 left, to_left = _operand(space, pair, index, one, -1)
                 right, to_right = _operand(space, pair, index, other, -1)
                 if backwards:
-                    unmultiply(space, (outside, both[1]), left, right, to_left, to_right)
+                    window = likely_spans(space, (outside, both[1]), both, pair.negligible)
+                    unmultiply(space, outside, window, left, right, to_left, to_right)
                 else:
                     clear(space, both)
                     clear(space, (outside, both[1]))
@@ -374,6 +397,7 @@ def _outside(space: Space, pair: _Pair, probability: Events, count: Events) -> N
             add_scaled(space, (child.outside, child.band), 1.0, (outside[0], child.band))
         else:
             r, group = probability.reorder[node.first_order :], min(node.width - 1, 2)
+            window = likely_spans(space, outside, (slot.before, slot.band), pair.negligible)
             _multiply_pairs(space, pair, index, r, False)
             for first in range(0, ORDER_COUNTS[node.width], group):
                 if r[first] + r[first + group - 1] == 0:
@@ -382,7 +406,7 @@ def _outside(space: Space, pair: _Pair, probability: Events, count: Events) -> N
                 to_backs = (_spare(space, pair, _TO_BACKS), backs[1])
                 clear(space, to_backs)
                 front, to_front = _front(space, pair, index, first)
-                unmultiply(space, outside, front, backs, to_front, to_backs[0])
+                unmultiply(space, outside[0], window, front, backs, to_front, to_backs[0])
                 for order in range(first, first + group):
                     if r[order] == 0:
                         continue
