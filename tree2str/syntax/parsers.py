@@ -15,6 +15,7 @@ from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.extras import require_extra
 from tree2str.syntax.building import from_heads, from_nltk
 from tree2str.syntax.gaps import fill_gaps, word_classes
+from tree2str.syntax.tag_rules import TagRules
 from tree2str.syntax.tree import CONSTITUENCY, DEPENDENCY, MAX_WORDS, Tree
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ KINDS = {"spacy": DEPENDENCY, "benepar": CONSTITUENCY}
 #: A batch holds sentences of similar length, and about this many words with its padding.
 BATCH_WORDS = 2000
 #: How many different words spaCy may keep for good.
-MOST_REMEMBERED = 8000
+MOST_REMEMBERED = 4000
 FAILED = "the parser failed on this line"
 #: A date, a score, a range or a telephone number. Its parts would be reordered or lose the hyphen.
 #: Likewise a hashtag and a name such as C#, whose sign would be translated as "number".
@@ -156,17 +157,18 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"the spaCy model {model!r} has no dependency parser")
 
-    _without_lemma_rules(nlp)
+    tag_rules = TagRules(nlp)
     classes = word_classes(nlp.lang, nlp.pipe_labels.get("parser", ()))
 
     def tree_of(doc: Any) -> Tree:
-        words = [token.text for token in doc]
-        fine_tags = [token.tag_ or token.pos_ or "_" for token in doc]
-        heads = [-1 if token.head.i == token.i else token.head.i for token in doc]
-        relations = ["root" if token.head.i == token.i else token.dep_ for token in doc]
+        tokens = list(doc)
+        words = [token.text for token in tokens]
+        fine_tags = [token.tag_ or token.pos_ or "_" for token in tokens]
+        heads = [-1 if (head := token.head.i) == at else head for at, token in enumerate(tokens)]
+        relations = ["root" if heads[at] < 0 else token.dep_ for at, token in enumerate(tokens)]
         if classes:
             heads, relations = fill_gaps(words, fine_tags, heads, relations, classes)
-        tags = [token.pos_ or token.tag_ or "_" for token in doc]
+        tags = [token.pos_ or token.tag_ or "_" for token in tokens]
         return from_heads(words, tags, heads, relations, fine_tags)
 
     def parse(sentences: list[Line]) -> list[Tree]:
@@ -175,18 +177,10 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
                 spacy.tokens.Doc(nlp.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
                 for words, _ in sentences
             ]
-            return list(map(tree_of, nlp.pipe(docs, batch_size=len(docs))))
+            parsed = nlp.pipe(docs, batch_size=4 * len(docs))  # Its parser takes a quarter at once.
+            return [tree_of(tag_rules.apply(doc)) for doc in parsed]
 
     return parse, _splitter(nlp), nlp.lang
-
-
-def _without_lemma_rules(nlp: Any) -> None:
-    """Each rule is tried at each word. Trees have no use for those of lemmas and inflection."""
-    if nlp.pipe_names[-1] == "attribute_ruler":  # So no later component reads what it sets.
-        ruler = nlp.get_pipe("attribute_ruler")
-        needed = [rule for rule in ruler.patterns if set(rule["attrs"]) - {"LEMMA", "MORPH"}]
-        ruler.clear()
-        ruler.add_patterns(needed)
 
 
 def _load_benepar(model: str) -> tuple[_Parse, _Split, str]:
