@@ -19,8 +19,8 @@ GRAVITY = 100
 
 class NumberCheck:
     def __init__(self, numerals: Numerals) -> None:
-        self._changes = lru_cache(1 << 13)(numerals.changes)
-        self._may_give_a_number = lru_cache(1 << 13)(numerals.may_give_a_number)
+        self._changes = lru_cache(1 << 12)(numerals.changes)
+        self._may_give_a_number = lru_cache(1 << 12)(numerals.may_give_a_number)
         # A word that a sentence brings has a number only if its source word has.
         self._numeric = np.append(numerals.numeric_targets, False)
 

@@ -110,7 +110,7 @@ class Guesser:
         self._ways: list[list[float]] = np.log(tables.ways).tolist()
         self._spelt: dict[str, Spellings] = {}
         #: Whether a word with that id has guesses even if it has translations.
-        self.has_guesses = lru_cache(1 << 13)(self._has_guesses)
+        self.has_guesses = lru_cache(1 << 12)(self._has_guesses)
 
     def protects(self, word: str, number: int) -> bool:
         """Whether a known word is a literal that training gives no good reason to change."""

@@ -25,7 +25,7 @@ class Inflections:
     def __init__(self, tables: GuessTables, vocabularies: Vocabularies) -> None:
         self._tables, self._vocabularies = tables, vocabularies
         #: For a folded word, the words that it may be a form of, likeliest first.
-        self.bases = lru_cache(1 << 13)(self._bases)
+        self.bases = lru_cache(1 << 12)(self._bases)
         self._suits = lru_cache(1 << 12)(self._suits_letter)
 
     @cached_property

@@ -21,7 +21,7 @@ _GROUPED = re.compile(
 _DECIMAL = re.compile(r"[0-9]+[.,][0-9]+")
 
 
-@lru_cache(1 << 13)
+@lru_cache(1 << 12)
 def numbers_in(word: str) -> tuple[str, ...]:
     """In their order, in ASCII digits, with a decimal point and no mark between thousands.
 

@@ -29,8 +29,8 @@ class Numerals:
         """edited[source word] are the translations that the user gave it; "" drops it."""
         self._dictionary, self._edited = dictionary, edited
         self._wordings = lru_cache(1 << 12)(self._find_wordings)
-        self._values = lru_cache(1 << 13)(self._find_values)
-        self._is_numeral = lru_cache(1 << 13)(self._is_often_a_number)
+        self._values = lru_cache(1 << 12)(self._find_values)
+        self._is_numeral = lru_cache(1 << 12)(self._is_often_a_number)
 
     def changes(self, source: Sequence[str], target: Sequence[str]) -> int:
         """How many numbers a translation loses or invents.

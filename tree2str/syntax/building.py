@@ -4,6 +4,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from tree2str.runtime.errors import InputError
@@ -96,7 +97,7 @@ def _build(tokens: list[str]) -> Tree:
 
 def _leaf_word(token: str) -> str:
     if token.isalnum():
-        return sys.intern(token)
+        return _shared(token)
     return _OTHER_BRACKETS.get(token) or unescape(without_backslashes(token))
 
 
@@ -186,7 +187,13 @@ def unescape(word: str) -> str:
     """Real brackets for -LRB- and its kin."""
     if "-" in word:
         word = _BRACKET_NAME.sub(lambda name: _BRACKETS[name[0].upper()], word)
-    return sys.intern(word)
+    return _shared(word)
+
+
+@lru_cache(1 << 12)
+def _shared(word: str) -> str:
+    """One copy of a common word for all its trees. Python 3.12 never frees what it interns."""
+    return word
 
 
 def without_backslashes(word: str) -> str:

@@ -8,6 +8,9 @@ from tree2str.runtime.errors import InputError
 from tree2str.runtime.resources import shipped
 from tree2str.syntax.tree import DEPENDENCY, Node, Tree
 
+#: How many sequences of labels keep their head. The common ones are soon met.
+MOST_REMEMBERED = 1 << 12
+
 
 class HeadRules:
     """Chooses the head among a phrase's children. A model keeps the text of its rules."""
@@ -42,9 +45,10 @@ class HeadRules:
                 head = 0
             elif children and tree.kind != DEPENDENCY:
                 key = (label, *[labels[child] for child in children])
-                if key not in self._chosen:
-                    self._chosen[key] = self._choose(label, key[1:])
-                head = self._chosen[key]
+                if (head := self._chosen.get(key, -1)) < 0:
+                    head = self._choose(label, key[1:])
+                    if len(self._chosen) < MOST_REMEMBERED:
+                        self._chosen[key] = head
             nodes.append(Node(label, children, position, head, index))
         return replace(tree, nodes=tuple(nodes))
 

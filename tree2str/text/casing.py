@@ -33,7 +33,7 @@ class Style(Enum):
     CAPITALS = "ALL IS IN CAPITALS"
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 12)
 def shape(word: str) -> str:
     letters = [letter for letter in word if letter.isupper() or letter.islower()]
     if not letters:

@@ -75,8 +75,8 @@ class Spacing:
     def __init__(self, rules: Mapping[str, str], clitics: Container[str]) -> None:
         """`rules` gives the gap for some of `_keys`."""
         self._rules, self._clitics = rules, clitics
-        self._gap = lru_cache(1 << 13)(self._find_gap)
-        self._sides_of = lru_cache(1 << 13)(self._find_sides)
+        self._gap = lru_cache(1 << 12)(self._find_gap)
+        self._sides_of = lru_cache(1 << 12)(self._find_sides)
 
     def spaced(self, words: Sequence[str]) -> list[Written]:
         """Each word with what stands before it. A pause or an empty word is left out."""
