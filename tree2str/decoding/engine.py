@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tree2str.corpus.intake import ORTHOGRAPHY
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.marks import MarkKeeper, Searched
@@ -29,6 +30,7 @@ from tree2str.systems.dev_spelling import with_dev_spelling
 from tree2str.systems.inflecting import with_endings
 from tree2str.systems.system import System
 from tree2str.text.compounds import without_loose_ties
+from tree2str.text.enclosures import has_enclosures
 from tree2str.tuning import mbr
 from tree2str.tuning.candidates import Candidates, Texts
 
@@ -70,6 +72,7 @@ class Engine:
         self._keeper = MarkKeeper(stored, self.searcher, self._fidelity)
         self._reviewer = Reviewer(stored)
         self._names = NameFinder(stored)
+        self._writes_text = ORTHOGRAPHY in stored.arrays
         reuse_memory()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -99,7 +102,7 @@ class Engine:
     def translations(
         self, sentences: Sequence[Sentence], request: Request
     ) -> list[list[Translation]]:
-        """The best few of each. Only the first can give its review, and none its steps yet."""
+        """The best few of each. Only the first can give its review, and seldom its steps yet."""
         recalled = [request.recall and self.memory.recall(s, self.features) for s in sentences]
         worded = [s for s, own in zip(sentences, recalled, strict=True) if s.tree and not own]
         lists = iter(self.decode(worded, request) if worded else ())
@@ -111,8 +114,10 @@ class Engine:
                 found = next(lists)
                 ranks = found.ranking[: request.nbest].tolist()
                 first, *others = (self._translation(found, rank) for rank in ranks)
-                review = self._reviewing(found, first.rank, request)
-                results.append([replace(first, _find_review=review), *others])
+                first = replace(first, _find_review=self._reviewing(found, first.rank, request))
+                if self._needs_steps(sentence):
+                    first = replace(first, _find_steps=self._steps(found, first.rank).copy)
+                results.append([first, *others])
             else:
                 problem = sentence.message if sentence.problem else ""
                 features = dict.fromkeys(self.features, 0.0)
@@ -127,7 +132,10 @@ class Engine:
             return entries
         same_list = Request(request.search, self._list_size([sentence], request), request.glossary)
         again = cache(lambda: self.decode([sentence], same_list)[0])
-        first, *others = (self._with_steps(entry, again) for entry in entries)
+        first, *others = entries
+        if not self._needs_steps(sentence):
+            first = self._with_steps(first, again)
+        others = [self._with_steps(entry, again) for entry in others]
         return [first, *(self._with_review(entry, again, request) for entry in others)]
 
     def best_of(self, found: Found, request: Request) -> Translation:
@@ -238,13 +246,16 @@ class Engine:
             reranked_by=self.reranker.features,
         )
 
-    def _with_steps(self, entry: Translation, decoded: Callable[[], Found]) -> Translation:
-        def steps() -> list[Step]:
-            found = decoded()
-            chain = found.derivations.steps(found.best.edges.row(entry.rank))
-            return found.source.restore(self.searcher.arrange(chain))
+    def _needs_steps(self, sentence: Sentence) -> bool:
+        """Whether writing it will ask for its links, to pair its quotation marks and brackets."""
+        return self._writes_text and has_enclosures(sentence.tree.words)
 
-        return replace(entry, _find_steps=steps)
+    def _steps(self, found: Found, rank: int) -> list[Step]:
+        chain = found.derivations.steps(found.best.edges.row(rank))
+        return found.source.restore(self.searcher.arrange(chain))
+
+    def _with_steps(self, entry: Translation, decoded: Callable[[], Found]) -> Translation:
+        return replace(entry, _find_steps=lambda: self._steps(decoded(), entry.rank))
 
     def _with_review(
         self, entry: Translation, decoded: Callable[[], Found], request: Request
