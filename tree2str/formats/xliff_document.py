@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from html import escape
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 from tree2str.formats.documents import Content, Document, Edit, Inline, Message, edited
 from tree2str.formats.lines import FilePath, display_name, read_blocks
@@ -112,7 +112,7 @@ def _role(code: Element) -> Role:
 def _edits(gap: _Gap, translation: Content, file: XmlFile) -> Iterator[Edit]:
     unit, source, target = gap
     markup = "".join(
-        escape(item, {"\r": "&#13;"}) if isinstance(item, str) else item.markup
+        escape(item, quote=False).replace("\r", "&#13;") if isinstance(item, str) else item.markup
         for item in translation
     )
     if unit.name == "segment":
