@@ -24,7 +24,7 @@ from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.treelet.migration import with_fronting
 from tree2str.systems.treelet.projection import project
 from tree2str.systems.treelet.relinking import with_leaves_whole
-from tree2str.systems.treelet.shapes import MAX_SIZE, Family, treelets
+from tree2str.systems.treelet.shapes import MAX_JOINING, MAX_SIZE, Family, treelets
 
 
 def family_of(tree):
@@ -42,6 +42,16 @@ def test_treelets_are_the_connected_sets(tree):
     ]
     found = [tuple(row["words"][: row["size"]]) for row in treelets(family) if row["size"]]
     assert sorted(found) == sorted(expected)
+
+
+def test_a_wide_family_has_treelets_of_its_nearest_members():
+    heads = [15] * 15 + [-1] + [15] * 15
+    found = treelets(family_of(from_heads(["a"] * 31, ["X"] * 31, heads, ["dep"] * 31)))
+    nearest = [word for word in range(31) if 0 < abs(word - 15) <= MAX_JOINING // 2]
+    expected = [own for size in range(1, MAX_SIZE) for own in combinations(nearest, size)]
+    words = [row["words"][: row["size"]].tolist() for row in found if row["size"] > 1]
+    assert sorted(words) == sorted(sorted([15, *own]) for own in expected)
+    assert found["root"][found["size"] == 0].tolist() == [*range(31)]
 
 
 @given(dependency_trees(4), seeds)

@@ -58,7 +58,7 @@ class Leaves:
         self._target_counts = tables.target_counts(len(tables.insert.word_counts))
         self._tried = _rows_tried(self._table, Support.of(tables, vocabularies))
         self._tried_targets = self._tried._replace(values=pick(targets, self._tried.values, _DROP))
-        self._look_up = lru_cache(1 << 13)(self._find)
+        self._look_up = lru_cache(1 << 12)(self._find)
 
     def batch(self, trees: Sequence[Tree], words: Sequence[SentenceWords]) -> Batch:
         ids: list[int] = []
@@ -100,10 +100,11 @@ class Leaves:
         ids = batch.ids.values[wanted]
         tried = self._tried.take(ids + 1)
         owners = tried.owners
-        learned = self._learned(ids[owners], tried.values, layout)
-        offers = self._unlearned(batch, wanted)
-        owners = np.append(owners, np.array([offer.owner for offer in offers], int))
-        rules = Rules.join([learned, _rules_of(offers, layout)]).take(owners.argsort(kind="stable"))
+        rules = self._learned(ids[owners], tried.values, layout)
+        if offers := self._unlearned(batch, wanted):
+            owners = np.concatenate([owners, [offer.owner for offer in offers]])
+            rules = Rules.join([rules, _rules_of(offers, layout)])
+            rules = rules.take(owners.argsort(kind="stable"))
         nothing = Ragged(np.zeros(len(ids) + 1, np.int64), np.zeros(0, np.int32))
         sizes = np.bincount(owners, minlength=len(ids))
         return Edges(heads, nothing, sizes, rules, words=wanted[:, None])

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, find_sorted, offsets
+from tree2str.runtime.arrays import Array, Ragged, offsets
+from tree2str.runtime.hashing import find_keys
 from tree2str.runtime.jit import kernel, step
 
 WIDTH = 32
@@ -32,9 +33,8 @@ class Classifier(NamedTuple):
 
     def hidden(self, rows: Ragged) -> Array:
         """[row, WIDTH] for rows of hashes. One that it does not know adds nothing."""
-        known = _numbered(rows, self.keys)
-        sums, filled = np.zeros((rows.size, WIDTH), np.float32), known.lengths > 0
-        sums[filled] = np.add.reduceat(self.features[known.values], known.starts[:-1][filled])
+        sums = np.zeros((rows.size, WIDTH), np.float32)
+        _sum_vectors(self.features, Ragged(rows.starts, find_keys(self.keys, rows.values)), sums)
         return sums
 
     def log_probabilities(self, hidden: Array, wanted: Ragged) -> Array:
@@ -79,9 +79,18 @@ def fit(droppable: Ragged, fixed: Ragged, classes: Array, class_count: int) -> C
 
 def _numbered(rows: Ragged, keys: Array) -> Ragged:
     """With each hash's place among the keys, and without those that have none."""
-    found = find_sorted(keys, rows.values)
+    found = find_keys(keys, rows.values)
     known = found >= 0
     return Ragged(offsets(known)[rows.starts], found[known].astype(np.int32))
+
+
+@kernel
+def _sum_vectors(vectors: Array, rows: Ragged, sums: Array) -> None:
+    """Add to sums[row] the vector of each of the row's values that is not negative."""
+    for row in range(len(sums)):
+        for number in rows.values[rows.starts[row] : rows.starts[row + 1]]:
+            if number >= 0:
+                _add(sums[row], vectors[number], 1.0)
 
 
 @kernel

@@ -4,6 +4,7 @@ It follows the synthetic phrases of Chahuneau, Schlinger, Smith and Dyer (2013).
 writes whole words.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,15 +14,8 @@ from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.lexicon.guesser import RELATIVE
 from tree2str.morphology.endings import Endings
 from tree2str.morphology.paradigms import NEW
-from tree2str.runtime.arrays import (
-    Array,
-    Ragged,
-    best_in_groups,
-    offsets,
-    pair_keys,
-    ranges,
-    split_keys,
-)
+from tree2str.runtime.arrays import Array, Ragged, pair_keys, ranges, split_keys
+from tree2str.runtime.hashing import number_keys
 from tree2str.runtime.jit import kernel
 from tree2str.search.features import Layout
 from tree2str.search.hypergraph import Forest, OwnWords, Rules
@@ -108,7 +102,7 @@ class Inflector:
     def _choices(self, uses: _Uses, tokens: Tokens) -> tuple[_Choices, Array]:
         """And the choice that each use has made."""
         model, rows, used = self._model, self._paradigms.endings, self._stems[uses.forms]
-        keys, groups = np.unique(pair_keys(uses.tokens, used), return_inverse=True)
+        keys, groups = number_keys(pair_keys(uses.tokens, used))
         whose, stems = split_keys(keys)
         wanted = rows.take(stems)
         hidden = model.classifier.hidden(tokens.contexts)[whose] + model.stem_vectors[stems]
@@ -123,20 +117,15 @@ class Inflector:
 
     def _better(self, choices: _Choices, chosen: Array, tokens: Tokens) -> tuple[Array, Array]:
         """For each variant, the use that it changes, rising, and the choice that it offers."""
-        likely = np.flatnonzero(choices.scores > np.log(LEAST_PROBABILITY))
-        likely = likely[best_in_groups(choices.groups[likely], choices.scores[likely], OFFERED)]
-        sizes = np.bincount(choices.groups[likely], minlength=choices.groups.max(initial=0) + 1)
-        offered = Ragged(offsets(sizes), likely).take(choices.groups[chosen])
-        changed, offers = offered.owners, offered.values
-        old, marks = chosen[changed], self._paradigms.marks
-        lost_marks = marks[choices.forms[old]] & ~marks[choices.forms[offers]]
-        keeps_marks = lost_marks & tokens.caused[choices.tokens[old]] == 0
-        kept = keeps_marks & (choices.scores[offers] > choices.scores[old])
-        return changed[kept], offers[kept]
+        likeliest = np.full((len(choices.groups), OFFERED), -1)
+        changed, offers = np.empty((2, OFFERED * len(chosen)), np.int64)
+        marks = self._paradigms.marks[choices.forms]
+        count = _find_better(choices, chosen, marks, tokens.caused, likeliest, changed, offers)
+        return changed[:count], offers[:count]
 
     def _word_ids(self, choices: _Choices, offers: Array, tokens: Tokens) -> Array:
         """A new form is numbered as one of the words that its sentence brings."""
-        different, which = np.unique(offers, return_inverse=True)
+        different, which = number_keys(offers)
         forms, whose = choices.forms[different], choices.tokens[different]
         ids = self._paradigms.words[forms]
         for at in np.flatnonzero(ids == NEW).tolist():
@@ -179,6 +168,39 @@ def _find_uses(
             if not settled[rarest]:
                 uses.places[count], uses.rules[count] = place, rule
                 uses.tokens[count], uses.forms[count] = rarest, forms[word]
+                count += 1
+    return count
+
+
+@kernel
+def _find_better(
+    choices: _Choices,
+    chosen: Array,
+    marks: Array,
+    caused: Array,
+    likeliest: Array,
+    changed: Array,
+    offers: Array,
+) -> int:
+    """Fill `changed` and `offers`, and return how many variants there are.
+
+    likeliest[group] becomes its best choices, and then -1. marks[choice] are those that it shows.
+    """
+    scores = choices.scores
+    for choice in range(len(scores)):
+        if scores[choice] > math.log(LEAST_PROBABILITY):
+            best, waiting = likeliest[choices.groups[choice]], choice
+            for rank in range(OFFERED):
+                if waiting >= 0 and (best[rank] < 0 or scores[choice] > scores[best[rank]]):
+                    best[rank], waiting = waiting, best[rank]
+    count = 0
+    for use in range(len(chosen)):
+        old = chosen[use]
+        for offer in likeliest[choices.groups[old]]:
+            if offer < 0 or scores[offer] <= scores[old]:
+                break
+            if marks[old] & ~marks[offer] & caused[choices.tokens[old]] == 0:
+                changed[count], offers[count] = use, offer
                 count += 1
     return count
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.order.logistic import Templates, fit_weights, summed_weights
-from tree2str.order.pairs import Arcs, related_pairs
-from tree2str.runtime.arrays import Array
+from tree2str.order.pairs import Arcs, dependents_of, related_pairs
+from tree2str.runtime.arrays import Array, Ragged
+from tree2str.runtime.jit import kernel
 from tree2str.search.hypergraph import Forest, WordPair
 from tree2str.syntax.tree import Tree
 
@@ -52,6 +53,7 @@ _JOINED = (
 )
 _TEMPLATES = Templates.of(_COLUMNS, "head", _JOINED)
 _GRAIN = 2.0**-24
+_NO_WORD, _LARGEST_SIZE = -2, 4
 
 
 class OrderModel(NamedTuple):
@@ -106,14 +108,21 @@ def learn_order(arcs: Arcs, places: Array, seed: int) -> OrderModel:
 
 
 def _attributes(arcs: Arcs) -> Array:
-    count = len(arcs.words)
-    dependents = np.flatnonzero(arcs.heads >= 0)
-    heads = arcs.heads[dependents]
-    first, last = np.arange(count), np.arange(count)
-    np.minimum.at(first, heads, dependents)
-    np.maximum.at(last, heads, dependents)
-    outer = [np.where(side == np.arange(count), -2, arcs.words[side]) for side in (first, last)]
-    sizes = np.minimum(np.bincount(heads, minlength=count), 4)
-    ends = np.repeat(arcs.words[arcs.starts[1:] - 1], np.diff(arcs.starts))
-    columns = [arcs.words, arcs.tags, arcs.fine_tags, arcs.relations, *outer, sizes, ends]
-    return np.stack(columns, axis=1)
+    """[word, attribute] its _COLUMNS, and then the final word of its sentence."""
+    table = np.empty((len(arcs.words), len(_COLUMNS) + 1), np.int32)
+    _describe_words(arcs, dependents_of(arcs), table)
+    return table
+
+
+@kernel
+def _describe_words(arcs: Arcs, dependents: Ragged, table: Array) -> None:
+    """Fill in `_attributes`. A side without a dependent has _NO_WORD."""
+    for sentence in range(len(arcs.starts) - 1):
+        for word in range(arcs.starts[sentence], arcs.starts[sentence + 1]):
+            own = dependents.values[dependents.starts[word] : dependents.starts[word + 1]]
+            first = arcs.words[own[0]] if len(own) and own[0] < word else _NO_WORD
+            last = arcs.words[own[-1]] if len(own) and own[-1] > word else _NO_WORD
+            row = table[word]
+            row[0], row[1], row[2] = arcs.words[word], arcs.tags[word], arcs.fine_tags[word]
+            row[3], row[4], row[5] = arcs.relations[word], first, last
+            row[6], row[7] = min(len(own), _LARGEST_SIZE), arcs.words[arcs.starts[sentence + 1] - 1]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary
-from tree2str.runtime.arrays import Array, Ragged, offsets, ranges
+from tree2str.runtime.arrays import Array, Ragged, offsets
+from tree2str.runtime.jit import kernel
 from tree2str.syntax.dependencies import arcs
 from tree2str.syntax.tree import Tree
 
@@ -73,20 +74,61 @@ def encode_arcs(
     )
 
 
+def dependents_of(arcs: Arcs, *, nearest_first: bool = False) -> Ragged:
+    """[word] its dependents, from the left. Of two that are as near, the left one is first."""
+    count = len(arcs.heads)
+    found = Ragged(np.zeros(count + 1, np.int64), np.empty(count, np.int64))
+    _list_dependents(arcs.heads, nearest_first, np.zeros(count, np.int64), found)
+    return Ragged(found.starts, found.values[: found.starts[-1]])
+
+
+@kernel
+def _list_dependents(heads: Array, nearest_first: bool, listed: Array, found: Ragged) -> None:
+    """Sort the words by head, by counting. listed[head] is how much of its row is filled."""
+    starts, words = found
+    for head in heads:
+        if head >= 0:
+            starts[head + 1] += 1
+    for head in range(len(heads)):
+        starts[head + 1] += starts[head]
+    for word in range(len(heads)):
+        head = heads[word]
+        if head < 0:
+            continue
+        place, distance = starts[head] + listed[head], abs(word - head)
+        while nearest_first and place > starts[head] and abs(words[place - 1] - head) > distance:
+            words[place] = words[place - 1]
+            place -= 1
+        words[place] = word
+        listed[head] += 1
+
+
 def related_pairs(arcs: Arcs) -> Array:
     """[pair, earlier word | later word | their family's head]."""
-    dependents = np.flatnonzero(arcs.heads >= 0)
-    parents = np.unique(arcs.heads[dependents])
-    family = np.concatenate([arcs.heads[dependents], parents])
-    members = np.concatenate([dependents, parents])
-    order = np.lexsort((members, family))
-    family, members = family[order], members[order]
-    sizes = np.bincount(family)
-    later = np.minimum(offsets(sizes)[family + 1] - np.arange(len(family)) - 1, MAX_SISTER_GAP)
-    first = np.repeat(np.arange(len(family)), later)
-    second = ranges(np.arange(len(family)) + 1, later)
-    near = np.stack([members[first], members[second], family[first]], axis=1)
-    sisters = near[(near[:, 0] != near[:, 2]) & (near[:, 1] != near[:, 2])]
-    heads = arcs.heads[dependents]
-    direct = np.stack([np.minimum(dependents, heads), np.maximum(dependents, heads), heads], axis=1)
-    return np.concatenate([direct, sisters])
+    dependents = dependents_of(arcs)
+    sizes = dependents.lengths
+    most = len(dependents.values) + sizes @ np.minimum(sizes // 2, MAX_SISTER_GAP)
+    pairs = np.empty((most, 3), np.int64)
+    return pairs[: _related_pairs(arcs.heads, dependents, pairs)]
+
+
+@kernel
+def _related_pairs(heads: Array, dependents: Ragged, pairs: Array) -> int:
+    """Write each word with its head, and then the near sisters. Returns how many pairs."""
+    count = 0
+    for word in range(len(heads)):
+        head = heads[word]
+        if head >= 0:
+            pairs[count, 0], pairs[count, 1] = min(word, head), max(word, head)
+            pairs[count, 2] = head
+            count += 1
+    for head in range(len(heads)):
+        end = dependents.starts[head + 1]
+        for one in range(dependents.starts[head], end):
+            for other in range(one + 1, min(one + MAX_SISTER_GAP + 1, end)):
+                earlier, later = dependents.values[one], dependents.values[other]
+                gap = other - one + (1 if earlier < head < later else 0)
+                if gap <= MAX_SISTER_GAP:
+                    pairs[count, 0], pairs[count, 1], pairs[count, 2] = earlier, later, head
+                    count += 1
+    return count

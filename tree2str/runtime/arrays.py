@@ -61,7 +61,7 @@ class Ragged(NamedTuple):
     @property
     def owners(self) -> Array:
         """The row of each value."""
-        return np.repeat(np.arange(self.size), self.lengths)
+        return np.arange(self.size).repeat(self.lengths)
 
     def row(self, index: int) -> Array:
         return self.values[self.starts[index] : self.starts[index + 1]]
@@ -76,8 +76,13 @@ class Ragged(NamedTuple):
         return Ragged(starts - starts[0], self.values[starts[0] : starts[-1]].copy())
 
     def take(self, rows: Array) -> "Ragged":
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        return Ragged(offsets(lengths), self.values[ranges(self.starts[rows], lengths)])
+        starts, places = self.places(rows)
+        return Ragged(starts, self.values[places])
+
+    def places(self, rows: Array) -> "Ragged":
+        """For each of these rows, the indexes of its values."""
+        firsts = self.starts[rows]
+        return _runs(firsts, self.starts[rows + 1] - firsts)
 
 
 def offsets(lengths: Any) -> Array:
@@ -89,8 +94,12 @@ def offsets(lengths: Any) -> Array:
 
 def ranges(firsts: Array, lengths: Array) -> Array:
     """range(first, first + length) for each pair, end to end."""
+    return _runs(firsts, lengths).values
+
+
+def _runs(firsts: Array, lengths: Array) -> Ragged:
     starts = offsets(lengths)
-    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
+    return Ragged(starts, np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths))
 
 
 def blocks(length: int, size: int = 1 << 16) -> Iterator[slice]:

@@ -18,9 +18,15 @@ def empty_table(entries: int) -> Array:
 
 
 @step
+def times_golden(number: int) -> int:
+    """The product with 2^64 over the golden ratio, wrapped around."""
+    return int(np.int64(np.uint64(np.int64(number)) * np.uint64(0x9E3779B97F4A7C15)))
+
+
+@step
 def scramble(key: int) -> int:
     """Spread a key's bits. Different keys stay different."""
-    bits = np.uint64(np.int64(key)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(np.int64(times_golden(key)))
     bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
     return int(np.int64(bits ^ (bits >> np.uint64(32))))
 
@@ -39,6 +45,30 @@ def slot_of(keys: Array, key: int) -> int:
     while keys[slot] != key and keys[slot] != EMPTY:
         slot = (slot + 1) & mask
     return slot
+
+
+def find_keys(keys: Array, wanted: Array) -> Array:
+    """`find_sorted`, for 64-bit keys. It is quicker where they are too many for the CPU's cache."""
+    found = np.full(len(wanted), -1)
+    if len(keys):
+        _find_keys(keys, np.ascontiguousarray(wanted), found)
+    return found
+
+
+@kernel
+def _find_keys(keys: Array, wanted: Array, found: Array) -> None:
+    """Bisect for all the wanted keys in step, so that none waits for another's read of memory."""
+    for index in range(len(wanted)):
+        found[index] = 0
+    size = len(keys)
+    while size > 1:
+        half = size >> 1
+        for index in range(len(wanted)):
+            found[index] += half * (keys[found[index] + half] <= wanted[index])  # without a branch
+        size -= half
+    for index in range(len(wanted)):
+        if keys[found[index]] != wanted[index]:
+            found[index] = -1
 
 
 def number_keys(keys: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, Records, offsets, ranges, record
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
 from tree2str.search.features import Layout
 
 #: Where a rule came from: a short name for its kind, such as b"insert" or b"fragment", which each
@@ -53,11 +53,9 @@ class Rules(NamedTuple):
         return cls(templates, masks, features, _origins(templates.size, kind, rows))
 
     def take(self, rows: Array) -> "Rules":
-        starts = self.templates.starts
-        lengths = starts[rows + 1] - starts[rows]
-        symbols = ranges(starts[rows], lengths)
+        starts, symbols = self.templates.places(rows)
         return Rules(
-            templates=Ragged(offsets(lengths), self.templates.values[symbols]),
+            templates=Ragged(starts, self.templates.values[symbols]),
             links=self.links[symbols],
             features=self.features.take(rows, axis=0),
             origins=self.origins.take(rows),
@@ -86,28 +84,29 @@ def _origins(count: int, kind: str, rows: Array | int) -> Records:
 
 
 class Room(NamedTuple):
-    """Rules for a kernel to write, one after another. Nothing but their kind is filled in."""
+    """Rules for a kernel to write, one after another. Nothing is filled in."""
 
     rules: Rules
     features: Records  # rules.features, by name
 
     @classmethod
-    def of(cls, layout: Layout, kind: str, *, rules: int, symbols: int) -> "Room":
+    def of(cls, layout: Layout, *, rules: int, symbols: int) -> "Room":
         """For up to so many rules, with so many symbols in all."""
         empty = Rules(
             templates=Ragged(np.zeros(rules + 1, np.int64), np.empty(symbols, np.int32)),
             links=np.empty(symbols, np.uint8),
             features=np.empty((rules, len(layout.names)), np.float32),
-            origins=_origins(rules, kind, -1),
+            origins=np.empty(rules, ORIGIN),
         )
         return cls(empty, layout.by_name(empty.features))
 
-    def written(self, count: int) -> Rules:
-        """The first `count` rules."""
+    def written(self, count: int, kind: str) -> Rules:
+        """The first `count` rules, which are of this kind."""
         (starts, symbols), links, features, origins = self.rules
         end = starts[count]
         templates = Ragged(starts[: count + 1], symbols[:end])
-        return Rules(templates, links[:end], features[:count], origins[:count])
+        origins = _origins(count, kind, origins["row"][:count])
+        return Rules(templates, links[:end], features[:count], origins)
 
 
 class Edges(NamedTuple):
@@ -215,6 +214,8 @@ class Forest(NamedTuple):
     with_fallbacks: "Callable[[Array], Forest] | None" = None
     #: Those of a node's sentence, if the system has an order model.
     word_pairs: Callable[[int], Sequence[WordPair]] | None = None
+    #: The batch's `Arcs` as they were parsed, if the system made them. Later steps need not.
+    arcs: Any = None
 
     @classmethod
     def of(

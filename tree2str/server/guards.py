@@ -63,7 +63,7 @@ def check_request(key: str | None) -> None:
 
 
 def with_safe_headers(response: Response) -> Response:
-    response.headers.update(_HEADERS)
+    response.headers.extend(_HEADERS)
     return response
 
 

@@ -9,12 +9,12 @@ from tree2str.formats.sentence import Sentence
 from tree2str.morphology.contexts import letter_digests, source_features
 from tree2str.morphology.endings import Endings
 from tree2str.morphology.variants import WEIGHTS, Inflector, Tokens
-from tree2str.order.pairs import encode_arcs
-from tree2str.runtime.arrays import pick
+from tree2str.order.pairs import Arcs, encode_arcs
+from tree2str.runtime.arrays import Ragged, pick
 from tree2str.search.hypergraph import Forest
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.building import flat_tree
-from tree2str.syntax.tree import TEXT
+from tree2str.syntax.tree import TEXT, Tree
 from tree2str.systems.common import guess_tables, marks_of
 from tree2str.systems.extending import ExtendedSearcher
 from tree2str.systems.searcher import Searcher, SearchSettings
@@ -46,20 +46,26 @@ class InflectingSearcher(ExtendedSearcher):
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], search: SearchSettings
     ) -> Forest:
         forest = self._searcher.forest(sentences, words, search)
-        tokens = self._tokens(sentences, words)
+        tokens = self._tokens(sentences, words, forest.arcs)
         return self._extended(forest, lambda own: self._inflector.inflect(own, tokens))
 
-    def _tokens(self, sentences: Sequence[Sentence], words: Sequence[SentenceWords]) -> Tokens:
-        """The sentences as training saw its own."""
+    def _tokens(
+        self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], arcs: Arcs | None
+    ) -> Tokens:
+        """The sentences as training saw its own. A grammar's arcs hide the words that it spares."""
         trees = [sentence.tree for sentence in sentences]
-        trees = [self._heads.mark(tree) if self._heads else flat_tree(tree.words) for tree in trees]
         ids = self._vocabularies.source_ids(tree.words for tree in trees)
+        arcs = self._arcs(trees, ids) if arcs is None else arcs._replace(words=ids.values)
         letters = letter_digests([fold(word) for tree in trees for word in tree.words])
         caused = np.bitwise_or.reduceat(pick(self._causes, ids.values, 0), ids.starts[:-1])
         return Tokens(
-            contexts=source_features(encode_arcs(trees, ids, self._vocabularies.labels), letters),
+            contexts=source_features(arcs, letters),
             frequencies=pick(self._frequencies, ids.values, 0),
             settled=np.isin(ids.values, self._edited),
             caused=caused[ids.owners],
             words=[words[sentence] for sentence in ids.owners.tolist()],
         )
+
+    def _arcs(self, trees: Sequence[Tree], ids: Ragged) -> Arcs:
+        marked = [self._heads.mark(own) if self._heads else flat_tree(own.words) for own in trees]
+        return encode_arcs(marked, ids, self._vocabularies.labels)

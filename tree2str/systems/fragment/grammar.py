@@ -103,7 +103,7 @@ class FragmentGrammar:
                 LAYOUT.by_name(standing_in.rules.features)["channel"] = 1
             edges = [*tables, *(part.renumbered(node_of) for part in fragments)]
             forest = Forest.of(np.bincount(sentences[owners]), edges, place)
-            return with_word_pairs(forest, marked, arcs, gains)
+            return with_word_pairs(forest._replace(arcs=arcs), marked, arcs, gains)
 
         covered = pick(_covered(fragments, shared, len(table)), span_of, False)
         needed = ~covered | (lengths[:count] == 1)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted, offsets
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets
+from tree2str.runtime.hashing import find_keys
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.features import Layout
 from tree2str.search.hypergraph import Edges, Room, Rules
@@ -58,8 +59,9 @@ def match_fragments(
 ) -> list[Edges]:
     """Edges between spans, in parts. `gains` is from OrderModel.gains."""
     found = frontiers(spans, np.ones(len(spans.spans.values), bool))
-    sides = find_sorted(table.keys, found["digest"])
-    found, sides = found[sides >= 0], sides[sides >= 0]
+    sides = find_keys(table.keys, found["digest"])
+    matched = np.flatnonzero(sides >= 0)
+    found, sides = found.take(matched), sides[matched]
     work = _Work(
         bounds=np.empty(MAX_SOURCE + 1, int),
         slots=np.empty(MAX_SOURCE + 1, int),
@@ -70,12 +72,12 @@ def match_fragments(
     totals = np.zeros((len(gains) + 1,) * 2)
     gains.cumsum(axis=1, out=totals[1:, 1:])
     totals.cumsum(axis=0, out=totals)
-    choice, done = Choice.empty(SUPPORT / beam**0.5), 0
+    choice, done = Choice.in_tree(SUPPORT / beam**0.5, scorer), 0
     parts: list[Edges] = []
     while done < len(found) or not parts:
-        first, room = done, Room.of(LAYOUT, "fragment", rules=ROOM, symbols=ROOM * MAX_TARGET)
+        first, room = done, Room.of(LAYOUT, rules=ROOM, symbols=ROOM * MAX_TARGET)
         done, count = _match(table, spans, found, sides, first, totals, scorer, choice, work, room)
-        rules = room.written(count)
+        rules = room.written(count, "fragment")
         parts.append(_edges(spans, found[first:done], work.sizes[first:done], rules))
     return parts
 
@@ -127,7 +129,7 @@ def _match(
             return index, count
         frontier = found[index]
         symbols = symbol_bounds(spans, frontier, work.bounds, work.slots)
-        for context in range(CONTEXT_COUNT):
+        for context in range(len(choice.rests)):
             work.keys[context] = context_key(spans, frontier, context)
         structural = symbols == frontier.arity
         if structural and not has_preferences(table, sides[index], work.keys[LABELS]):

@@ -53,10 +53,10 @@ def match_phrases(table: RuleTable, arcs: Records) -> Matches:
     beside = np.full((2, nodes), -2)
     beside[0, arcs["end"][::-1]] = beside[1, arcs["start"][::-1]] = arcs["word"][::-1]
     most = int(most_chosen(table, sides).sum())
-    room = Room.of(LAYOUT, "phrase", rules=most, symbols=most * MAX_TARGET)
+    room = Room.of(LAYOUT, rules=most, symbols=most * MAX_TARGET)
     sizes, keys = np.empty(len(paths), int), np.full(CONTEXT_COUNT, NO_CONTEXT)
     _match(table, paths, sides, beside, keys, Choice.empty(), room, sizes)
-    return Matches(paths[sizes > 0], sizes[sizes > 0], room.written(int(sizes.sum())))
+    return Matches(paths[sizes > 0], sizes[sizes > 0], room.written(int(sizes.sum()), "phrase"))
 
 
 @kernel

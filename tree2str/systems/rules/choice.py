@@ -57,6 +57,7 @@ class Choice(NamedTuple):
     rules: Array  # rows of the table
     shares: Array  # [picked, context]
     probabilities: Array  # [picked] p(target | source)
+    supports: Array  # [picked] that, as the direct model has it if there is one, plus its shares
     direct: Array  # [picked, feature] DIRECT_FEATURES, or zeros
     rests: Array  # [context] the probability that the shares leave
     log_rests: Array
@@ -65,18 +66,25 @@ class Choice(NamedTuple):
     least: float  # how well supported a rule must be, as a share of the best one's support
 
     @classmethod
-    def empty(cls, least: float = 0.0) -> "Choice":
+    def empty(cls, least: float = 0.0, contexts: int = CONTEXT_COUNT) -> "Choice":
+        """Only the first so many contexts will be looked up."""
         return cls(
             rules=np.empty(MOST_TRIED, np.int64),
-            shares=np.empty((MOST_TRIED, CONTEXT_COUNT)),
+            shares=np.empty((MOST_TRIED, contexts)),
             probabilities=np.empty(MOST_TRIED),
+            supports=np.empty(MOST_TRIED),
             direct=np.zeros((MOST_TRIED, len(DIRECT_FEATURES))),
-            rests=np.empty(CONTEXT_COUNT),
-            log_rests=np.empty(CONTEXT_COUNT),
+            rests=np.empty(contexts),
+            log_rests=np.empty(contexts),
             anchors=np.empty(ANCHOR_COUNT, int),
             slots=np.empty(MOST_EVENTS, int),
             least=least,
         )
+
+    @classmethod
+    def in_tree(cls, least: float, scorer: Scorer) -> "Choice":
+        """For `choose_in_tree`. A table that has a direct model counts only the labels."""
+        return cls.empty(least, LABELS + 1 if len(scorer.model.weights) else CONTEXT_COUNT)
 
 
 def feature_names(names: Iterable[str], *, has_direct: bool) -> tuple[str, ...]:
@@ -109,7 +117,7 @@ def choose_in_tree(table: RuleTable, side: int, keys: Array, scorer: Scorer, cho
 
 @step
 def _judge(table: RuleTable, count: int, scorer: Scorer, choice: Choice) -> None:
-    """Fill in `direct`. The picked rules divide among them the probability that they had.
+    """Fill in `direct` and `supports`. The picked rules share the probability that they had.
 
     A source word is translated or dropped once, but any number of rules can add a word beside it.
     So an added word counts as log(2 * sigmoid(score)), which is too little to pay for it twice.
@@ -133,11 +141,14 @@ def _judge(table: RuleTable, count: int, scorer: Scorer, choice: Choice) -> None
                 direct[_DROPPED] += score
             else:
                 direct[_INSERTED] += math.log(2 / (1 + math.exp(-score)))
+        choice.supports[picked] *= math.exp(direct[_GAIN])
         before += choice.probabilities[picked]
-        after += choice.probabilities[picked] * math.exp(direct[_GAIN])
-    log_normaliser = math.log(after / before) if before else 0.0
+        after += choice.supports[picked]
+    normaliser = after / before if before else 1.0
+    log_normaliser = math.log(normaliser)
     for picked in range(count):
         choice.direct[picked, _GAIN] -= log_normaliser
+        choice.supports[picked] /= normaliser
 
 
 @step
@@ -147,7 +158,7 @@ def _pick_all(table: RuleTable, side: int, keys: Array, choice: Choice) -> int:
     general = count = min(table.first_rule[side + 1] - first, GENERAL_TRIED)
     for picked in range(count):
         _pick(choice, picked, first + picked)
-    for context in range(CONTEXT_COUNT):
+    for context in range(len(choice.rests)):
         choice.rests[context] = 1.0
         end = table.first_preference[side + 1]
         for index in range(_first_preference(table, side, keys[context]), end):
@@ -165,7 +176,7 @@ def _pick_all(table: RuleTable, side: int, keys: Array, choice: Choice) -> int:
         choice.log_rests[context] = math.log(max(choice.rests[context], _LEAST_REST))
     for picked in range(count):
         cost = table.rules[choice.rules[picked]].forward
-        choice.probabilities[picked] = math.exp(-COST_UNIT * cost)
+        choice.probabilities[picked] = choice.supports[picked] = math.exp(-COST_UNIT * cost)
     return count
 
 
@@ -177,16 +188,16 @@ def _keep_likely(table: RuleTable, choice: Choice, count: int) -> int:
     """
     best, kept = 0.0, 0
     for picked in range(count):
+        for context in range(len(choice.rests)):
+            choice.supports[picked] += choice.shares[picked, context]
         if not table.doubtful[choice.rules[picked]]:
-            best = max(best, _support(choice, picked))
+            best = max(best, choice.supports[picked])
     for picked in range(count):
         doubtful = table.doubtful[choice.rules[picked]]
-        if not doubtful and _support(choice, picked) >= choice.least * best:
-            choice.rules[kept], choice.probabilities[kept] = (
-                choice.rules[picked],
-                choice.probabilities[picked],
-            )
-            for context in range(CONTEXT_COUNT):
+        if not doubtful and choice.supports[picked] >= choice.least * best:
+            choice.rules[kept] = choice.rules[picked]
+            choice.probabilities[kept] = choice.probabilities[picked]
+            for context in range(len(choice.rests)):
                 choice.shares[kept, context] = choice.shares[picked, context]
             for feature in range(choice.direct.shape[1]):
                 choice.direct[kept, feature] = choice.direct[picked, feature]
@@ -195,19 +206,10 @@ def _keep_likely(table: RuleTable, choice: Choice, count: int) -> int:
 
 
 @step
-def _support(choice: Choice, picked: int) -> float:
-    """A rule's probability, by the direct model if there is one, plus its share in each context."""
-    support = choice.probabilities[picked] * math.exp(choice.direct[picked, _GAIN])
-    for context in range(CONTEXT_COUNT):
-        support += choice.shares[picked, context]
-    return support
-
-
-@step
 def _pick(choice: Choice, picked: int, rule: int) -> None:
     """Put a rule in a row of the choice, with no shares yet."""
     choice.rules[picked] = rule
-    for context in range(CONTEXT_COUNT):
+    for context in range(len(choice.rests)):
         choice.shares[picked, context] = 0.0
 
 

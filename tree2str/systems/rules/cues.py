@@ -7,9 +7,9 @@ from zlib import crc32
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary
-from tree2str.order.pairs import Arcs
-from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
-from tree2str.runtime.hashing import scramble
+from tree2str.order.pairs import Arcs, dependents_of
+from tree2str.runtime.arrays import Array, Ragged, offsets
+from tree2str.runtime.hashing import scramble, times_golden
 from tree2str.runtime.jit import kernel, step
 from tree2str.systems.rules.table import shown
 
@@ -24,6 +24,10 @@ RELATIVES = (
     *("self", "previous", "next", "second_previous", "second_next", "head", "grandhead", "last"),
     *["dependent"] * FAMILY_SIZE,
     *["sister"] * FAMILY_SIZE,
+)
+_NEIGHBOURS = (0, -1, 1, -2, 2)  # how far the first of those stand from the word
+_HEAD, _GRANDHEAD, _LAST, _DEPENDENT, _SISTER = map(
+    RELATIVES.index, ("head", "grandhead", "last", "dependent", "sister")
 )
 #: In place of a token: a member that a family lacks, and what lies beyond the sentence or its root.
 NO_MEMBER, BEYOND = -1, -2
@@ -149,16 +153,10 @@ def _digest_cues(
             total, known = 0, True
             for part in range(_MOST_PARTS):
                 value = attributes[relatives[token, whose[part, column]], what[part, column]]
-                total = _times_golden(total) + value if part else seeds[column] + value
+                total = times_golden(total) + value if part else seeds[column] + value
                 known &= value >= 0
             digests[token, column] = scramble(total) >> 33 & 0x7FFFFFFF
             present[token, column] = known
-
-
-@step
-def _times_golden(number: int) -> int:
-    """The product with 2^64 over the golden ratio, wrapped around."""
-    return int(np.int64(np.uint64(np.int64(number)) * np.uint64(0x9E3779B97F4A7C15)))
 
 
 def cue_texts(arcs: Arcs, words: Sequence[str], labels: Vocabulary) -> list[list[str]]:
@@ -182,40 +180,50 @@ def cue_texts(arcs: Arcs, words: Sequence[str], labels: Vocabulary) -> list[list
 
 def relatives_of(arcs: Arcs) -> Array:
     """[token, relative] that relative's token, or NO_MEMBER or BEYOND."""
-    tokens, lengths = np.arange(len(arcs.words)), np.diff(arcs.starts)
-    first, last = np.repeat(arcs.starts[:-1], lengths), np.repeat(arcs.starts[1:] - 1, lengths)
-    near = tokens[:, None] + np.array([0, -1, 1, -2, 2])
-    near[(near < first[:, None]) | (near > last[:, None])] = BEYOND
-    heads = np.where(arcs.heads >= 0, arcs.heads, BEYOND)
-    grandheads = np.where(arcs.heads >= 0, heads[arcs.heads], BEYOND)
-
-    dependents = _families(arcs)
-    sisters = dependents[arcs.heads]
-    sisters[sisters == tokens[:, None]] = NO_MEMBER
-    return np.column_stack([near, heads, grandheads, last, dependents[:-1], sisters])
+    relatives = np.full((len(arcs.words), len(RELATIVES)), NO_MEMBER)
+    repeats = np.empty(len(arcs.words), np.int64)
+    _find_relatives(arcs, dependents_of(arcs, nearest_first=True), repeats, relatives)
+    return relatives
 
 
-def _families(arcs: Arcs) -> Array:
-    """[token, member] its dependents, and a last row of none, for the head that a root lacks.
+@kernel
+def _find_relatives(arcs: Arcs, dependents: Ragged, repeats: Array, relatives: Array) -> None:
+    """Fill in `relatives_of`. A word's sisters are its head's chosen dependents but for itself."""
+    for token in range(len(relatives)):
+        own = dependents.values[dependents.starts[token] : dependents.starts[token + 1]]
+        _choose_family(own, arcs.relations, repeats, relatives[token, _DEPENDENT:_SISTER])
+    for sentence in range(len(arcs.starts) - 1):
+        first, last = arcs.starts[sentence], arcs.starts[sentence + 1] - 1
+        for token in range(first, last + 1):
+            row, head = relatives[token], arcs.heads[token]
+            for column in range(len(_NEIGHBOURS)):
+                neighbour = token + _NEIGHBOURS[column]
+                row[column] = neighbour if first <= neighbour <= last else BEYOND
+            row[_HEAD], row[_GRANDHEAD], row[_LAST] = BEYOND, BEYOND, last
+            if head < 0:
+                continue
+            row[_HEAD] = head
+            if arcs.heads[head] >= 0:
+                row[_GRANDHEAD] = arcs.heads[head]
+            for member in range(FAMILY_SIZE):
+                if relatives[head, _DEPENDENT + member] != token:
+                    row[_SISTER + member] = relatives[head, _DEPENDENT + member]
+
+
+@step
+def _choose_family(dependents: Array, relations: Array, repeats: Array, family: Array) -> None:
+    """Put as many of a word's dependents in `family` as fit. They are given nearest first.
 
     The nearest of each relation come first, so that a row of adverbs does not hide the subject.
+    repeats[n] becomes how many nearer dependents have the n-th one's relation.
     """
-    members = np.flatnonzero(arcs.heads >= 0)
-    members = members[np.argsort(abs(members - arcs.heads[members]), kind="stable")]
-    heads = arcs.heads[members]
-    repeats = _ranks(pair_keys(heads, arcs.relations[members]))
-    order = np.argsort(repeats, kind="stable")
-    members, heads = members[order], heads[order]
-    ranks = _ranks(heads)
-    kept = ranks < FAMILY_SIZE
-    families = np.full((len(arcs.heads) + 1, FAMILY_SIZE), NO_MEMBER)
-    families[heads[kept], ranks[kept]] = members[kept]
-    return families
-
-
-def _ranks(keys: Array) -> Array:
-    """How many equal keys precede each."""
-    order = np.argsort(keys, kind="stable")
-    ranks = np.empty(len(keys), int)
-    ranks[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
-    return ranks
+    for place in range(len(dependents)):
+        repeats[place] = 0
+        for nearer in dependents[:place]:
+            repeats[place] += relations[nearer] == relations[dependents[place]]
+    count = 0
+    for turn in range(len(family)):
+        for place in range(len(dependents)):
+            if repeats[place] == turn and count < len(family):
+                family[count] = dependents[place]
+                count += 1

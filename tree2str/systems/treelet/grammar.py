@@ -111,7 +111,8 @@ class TreeletGrammar:
             word, subtree = places(sentence)[token - arcs.starts[sentence]]
             return word if node % 3 == ALONE else subtree
 
-        return with_word_pairs(Forest.of(3 * batch.ids.lengths, edges, place), marked, arcs, gains)
+        forest = Forest.of(3 * batch.ids.lengths, edges, place)
+        return with_word_pairs(forest._replace(arcs=parsed), marked, arcs, gains)
 
     def sparse_features(self, batch: Batch, steps: Sequence[Step]) -> dict[SparseFeature, float]:
         tree, labels = self._channel.transforms.heads.mark(batch.trees[0]), self._channel.labels

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.order.arrangements import BEAM, Arrangements, arrange
-from tree2str.runtime.arrays import Array, Ragged, Records, find_sorted
-from tree2str.runtime.hashing import extend
+from tree2str.runtime.arrays import Array, Ragged, Records
+from tree2str.runtime.hashing import extend, find_keys
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.features import Layout
 from tree2str.search.hypergraph import Edges, Room, Rules
@@ -99,18 +99,19 @@ def match_treelets(
     `gains` is from OrderModel.gains, and `grammatical` from `grammatical_words`.
     """
     found = treelets(family)
-    sides = find_sorted(table.keys, found["digest"])
-    kept = (sides >= 0) | (found["size"] == 0)
+    sides, is_wildcard = find_keys(table.keys, found["digest"]), found["size"] == 0
     # Every word is also a treelet that takes its translation from the node of the word alone.
-    bare = found[found["size"] == 0]
+    kept = np.flatnonzero((sides >= 0) | is_wildcard)
+    taken = np.concatenate([kept, np.flatnonzero(is_wildcard)])
+    found, sides = found.take(taken), sides[taken]
+    bare, sides[len(kept) :] = found[len(kept) :], _BARE
     bare["size"], bare["words"][:, 0], bare["parents"] = 1, bare["root"], -1
-    found, sides = np.concatenate([found[kept], bare]), np.append(sides[kept], [_BARE] * len(bare))
 
     inside = np.arange(MAX_SIZE) < found["size"][:, None]
     widths = family.dependents.lengths[found["words"]].sum(axis=1, where=inside) + 1
     rules = np.maximum(most_chosen(table, sides), 1)
     rules = (rules + 1) * np.where(widths > 1, ORDERS_TRIED, 1)
-    room = Room.of(LAYOUT, "treelet", rules=rules.sum(), symbols=rules @ (widths + MAX_TARGET))
+    room = Room.of(LAYOUT, rules=rules.sum(), symbols=rules @ (widths + MAX_TARGET))
     out = _Bundles(
         heads=np.empty(len(found), int),
         tails=Ragged(np.zeros(len(found) + 1, int), np.empty(widths.sum(), int)),
@@ -131,8 +132,8 @@ def match_treelets(
         stack=np.empty(len(gains) + MAX_SIZE, int),
         digests=np.empty(ORDERS_TRIED, int),
     )
-    choice = Choice.empty(SUPPORT / beam**0.5)
-    written = room.written(_match(table, found, sides, scorer, choice, work, out, room))
+    choice = Choice.in_tree(SUPPORT / beam**0.5, scorer)
+    written = room.written(_match(table, found, sides, scorer, choice, work, out, room), "treelet")
     written.origins["kind"][written.origins["row"] == _BARE] = b"attach"
     tails = Ragged(out.tails.starts, out.tails.values[: out.tails.starts[-1]])
     words = np.where(inside & (sides != _BARE)[:, None], found["words"], -1)

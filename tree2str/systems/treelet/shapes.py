@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.order.pairs import Arcs
-from tree2str.runtime.arrays import Array, Ragged, Records, best_in_groups, offsets, record
+from tree2str.order.pairs import Arcs, dependents_of
+from tree2str.runtime.arrays import Array, Ragged, Records, record
 from tree2str.runtime.hashing import extend, scramble
 from tree2str.runtime.jit import kernel, step
 from tree2str.systems.rules.table import (
@@ -22,6 +22,8 @@ from tree2str.systems.rules.table import (
 MAX_SIZE = 4
 #: Only a head's nearest dependents can be in a treelet with it.
 MAX_JOINING = 12
+#: There is room at first for so many treelets a word.
+_USUAL_TREELETS = 16
 #: The source symbol of a wildcard: the words that go around any subtree with some relation.
 WILDCARD = -1
 #: No source side has this digest.
@@ -49,39 +51,75 @@ class Family(NamedTuple):
 
     @classmethod
     def of(cls, arcs: Arcs) -> "Family":
-        attached = np.flatnonzero(arcs.heads >= 0)
-        starts = offsets(np.bincount(arcs.heads[attached], minlength=len(arcs.heads)))
-        dependents = Ragged(starts, attached[np.argsort(arcs.heads[attached], kind="stable")])
-        depths, level = np.zeros(len(arcs.heads), int), np.flatnonzero(arcs.heads < 0)
-        while len(level := dependents.take(level).values):
-            depths[level] = depths[arcs.heads[level]] + 1
-        return cls(arcs, dependents, depths)
+        depths = np.zeros(len(arcs.heads), int)
+        _count_depths(arcs.heads, depths)
+        return cls(arcs, dependents_of(arcs), depths)
+
+
+@kernel
+def _count_depths(heads: Array, depths: Array) -> None:
+    """depths[word] becomes how many words are above it."""
+    for word in range(len(heads)):
+        above = heads[word]
+        while above >= 0:
+            depths[word], above = depths[word] + 1, heads[above]
 
 
 def treelets(family: Family) -> Records:
-    """Every treelet of known words, and then a wildcard for each word."""
-    arcs, count = family.arcs, len(family.depths)
-    joining = np.flatnonzero((arcs.heads >= 0) & (arcs.words >= 0))
-    heads = arcs.heads[joining]
-    joining = joining[best_in_groups(heads, -np.abs(joining - heads), MAX_JOINING)]
-    near = Ragged(offsets(np.bincount(arcs.heads[joining], minlength=count)), joining)
-    # Words join in rising rank, heads before their dependents, so that no set is made twice.
-    rank = family.depths * count + np.arange(count)
-    levels = [np.flatnonzero(arcs.words >= 0)[:, None]]
-    for size in range(1, MAX_SIZE):
-        more = near.take(levels[-1].ravel())
-        grown = np.column_stack([levels[-1][more.owners // size], more.values])
-        levels.append(grown[rank[grown[:, -1]] > rank[grown[:, -2]]])
-    levels.append(np.zeros((count, 0), int))
-    starts = offsets([len(level) for level in levels])
-    found = np.zeros(starts[-1], TREELET)
-    for level, start in zip(levels, starts, strict=False):
-        part, size = found[start : start + len(level)], level.shape[1]
-        part["size"], part["root"] = size, level[:, 0] if size else np.arange(count)
-        part["words"][:, :size] = np.sort(level, axis=1)
-    found["sentence"] = np.searchsorted(arcs.starts, found["root"], "right") - 1
+    """Every treelet of known words, smallest first, and then a wildcard for each word."""
+    nearest = dependents_of(family.arcs, nearest_first=True)
+    found = np.zeros(_USUAL_TREELETS * len(family.depths), TREELET)
+    while (count := _list_treelets(family, nearest, found)) < 0:
+        found = np.zeros(4 * len(found), TREELET)
+    found = found[:count]
+    found["sentence"] = family.arcs.starts.searchsorted(found["root"], "right") - 1
     _describe(family, found)
     return found
+
+
+@kernel
+def _list_treelets(family: Family, nearest: Ragged, found: Records) -> int:
+    """Write the treelets' words, sizes and roots. Returns how many, or -1 if they do not fit.
+
+    Each treelet in turn grows by one dependent in every way. Words join by depth and then by
+    position, so no set is made twice.
+    """
+    words, depths, count = family.arcs.words, family.depths, 0
+    for word in range(len(words)):
+        if words[word] >= 0:
+            found[count].root, found[count].words[0], found[count].size = word, word, 1
+            count += 1
+    grown = 0
+    while grown < count and found[grown].size < MAX_SIZE:
+        treelet = found[grown]
+        last = treelet.words[treelet.size - 1]
+        for head in treelet.words[: treelet.size]:
+            tried = 0
+            for word in nearest.values[nearest.starts[head] : nearest.starts[head + 1]]:
+                if words[word] < 0 or tried == MAX_JOINING:
+                    continue
+                tried += 1
+                if depths[word] > depths[last] or (depths[word] == depths[last] and word > last):
+                    if count + len(words) == len(found):
+                        return -1
+                    found[count] = treelet
+                    found[count].words[treelet.size], found[count].size = word, treelet.size + 1
+                    count += 1
+        grown += 1
+    for index in range(count):
+        _sort(found[index].words[: found[index].size])
+    for word in range(len(words)):
+        found[count + word].root = word
+    return count + len(words)
+
+
+@step
+def _sort(words: Array) -> None:
+    """By insertion."""
+    for end in range(1, len(words)):
+        for place in range(end, 0, -1):
+            if words[place - 1] > words[place]:
+                words[place - 1], words[place] = words[place], words[place - 1]
 
 
 @step
