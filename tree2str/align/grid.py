@@ -106,7 +106,9 @@ def _all_keys(shards: Sequence[Lazy[Shard]]) -> Array:
     keys = np.zeros(0, np.int64)
     for first in range(0, len(shards), _SHARDS_AT_ONCE):
         more = [shard.load().rows for shard in shards[first : first + _SHARDS_AT_ONCE]]
-        keys = distinct(np.concatenate([keys, *more]))
+        keys = np.concatenate([keys, *more])
+        del more
+        keys = distinct(keys, overwrite=True)
     return keys
 
 

@@ -79,6 +79,14 @@ class IndexedTrees(NamedTuple):
     contexts: Array  # [node] its row of n
 
 
+class _Rows(NamedTuple):
+    """IndexedTrees without its nodes, which are on the disk already."""
+
+    orders: Array
+    sequences: Array
+    contexts: Array
+
+
 class ChannelTrainer:
     """A corpus indexed for EM, and the tables so far."""
 
@@ -108,7 +116,8 @@ class ChannelTrainer:
         widths = widths_of(self._sequences)
         self._partial_starts = offsets(PARTIAL_COUNTS[widths])
         known = self._sequences, offsets(ORDER_COUNTS[widths]), self._contexts
-        self.trees = stash.map("indexed", IndexedTrees, _index, trees, known, workers)
+        rows = stash.map("indexed", _Rows, _index, trees, known, workers)
+        self.trees = [both.then(_with_nodes) for both in together(trees, rows)]
         self.tables = self.maximise(self._starting_counts(frequencies))
         self.tables = self.tables._replace(reorder=self.reorder_table_of(links))
 
@@ -273,15 +282,19 @@ def _survey(encoded: EncodedTrees, _: None) -> tuple[Array, Array]:
     return unique_rows(encoded.sequences)[0], distinct(encoded.contexts)
 
 
-def _index(encoded: EncodedTrees, known: tuple[Array, Array, Array]) -> IndexedTrees:
+def _index(encoded: EncodedTrees, known: tuple[Array, Array, Array]) -> _Rows:
     sequences, starts, contexts = known
     rows = unique_rows(np.concatenate([sequences, encoded.sequences]))[1][len(sequences) :]
-    return IndexedTrees(
-        nodes=encoded.trees,
+    return _Rows(
         orders=ranges(starts[rows], np.diff(starts)[rows]).astype(np.int32),
         sequences=rows.astype(np.int32),
         contexts=np.searchsorted(contexts, encoded.contexts).astype(np.int32),
     )
+
+
+def _with_nodes(item: tuple[EncodedTrees, _Rows]) -> IndexedTrees:
+    encoded, rows = item
+    return IndexedTrees(encoded.trees, *rows)
 
 
 def _shown(item: tuple[Shard, IndexedTrees, Array], least: Array | None) -> tuple[Array, Array]:

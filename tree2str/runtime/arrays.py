@@ -122,10 +122,13 @@ def halves_of(keys: Array) -> tuple[Array, Array]:
     return halves[1::2], halves[::2]
 
 
-def distinct(values: Array) -> Array:
+def distinct(values: Array, *, overwrite: bool = False) -> Array:
     """np.unique by sorting, which is several times quicker than its hashing on wide keys."""
-    values = np.sort(values)
-    return values[np.diff(values, prepend=values[:1] - 1) != 0]
+    values = values if overwrite else values.copy()
+    values.sort()
+    fresh = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=fresh[1:])
+    return values[fresh]
 
 
 def find_sorted(keys: Array, wanted: Array) -> Array:

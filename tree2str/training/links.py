@@ -155,12 +155,12 @@ class _Linker:
         if corpus.links:
             links, reorder = corpus.links, channel.reorder_table_of(trusted)
         else:
-            linked = self._map(
-                "links", _Linked, _vote, posteriors, derivations, orders, shared=reordered
-            )
-            del reordered, counts
+            voters, shared = (posteriors, derivations, orders), (reordered, index.is_large)
+            linked = self._map("links", _Linked, _vote, *voters, shared=shared)
+            del reordered, counts, shared
             links = Ragged.join(_copies(_field(linked, "links")))
-            reorder = self._reorder_table(channel, _field(linked, "votes"))
+            votes = [shard.then(_widened) for shard in _field(linked, "votes")]
+            reorder = self._reorder_table(channel, votes)
 
         translate = channel.with_rare_words_from(self._tables_of(links).translate)
         inserted = zip(*_copies(_field(derived, "inserted")), strict=True)
@@ -184,7 +184,7 @@ class _Linker:
             given = [links and links.take(pairs) for pairs in shards]
             found = self._map("posteriors", _Posteriors, _posteriors, given, shared=shared)
         stash.discard(*SCHEDULE, "reliable")
-        return word_models, [shard.then(_widened) for shard in found]
+        return word_models, [shard.then(_all_widened) for shard in found]
 
     def _trained_word_models(self) -> tuple[WordModels, WordModel]:
         models, hmm = self._train(train_word_models, self._estimator)
@@ -253,25 +253,26 @@ def _both_ways(shard: Shard, hmm: WordModel) -> tuple[Array, Array]:
 def _posteriors(
     item: tuple[Shard, Ragged | None], shared: tuple[WordModel, ReliableModel, bool]
 ) -> _Posteriors:
-    """Where the user gave links, those are the reliable ones.
-
-    If `narrow`, they are whole numbers of _UNITs, which take half the disk.
-    """
+    """Where the user gave links, those are the reliable ones."""
     (shard, given), (hmm, model, narrow) = item, shared
     forward, backward = _both_ways(shard, hmm)
     reliable = model.posteriors(shard) if given is None else cells_of(shard.grid, given)
-    ways = forward, backward, reliable
+    return _Posteriors._make(_stored(cells, narrow) for cells in (forward, backward, reliable))
+
+
+def _stored(posteriors: Array, narrow: bool) -> Array:
+    """If `narrow`, as whole numbers of _UNITs, which take half the disk."""
     if narrow:
-        return _Posteriors._make(
-            (np.minimum(own, 1) / _UNIT + 0.5).astype(np.uint16) for own in ways
-        )
-    return _Posteriors._make(own.astype(np.float32) for own in ways)
+        return (np.minimum(posteriors, 1) / _UNIT + 0.5).astype(np.uint16)
+    return posteriors.astype(np.float32)
 
 
-def _widened(stored: _Posteriors) -> _Posteriors:
-    if stored.forward.dtype == np.float32:
-        return stored
-    return _Posteriors._make(cells * np.float32(_UNIT) for cells in stored)
+def _widened(stored: Array) -> Array:
+    return stored if stored.dtype == np.float32 else stored * np.float32(_UNIT)
+
+
+def _all_widened(stored: _Posteriors) -> _Posteriors:
+    return _Posteriors._make(map(_widened, stored))
 
 
 def _hmm_links(item: tuple[Shard], hmm: WordModel) -> Ragged:
@@ -305,11 +306,13 @@ def _first_votes(item: tuple[_Posteriors, Array]) -> Array:
     return (hmm.forward + hmm.backward + channel) / 3
 
 
-def _vote(item: tuple[Shard, _Posteriors, Array, Ragged], reordered: WordModel) -> _Linked:
+def _vote(
+    item: tuple[Shard, _Posteriors, Array, Ragged], shared: tuple[WordModel, bool]
+) -> _Linked:
     """The links that the channel model and both HMMs' two directions favour on average."""
-    shard, hmm, channel, order = item
+    (shard, hmm, channel, order), (reordered, narrow) = item, shared
     moved = Reordered.of(shard.grid, order)
     again = (moved.restored(way.links) for way in reordered.expect_shard(moved.shard(shard), True))
     ways = [hmm.forward, hmm.backward, channel, *with_ties_broken(shard.grid, *again)]
     votes = np.mean(ways, axis=0)
-    return _Linked(votes.astype(np.float32), links_of(shard.grid, votes > THRESHOLD))
+    return _Linked(_stored(votes, narrow), links_of(shard.grid, votes > THRESHOLD))

@@ -13,7 +13,7 @@ import numpy as np
 
 from tree2str.channel.support import Support
 from tree2str.order.pairs import Arcs
-from tree2str.runtime.arrays import Array, Ragged, Records, blocks, offsets, pick
+from tree2str.runtime.arrays import Array, Ragged, Records, blocks, offsets, pick, unique_rows
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.hashing import number_keys
 from tree2str.runtime.stash import Stash
@@ -22,7 +22,7 @@ from tree2str.systems.lesson import LARGE_CORPUS
 from tree2str.systems.rules.counting import ONCE, Counted, Pruning, count_rules
 from tree2str.systems.rules.doubt import with_doubts
 from tree2str.systems.rules.examples import EXAMPLE, by_sentence, examples_of, sample_of
-from tree2str.systems.rules.merging import digests, without_rules
+from tree2str.systems.rules.merging import without_rules
 from tree2str.systems.rules.table import INSTANCE, Rulebook, RuleTable, as_cost, unique_shapes
 
 #: There is a range of keys for every so many source words, up to a limit.
@@ -244,12 +244,11 @@ def _end_to_end(parts: Sequence[Lazy[Counted]]) -> Rulebook:
 
 def _in_use(rows: Array, pointers: Array) -> tuple[Array, Array]:
     """The distinct rows that are pointed to, commonest first, and the pointers to those."""
-    starts = np.arange(len(rows) + 1) * rows.shape[1]
-    keys, kinds = number_keys(digests(Ragged(starts, rows.ravel())))
-    uses = np.bincount(kinds[pointers], minlength=len(keys))
-    order, some = np.argsort(-uses, kind="stable"), np.empty(len(keys), int)
-    some[kinds] = np.arange(len(rows))
-    return rows[some[order[: np.count_nonzero(uses)]]], np.argsort(order)[kinds[pointers]]
+    rows, kinds = unique_rows(rows)
+    pointers = kinds.astype(np.int32)[pointers]
+    uses = np.bincount(pointers, minlength=len(rows))
+    order = np.argsort(-uses, kind="stable")
+    return rows[order[: np.count_nonzero(uses)]], np.argsort(order).astype(np.int32)[pointers]
 
 
 def _whole(parts: Sequence[Lazy[Counted]], name: str) -> tuple[Array, Array]:
