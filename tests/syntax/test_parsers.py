@@ -9,6 +9,7 @@ from tree2str import InputError, Tree2StrError
 from tree2str.cli.main import main
 from tree2str.formats.trees import read_sentences
 from tree2str.syntax.dependencies import arcs
+from tree2str.syntax.maxout import fuse_maxouts
 
 RAW = ["The king buys the book.", "", "He left. She stayed (for now).", "word " * 1001, "Go!"]
 
@@ -154,3 +155,12 @@ def test_a_missing_extra_gets_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "benepar", None)
     with pytest.raises(Tree2StrError, match='python -m pip install "benepar.*"transformers<5"'):
         tree2str.parse(["a"], parser="benepar")
+
+
+def test_fused_layers_give_what_spacys_own_give(spacy_model):
+    nlp = pytest.importorskip("spacy").load(spacy_model, exclude=["ner", "lemmatizer", "senter"])
+    before = nlp(RAW[2])
+    assert fuse_maxouts(nlp) == 5
+    after = nlp(RAW[2])
+    assert after.tensor == pytest.approx(before.tensor, abs=1e-4)
+    assert after.to_json() == before.to_json()

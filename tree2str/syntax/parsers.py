@@ -15,6 +15,7 @@ from tree2str.runtime.errors import InputError, require_choice
 from tree2str.runtime.extras import require_extra
 from tree2str.syntax.building import from_heads, from_nltk
 from tree2str.syntax.gaps import fill_gaps, word_classes
+from tree2str.syntax.maxout import fuse_maxouts
 from tree2str.syntax.tag_rules import TagRules
 from tree2str.syntax.tree import CONSTITUENCY, DEPENDENCY, MAX_WORDS, Tree
 
@@ -25,7 +26,7 @@ KINDS = {"spacy": DEPENDENCY, "benepar": CONSTITUENCY}
 #: A batch holds sentences of similar length, and about this many words with its padding.
 BATCH_WORDS = 2000
 #: How many different words spaCy may keep for good.
-MOST_REMEMBERED = 4000
+MOST_REMEMBERED = 8000
 FAILED = "the parser failed on this line"
 #: A date, a score, a range or a telephone number. Its parts would be reordered or lose the hyphen.
 #: Likewise a hashtag and a name such as C#, whose sign would be translated as "number".
@@ -157,6 +158,8 @@ def _load_spacy(model: str) -> tuple[_Parse, _Split, str]:
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"the spaCy model {model!r} has no dependency parser")
 
+    if not on_gpu:
+        fuse_maxouts(nlp)
     tag_rules = TagRules(nlp)
     classes = word_classes(nlp.lang, nlp.pipe_labels.get("parser", ()))
 
