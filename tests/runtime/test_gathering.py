@@ -15,7 +15,7 @@ def test_what_waits_goes_together_and_a_bad_item_fails_alone():
         go_on.wait(60)
         return [1 / item for item in items]
 
-    gather = Gatherer(invert, most=8, threads=1)
+    gather = Gatherer([invert], most=8)
     with ThreadPoolExecutor(4) as pool:
         first = pool.submit(gather, 1)
         started.wait(60)
@@ -37,14 +37,14 @@ def test_calls_that_wait_leave_no_tasks_behind_them():
         go_on.wait(60)
         return items
 
-    gather = Gatherer(hold, most=2, threads=1)
+    gather = Gatherer([hold], most=2)
     with ThreadPoolExecutor(6) as pool:
         first = pool.submit(gather, 0)
         started.wait(60)
         others = [pool.submit(gather, item) for item in range(1, 6)]
         while len(gather._waiting) < 5:
             go_on.wait(0.001)
-        queued = gather._pool._work_queue.qsize()
+        queued = gather._threads[0]._work_queue.qsize()
         go_on.set()
     assert queued == 0
     assert [own.result() for own in (first, *others)] == [*range(6)] and gather(6) == 6

@@ -1,13 +1,17 @@
 import os
+import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 import tree2str
 from tests.serving import send
 from tree2str.cli.main import main
+from tree2str.runtime.twins import CAN_FORK
 
 pytest.importorskip("waitress")
 
@@ -51,6 +55,31 @@ def test_a_correction_survives_a_kill_and_update_takes_it(raw_folder, tmp_path):
     ]
 
 
+@pytest.mark.skipif(not CAN_FORK, reason="it needs fork")
+def test_every_process_learns_a_correction_and_ends_with_the_first(raw_folder):
+    def answers(url):
+        with ThreadPoolExecutor(8) as pool:
+            return set(pool.map(translated, [url] * 64))
+
+    command = [sys.executable, "-m", "tree2str", "serve", raw_folder, "--port", "0", "--jobs", "3"]
+    environment = os.environ | {"TREE2STR_API_KEY": ""}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            url = process.stdout.readline().strip()
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+            assert len(children.read_text().split()) == 2
+            (before,) = answers(url)
+            assert send(url, "/workbench/correct", {"source": SOURCE, "target": " "})[0] == 400
+            assert send(url, "/workbench/correct", {"source": SOURCE, "target": TARGET})[0] == 200
+            assert before != TARGET and answers(url) == {TARGET}
+            first, _ = children.read_text().split()
+            os.kill(int(first), signal.SIGKILL)
+            assert answers(url) == {TARGET}
+        finally:
+            process.kill()
+        assert process.communicate(timeout=60)[0] == ""  # Each process holds this pipe open.
+
+
 def test_mistakes_are_named(raw_folder, capsys):
     from tree2str.server.app import listen
 
@@ -58,6 +87,7 @@ def test_mistakes_are_named(raw_folder, capsys):
         port = str(taken.getsockname()[1])
         for options, cause in (
             (["--port", port], "Choose another --host or --port"),
+            (["--port", port, "--jobs", "0"], "jobs must be"),
             (["--port", "70000"], "from 0 to 65535"),
             (["--port", port, "--languages", "en"], "such as en,hi"),
             (["--port", "0", "--corrections", str(raw_folder / "manifest.json")], "manifest.json"),

@@ -1,8 +1,10 @@
 """A model that answers many callers at once, and learns from them as it runs."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from threading import Lock, Semaphore
 from typing import NamedTuple
@@ -18,19 +20,24 @@ from tree2str.formats.sentence import Pending, parsed
 from tree2str.formats.sources import is_text
 from tree2str.runtime.errors import InputError, Tree2StrError
 from tree2str.runtime.gathering import Gatherer
+from tree2str.runtime.twins import CAN_FORK, NoAnswer, Twin
 from tree2str.syntax.building import flat_tree, from_heads
 from tree2str.syntax.tree import CONSTITUENCY, DEPENDENCY, Tree
+from tree2str.systems.common import guess_tables
 
 #: A call with more characters is long, and keeps out of the batches that short ones share.
 SHORT = 600
 #: A tree takes about this many times the characters of its sentence.
 TREE_GROWTH = 6
-#: The most short calls in a batch, and the batches that run at once.
-BATCH_CALLS, BATCH_THREADS = 16, 1
+#: The most short calls in a batch.
+BATCH_CALLS = 16
 #: The long calls that run at once, and that may be running or waiting.
 LONG_RUNNING, LONG_ADMITTED = 2, 32
 #: A long text lets go of the parser after this many sentences.
 PARSED_AT_ONCE = 16
+#: As many as a cache of words holds.
+WORDS_MET = 1 << 12
+_LINE_WORDS = 12
 
 
 class Busy(Tree2StrError):
@@ -50,10 +57,29 @@ class Service:
         self.corrections, self._teaching = corrections, Lock()
         if corrections is not None and start_corrections(corrections):
             model = model.update(corrections, jobs=1)
-        self._gather = Gatherer(self._answer, most=BATCH_CALLS, threads=BATCH_THREADS)
+        self._gather = Gatherer([self._answer], most=BATCH_CALLS)
+        self._twins: list[Twin] = []
         self._running, self._admitted = Semaphore(LONG_RUNNING), Semaphore(LONG_ADMITTED)
         self._decoder = _warmed(model)
         self.model = model
+
+    def meet_common_words(self) -> None:
+        """Fill the caches of words, so that the first calls are as quick as later ones."""
+        if self.model.intake.takes_running_text and self._is_light:
+            words = _commonest(self.model, WORDS_MET)[::-1]  # The last to be met stay the longest.
+            lines = [words[at : at + _LINE_WORDS] for at in range(0, len(words), _LINE_WORDS)]
+            self._answer([_Call([f"{' '.join(line)}."], 1) for line in lines])
+
+    def spread(self, jobs: int, prepare: Callable[[], None]) -> None:
+        """Let up to so many processes in all decode short calls. Each new one calls `prepare`.
+
+        Threads would gain nothing, since Python's lock is held for most of a small batch.
+        Call it before any other thread uses the service.
+        """
+        if CAN_FORK and self._is_light:
+            self._twins = [Twin(self, prepare) for _ in range(jobs - 1)]
+            others = [partial(self._answer_by, twin) for twin in self._twins]
+            self._gather = Gatherer([self._answer, *others], most=BATCH_CALLS)
 
     def translate(self, texts: Sequence[str], count: int = 1) -> list[list[str]]:
         """Up to `count` different translations of each text, best first, as running text."""
@@ -77,12 +103,16 @@ class Service:
     def correct(self, source: str, target: str) -> None:
         """When this returns, the pair is on the disk, and every later translation uses it."""
         source, target = self._one_line(source), _joined(target)
-        with self._teaching:
-            model = self.model.update([source], [target], jobs=1)
-            decoder = _warmed(model)
-            if self.corrections is not None:
-                append_correction(self.corrections, source, target)
-            self.model, self._decoder = model, decoder
+        with self._teaching, ThreadPoolExecutor(len(self._twins) or 1) as pool:
+            lessons = [pool.submit(own.call, "_learn", source, target) for own in self._twins]
+            learned = False
+            try:
+                self._learn(source, target, self.corrections)
+                learned = True
+            finally:
+                for twin, lesson in zip(self._twins, lessons, strict=True):
+                    if (lesson.exception() is None) != learned:  # Its model now differs.
+                        twin.close()
 
     @contextmanager
     def long_turn(self) -> Iterator[None]:
@@ -94,6 +124,24 @@ class Service:
                 yield
         finally:
             self._admitted.release()
+
+    @property
+    def _is_light(self) -> bool:
+        """Whether it runs no GPU, PyTorch or user's feature: none is quick, or safe to fork."""
+        return self.model.intake.takes_one_core and not self._decoder.engine.reranker.features
+
+    def _learn(self, source: str, target: str, file: FilePath | None = None) -> None:
+        model = self.model.update([source], [target], jobs=1)
+        decoder = _warmed(model)
+        if file is not None:
+            append_correction(file, source, target)
+        self.model, self._decoder = model, decoder
+
+    def _answer_by(self, twin: Twin, calls: Sequence[_Call]) -> list[list[list[str]]]:
+        """If it fails there, it is tried here, where an error can be raised with its cause."""
+        with suppress(NoAnswer):
+            return twin.call("_answer", calls, wait=False)
+        return self._answer(calls)
 
     def _answer(self, calls: Sequence[_Call]) -> list[list[list[str]]]:
         answers: list[list[list[str]]] = [[] for _ in calls]
@@ -147,8 +195,7 @@ def _joined(text: str) -> str:
 def _warmed(model: Model) -> Decoder:
     """A decoder that has loaded its kernels, its tables and any parser."""
     decoder = model.decoder(jobs=1)
-    known = [word for word in model.stored.vocabularies.source.words[:400] if word.isalpha()]
-    words = [*known[:12], "Zyxwabel", "unzyxwabels", "1,234.5", "."]
+    words = [*_commonest(model, _LINE_WORDS), "Zyxwabel", "unzyxwabels", "1,234.5", "."]
     if model.intake.takes_running_text:
         (sentence,) = model.intake.passages([f"{' '.join(words)} <b>{' '.join(words)}</b>"])
     else:
@@ -156,6 +203,13 @@ def _warmed(model: Model) -> Decoder:
     for count in (1, 2):
         model.detokenize(decoder.nbest(sentence, count)[0])
     return decoder
+
+
+def _commonest(model: Model, count: int) -> list[str]:
+    """Source words that are all letters, commonest first."""
+    source, frequencies = model.stored.vocabularies.source, guess_tables(model.stored).frequencies
+    ranked = (source[number] for number in frequencies.argsort(kind="stable")[::-1])
+    return list(islice(filter(str.isalpha, ranked), count))
 
 
 def _any_tree(model: Model, words: list[str]) -> Tree | str:

@@ -326,6 +326,7 @@ def _serve(add: Any) -> None:
     add("--port", type=int, metavar="N", help="default 5000; 0 takes any free port")
     add("--corrections", metavar="FILE", help="learn these, and add each new correction to it")
     add("--languages", type=_listed, metavar="SOURCE,TARGET", help="codes, if the model lacks them")
+    add("--jobs", type=int, metavar="N", help="cores for short requests (default: up to 4)")
     _shared(add, "feature")
 
 

@@ -129,6 +129,11 @@ class Intake:
             return not self.parsing.tokenized
         return self.source_language not in (None, NONE)
 
+    @property
+    def takes_one_core(self) -> bool:
+        """Otherwise it has a parser that uses a GPU, or spreads over the cores itself."""
+        return not (self.parsing and self._has_parser) or self._parser.takes_one_core
+
     @cached_property
     def _parser(self) -> Parser:
         assert self.parsing

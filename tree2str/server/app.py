@@ -17,10 +17,11 @@ from tree2str.api.service import LONG_ADMITTED, Busy, Service
 from tree2str.formats.lines import FilePath
 from tree2str.formats.output import output
 from tree2str.runtime.errors import InputError, Tree2StrError, require_range
+from tree2str.runtime.workers import worker_count
 from tree2str.server import libretranslate, workbench
 from tree2str.server.guards import MAX_BYTES, check_request, key_for, with_safe_headers
 from tree2str.server.libretranslate import UNKNOWN, Languages
-from tree2str.server.memory import keep_memory_level
+from tree2str.server.memory import collect_often, keep_trimming, share_one_heap
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ KEY_VARIABLE = "TREE2STR_API_KEY"
 #: Long requests can hold only half of the threads.
 THREADS = 2 * LONG_ADMITTED
 CONNECTIONS = 500
+#: The most processes by default. Each costs memory, and one reads all the requests.
+USUAL_JOBS = 4
 IDLE_SECONDS = 30
 #: Waitress refuses a body of this size unread. A smaller one over the limit is refused in JSON.
 UNREAD_BYTES = 2 * MAX_BYTES
@@ -99,23 +102,30 @@ def serve(
     port: int = 5000,
     corrections: FilePath | None = None,
     languages: list[str] | None = None,
+    jobs: int | None = None,
 ) -> None:
     """Print the address once it is ready, and answer until the process is stopped."""
+    share_one_heap()
     pair = Languages.of(model, languages)
+    jobs = min(worker_count(None), USUAL_JOBS) if jobs is None else worker_count(jobs)
     with listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         given = os.environ.get(KEY_VARIABLE)
         key = key_for(address, given)
-        app = create_app(Service(model, corrections), pair, key)
+        service = Service(model, corrections)
+        service.meet_common_words()
+        app = create_app(service, pair, key)
         _rehearse(app, pair, key)
         if UNKNOWN in pair:
             log.warning(
                 "this model does not record both its languages, so a request for any language "
                 "gets its translation. Name them, as in --languages en,hi"
             )
+        collect_often()
+        service.spread(jobs, partial(_start_twin, listener))
+        keep_trimming()
         server = http_server(app, listener)
         sys.setswitchinterval(SWITCH_SECONDS)
-        keep_memory_level()
         shown = _EVERY_ADDRESS.get(address, address)
         url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
         if key and not given:
@@ -125,6 +135,13 @@ def serve(
             write([url])
         log.info("Serving. Press Ctrl-C to stop.")
         server.run()
+
+
+def _start_twin(listener: socket.socket) -> None:
+    """It leaves the port and the progress of corrections to the first process."""
+    listener.close()
+    logging.disable(logging.INFO)
+    keep_trimming()
 
 
 def _rehearse(app: Flask, languages: Languages, key: str | None) -> None:

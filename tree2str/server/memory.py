@@ -10,17 +10,22 @@ import time
 COLLECTIONS = (2000, 5, 2)
 #: Freed pages go back to the system this often.
 TRIM_SECONDS = 5
+#: From glibc's malloc.h.
+_M_ARENA_MAX = -8
 
 
-def keep_memory_level() -> None:
-    """Call it once all is loaded."""
-    _collect_often()
-    if platform.libc_ver()[0] == "glibc":
-        threading.Thread(target=_trim_forever, daemon=True).start()
+def share_one_heap() -> None:
+    """Call it before any thread starts.
+
+    glibc would give each thread a heap of its own, whose free end is not trimmed. It would stay as
+    large as the largest batch so far had made it.
+    """
+    if _has_glibc():
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
-def _collect_often() -> None:
-    """What is loaded by now stays, so collections need not walk it.
+def collect_often() -> None:
+    """Call it once all is loaded. That stays, so collections need not walk it.
 
     Python puts off a full collection until a quarter as many objects have aged as the last one
     left. One more, after the freeze, tells it how few those now are.
@@ -30,8 +35,17 @@ def _collect_often() -> None:
     gc.set_threshold(*COLLECTIONS)
 
 
-def _trim_forever() -> None:
+def keep_trimming() -> None:
     """Each batch's arrays have other sizes, and glibc would keep every page that any has used."""
+    if _has_glibc():
+        threading.Thread(target=_trim_forever, daemon=True).start()
+
+
+def _has_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
+
+
+def _trim_forever() -> None:
     libc = ctypes.CDLL(None)
     while True:
         time.sleep(TRIM_SECONDS)

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -24,7 +25,8 @@ SLOW = "ten minutes"
 CLIENTS = 16
 #: Each client stops at this many requests, if its time is not up first.
 MOST_REQUESTS = 50_000
-MEMORY_READINGS = 5
+#: Memory swings with the size of the latest batch, so each figure is a median.
+READINGS_IN_A_FIFTH = 21
 #: Sentences of these lengths in words, marks included, count as 20 words long.
 TIMED_LENGTHS = range(19, 22)
 
@@ -45,12 +47,20 @@ class Server(NamedTuple):
         return translate
 
     def cpu(self) -> float:
-        user, system = Path(f"/proc/{self.process}/stat").read_text().split(")")[-1].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        ticks = [
+            (own / "stat").read_text().split(")")[-1].split()[11:13] for own in self._folders()
+        ]
+        return sum(int(user) + int(system) for user, system in ticks) / os.sysconf("SC_CLK_TCK")
 
     def megabytes(self) -> float:
-        pages = int(Path(f"/proc/{self.process}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+        """A page that several processes share is divided among them."""
+        summaries = ((own / "smaps_rollup").read_text() for own in self._folders())
+        return sum(int(re.findall(r"\nPss: +(\d+)", text)[0]) for text in summaries) / 2**10
+
+    def _folders(self) -> list[Path]:
+        """In /proc, those of the process and of each that it has started."""
+        children = Path(f"/proc/{self.process}/task/{self.process}/children").read_text().split()
+        return [Path("/proc", str(number)) for number in (self.process, *children)]
 
 
 def tables(run: Run) -> Iterator[Table]:
@@ -150,7 +160,7 @@ def load(model: Path, lines: Sequence[str], seconds: float, repeats: int) -> Tab
             decoded("`decode`, after"),
         ]
     columns = {"": "{}", "Sentences": "{}", "Errors": "{}", "A second": "{:.0f}"}
-    columns |= {"A CPU second": "{:.0f}", "Memory after each fifth": "{}"}
+    columns |= {"A CPU second": "{:.0f}", "Memory in each fifth": "{}"}
     return Table(f"{CLIENTS} clients for {seconds} seconds", columns, rows)
 
 
@@ -172,9 +182,12 @@ def _clients(model: Path, pairs: Sequence[tuple[str, str]], seconds: float) -> l
             return sent, errors
 
         running, memory = [pool.submit(client, rank) for rank in range(CLIENTS)], []
-        for _ in range(MEMORY_READINGS):
-            wait(running, seconds / MEMORY_READINGS)
-            memory.append(f"{server.megabytes():.0f}")
+        for _ in range(5):
+            readings = []
+            for _ in range(READINGS_IN_A_FIFTH):
+                wait(running, seconds / 5 / READINGS_IN_A_FIFTH)
+                readings.append(server.megabytes())
+            memory.append(f"{median(readings):.0f}")
         sent, errors = map(sum, zip(*(own.result() for own in running), strict=True))
         rates = sent / (time.monotonic() - start), sent / (server.cpu() - cpu)
     return [sent, errors, *rates, f"{', '.join(memory)} MB"]
