@@ -7,7 +7,7 @@ import numpy as np
 
 from tree2str.align.grid import Grid
 from tree2str.formats.links import Links
-from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys
+from tree2str.runtime.arrays import Array, Ragged, find_sorted, offsets, pair_keys
 
 
 def links_of(grid: Grid, linked: Array) -> Ragged:
@@ -48,12 +48,19 @@ class Aligned(NamedTuple):
             self.target.starts[pairs] + self.links.values[:, 1],
         )
 
+    def link_keys(self) -> Array:
+        """For each link, pair_keys(source word, target word)."""
+        sources, targets = self.link_tokens()
+        return pair_keys(self.source.values[sources], self.target.values[targets])
+
     def link_counts(self) -> Array:
         """For each link, how often its two words are linked in all the pairs."""
-        sources, targets = self.link_tokens()
-        keys = pair_keys(self.source.values[sources], self.target.values[targets])
-        _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        _, which, counts = np.unique(self.link_keys(), return_inverse=True, return_counts=True)
         return counts[which]
+
+    def joins(self, pairs: Array) -> Array:
+        """For each link, whether its two words are among these keys, which rise."""
+        return find_sorted(pairs, self.link_keys()) >= 0
 
     def keeping(self, kept: Array) -> "Aligned":
         """With only the links for which kept[link] is true."""

@@ -8,17 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.align.strays import LEAST_USES
 from tree2str.channel.tables import ChannelTables, TranslateTable
 from tree2str.corpus.vocabulary import Vocabularies, Vocabulary
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
 from tree2str.runtime.jit import step
 
-#: Target words that start with the same so many letters are taken for forms of one word.
-STEM = 4
 #: A stem translates a word if they were linked this often, or at all if the word is rare.
 LEAST_LINKS, SOME_LINK = 1.5, 0.3
-#: The translations of a word with fewer uses are all as doubtful as each other.
-LEAST_USES = 20
 #: A word carries no content if it has no link in this share of its uses. Rare words often lack a
 #: link too, so a source word must have lacked one this often, and a target word must be common.
 UNLINKED_SHARE = 0.2
@@ -55,17 +52,16 @@ class Support(NamedTuple):
         table, deleted = tables.translate, tables.translate.delete_counts
         sources, targets = split_keys(table.keys)
         source_uses = table.source_counts()
-        lettered = _lettered(vocabularies.source)[: len(deleted)]
+        lettered = vocabularies.source.lettered()[: len(deleted)]
         droppable = deleted >= np.maximum(LEAST_DELETIONS, UNLINKED_SHARE * source_uses)
         target_weight = _target_weights(tables, vocabularies.target)
         dispensable = ~lettered | _dispensable(table, source_uses, target_weight)
 
-        target_content = _lettered(vocabularies.target) & (target_weight == CONTENT)
+        target_content = vocabularies.target.lettered() & (target_weight == CONTENT)
         source_weight = _source_weights(table, source_uses, target_weight)
         source_weight[dispensable] = GRAMMATICAL
 
-        starts = [word[:STEM].lower() for word in vocabularies.target.words]
-        stems = Vocabulary(starts).encode([starts]).values
+        stems = vocabularies.target.stems()
         keys, numbers = np.unique(pair_keys(sources, stems[targets]), return_inverse=True)
         words, linked = split_keys(keys)
         links = np.bincount(numbers, table.counts, len(keys))
@@ -138,11 +134,6 @@ def _source_weights(table: TranslateTable, uses: Array, target_weights: Array) -
     np.maximum.at(to_one_word, sources, table.counts)
     weights[(uses < LEAST_FREQUENCY * uses.sum()) & (to_one_word < ATTESTED)] = CONTENT
     return weights
-
-
-def _lettered(vocabulary: Vocabulary) -> Array:
-    """Numbers and punctuation have other checks, or need none."""
-    return np.array([word[:1].isalpha() for word in vocabulary.words], bool)
 
 
 @step

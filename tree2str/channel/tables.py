@@ -191,7 +191,12 @@ class TranslateTable(NamedTuple):
 
     def pruned(self, least_count: float) -> "TranslateTable":
         """The rows with so great a count, in double precision."""
-        kept = self.counts >= least_count
+        return self._rows(self.counts >= least_count)
+
+    def without(self, keys: Array) -> "TranslateTable":
+        return self._rows(~np.isin(self.keys, keys))
+
+    def _rows(self, kept: Array) -> "TranslateTable":
         return self._replace(
             keys=self.keys[kept],
             probabilities=self.probabilities[kept].astype(float),

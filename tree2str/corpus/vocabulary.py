@@ -13,6 +13,9 @@ from tree2str.text.typography import plain
 
 UNKNOWN = -1
 
+#: Words that start with the same so many letters are taken for forms of one word.
+STEM = 4
+
 
 def fold(word: str) -> str:
     """The form under which a source word is looked up: `The` is `the`, and `n’t` is `n't`."""
@@ -58,6 +61,15 @@ class Vocabulary:
     def punctuation(self) -> Array:
         """Whether each word is made of punctuation marks."""
         return np.array([not word.isalnum() and _is_punctuation(word) for word in self.words])
+
+    def lettered(self) -> Array:
+        """Whether each word starts with a letter."""
+        return np.array([word[:1].isalpha() for word in self.words], bool)
+
+    def stems(self, letters: int = STEM) -> Array:
+        """[word] a number that it shares with the words that start with the same letters."""
+        starts = [word[:letters].lower() for word in self.words]
+        return Vocabulary(starts).encode([starts]).values
 
     def encode(self, sentences: Iterable[Iterable[str]]) -> Ragged:
         find = self.ids.get

@@ -18,7 +18,7 @@ from tree2str.lexicon.guesser import (
 )
 from tree2str.lexicon.relatives import learn_endings, reliable_endings
 from tree2str.lexicon.transliteration import learn_transliteration
-from tree2str.runtime.arrays import Array, best_in_groups, pair_keys, split_keys
+from tree2str.runtime.arrays import Array, best_in_groups, split_keys
 
 #: The most pairs of words that transliteration is learned from, and that a stored one is judged on.
 MAX_PAIRS = 30_000
@@ -35,9 +35,8 @@ def learn_guessing(
     With `generalise` it learns transliteration and endings. Without, unknown words will be copied.
     """
     frequencies = np.bincount(aligned.source.values, minlength=len(vocabularies.source))
-    sources, targets = aligned.link_tokens()
-    links = pair_keys(aligned.source.values[sources], aligned.target.values[targets])
-    keys, first, counts = np.unique(links, return_index=True, return_counts=True)
+    sources, _ = aligned.link_tokens()
+    keys, first, counts = np.unique(aligned.link_keys(), return_index=True, return_counts=True)
     kept = best_in_groups(keys >> 32, counts, TRANSLATIONS)
     keys, first, counts = keys[kept], first[kept], counts[kept]
     uses = frequencies[split_keys(keys)[0]]

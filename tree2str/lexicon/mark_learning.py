@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.aligned import Aligned
-from tree2str.corpus.vocabulary import Vocabularies, Vocabulary
+from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.lexicon.marks import MAX_MARKS, Forms, Marks, count_members
 from tree2str.lexicon.pieces import LEAST_SENTENCES, Incidence, Pieces, pieces_of, tally
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
@@ -69,17 +69,14 @@ class _Lexicon(NamedTuple):
 
     @classmethod
     def of(cls, aligned: Aligned, vocabularies: Vocabularies) -> "_Lexicon":
-        sources, targets = aligned.link_tokens()
-        keys = pair_keys(aligned.source.values[sources], aligned.target.values[targets])
-        keys, numbers = number_keys(keys)
+        keys, numbers = number_keys(aligned.link_keys())
         order, size = np.argsort(keys), len(vocabularies.source)
         words, translations = split_keys(keys[order])
-        stems = [word[:STEM].lower() for word in vocabularies.target.words]
         return cls(
             targets=Ragged(offsets(np.bincount(words, minlength=size)), translations),
             counts=np.bincount(numbers)[order],
             frequencies=np.bincount(aligned.source.values, minlength=size),
-            stems=Vocabulary(stems).encode([stems]).values,
+            stems=vocabularies.target.stems(STEM),
         )
 
     def of_words(self, words: Array) -> "_Lexicon":

@@ -65,6 +65,7 @@ class Corpus(NamedTuple):
 class Lesson(NamedTuple):
     corpus: Corpus
     aligned: Aligned
+    strays: Array  # the keys of the pairs of words whose link is to teach no translation
     channel: ChannelTables
     heads: HeadRules
     stash: Stash

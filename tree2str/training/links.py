@@ -11,7 +11,7 @@ import numpy as np
 from tree2str.align.aligned import Aligned, cells_of, links_of
 from tree2str.align.association import words_brought
 from tree2str.align.estimation import NO_HINTS, Estimator
-from tree2str.align.grid import Shard, count_links, index_cooccurrences, unlinked_counts
+from tree2str.align.grid import Grid, Shard, count_links, index_cooccurrences, unlinked_counts
 from tree2str.align.models import (
     LEAST_COUNT,
     SCHEDULE,
@@ -22,7 +22,8 @@ from tree2str.align.models import (
 )
 from tree2str.align.reliable import BestLinks, ReliableModel, train_reliable_model
 from tree2str.align.reordered import Reordered, train_reordered_hmm
-from tree2str.align.symmetrize import THRESHOLD, symmetrize, with_fallback
+from tree2str.align.strays import stray_pairs
+from tree2str.align.symmetrize import THRESHOLD, with_fallback
 from tree2str.align.ties import with_ties_broken
 from tree2str.channel.counting import tables_of_links
 from tree2str.channel.em import ChannelTrainer, IndexedTrees, links_and_insertions
@@ -42,6 +43,7 @@ Compact = Callable[[WordModels], WordModels]
 #: A sample of a large corpus has about so many source words.
 SAMPLE_WORDS = 150_000
 _UNIT = 1 / 65535
+_NO_PAIRS = np.zeros(0, np.int64)
 
 
 class Alignment(NamedTuple):
@@ -49,6 +51,7 @@ class Alignment(NamedTuple):
     tables: ChannelTables
     inserted: InsertedWords
     links: Ragged
+    strays: Array  # from `stray_pairs`
     reliable: BestLinks  # [source token] links that favour no order; none without a channel model
     perplexities: Array  # [iteration]
     underivable: int
@@ -70,9 +73,20 @@ class _Derived(NamedTuple):
     reliable: BestLinks
 
 
+class _Links(NamedTuple):
+    links: Ragged
+    votes: Array  # [link]
+
+    @classmethod
+    def of(cls, grid: Grid, votes: Array) -> "_Links":
+        """From each cell's mean posterior."""
+        linked = votes > THRESHOLD
+        return cls(links_of(grid, linked), votes[linked].astype(np.float32))
+
+
 class _Linked(NamedTuple):
     votes: Array  # [cell] the mean of all the models' posteriors
-    links: Ragged
+    links: _Links
 
 
 def learn_alignment(
@@ -120,13 +134,17 @@ class _Linker:
 
     def without_channel(self) -> Alignment:
         word_models, hmm = self._trained_word_models()
-        links = self._corpus.links
-        links = links or Ragged.join(_copies(self._map("links", Ragged, _hmm_links, shared=hmm)))
+        if self._corpus.links:
+            links, strays = self._corpus.links, _NO_PAIRS
+        else:
+            links, strays = self._joined(self._map("links", _Links, _hmm_links, shared=hmm))
+        tables = self._tables_of(links)
         return Alignment(
             word_models=word_models,
-            tables=self._tables_of(links),
+            tables=tables._replace(translate=tables.translate.without(strays)),
             inserted=InsertedWords(np.zeros(0, int), np.zeros(0)),
             links=links,
+            strays=strays,
             reliable=BestLinks(np.zeros(0, np.int32), np.zeros(0, np.float32)),
             perplexities=np.zeros(0),
             underivable=0,
@@ -153,22 +171,24 @@ class _Linker:
         reordered, counts = self._reordered_hmm(votes, orders, word_models.hmm.moves)
         word_models = word_models._replace(reordered=reordered.pruned(counts.links))
         if corpus.links:
-            links, reorder = corpus.links, channel.reorder_table_of(trusted)
+            links, strays, reorder = corpus.links, _NO_PAIRS, channel.reorder_table_of(trusted)
         else:
             voters, shared = (posteriors, derivations, orders), (reordered, index.is_large)
             linked = self._map("links", _Linked, _vote, *voters, shared=shared)
             del reordered, counts, shared
-            links = Ragged.join(_copies(_field(linked, "links")))
+            links, strays = self._joined(_field(linked, "links"))
             votes = [shard.then(_widened) for shard in _field(linked, "votes")]
             reorder = self._reorder_table(channel, votes)
 
         translate = channel.with_rare_words_from(self._tables_of(links).translate)
+        translate = translate.pruned(LEAST_COUNT).without(strays)
         inserted = zip(*_copies(_field(derived, "inserted")), strict=True)
         return Alignment(
             word_models=word_models,
-            tables=ChannelTables(reorder, channel.tables.insert, translate.pruned(LEAST_COUNT)),
+            tables=ChannelTables(reorder, channel.tables.insert, translate),
             inserted=InsertedWords.summed(*map(np.concatenate, inserted)),
             links=links,
+            strays=strays,
             reliable=BestLinks.join(_copies(_field(derived, "reliable"))),
             perplexities=np.array([fit.perplexity for fit in fits]),
             underivable=fits[-1].underivable,
@@ -214,6 +234,14 @@ class _Linker:
         )
         least = least_posteriors(t, links=links, stem_links=stem_links, brought=brought)
         return channel.reorder_table_of(votes, least)
+
+    def _joined(self, shards: Sequence[Lazy[_Links]]) -> tuple[Ragged, Array]:
+        """The whole corpus's links, and its stray pairs. A dictionary's pair is never stray."""
+        corpus, parts = self._corpus, _copies(shards)
+        aligned = Aligned(corpus.source, corpus.target, Ragged.join([own.links for own in parts]))
+        votes = np.concatenate([own.votes for own in parts])
+        strays = stray_pairs(aligned, votes, corpus.vocabularies)
+        return aligned.links, np.setdiff1d(strays, self._hints)
 
     def _tables_of(self, links: Ragged) -> ChannelTables:
         return tables_of_links(Aligned(self._corpus.source, self._corpus.target, links))
@@ -275,10 +303,9 @@ def _all_widened(stored: _Posteriors) -> _Posteriors:
     return _Posteriors._make(map(_widened, stored))
 
 
-def _hmm_links(item: tuple[Shard], hmm: WordModel) -> Ragged:
+def _hmm_links(item: tuple[Shard], hmm: WordModel) -> _Links:
     (shard,) = item
-    forward, backward = _both_ways(shard, hmm)
-    return links_of(shard.grid, symmetrize(shard.grid, [forward], backward, "posterior"))
+    return _Links.of(shard.grid, np.mean(_both_ways(shard, hmm), axis=0))
 
 
 def _derive(item: tuple[Shard, IndexedTrees, _Posteriors, bool], table: Events) -> _Derived:
@@ -315,4 +342,4 @@ def _vote(
     again = (moved.restored(way.links) for way in reordered.expect_shard(moved.shard(shard), True))
     ways = [hmm.forward, hmm.backward, channel, *with_ties_broken(shard.grid, *again)]
     votes = np.mean(ways, axis=0)
-    return _Linked(_stored(votes, narrow), links_of(shard.grid, votes > THRESHOLD))
+    return _Linked(_stored(votes, narrow), _Links.of(shard.grid, votes))

@@ -111,7 +111,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         aligned = with_entries_whole(aligned, dictionary, *sides)
     guess = partial(
         learn_guessing,
-        aligned,
+        aligned.keeping(~aligned.joins(alignment.strays)),
         corpus.arcs.tags,
         corpus.vocabularies,
         generalise=not system.copy_only,
@@ -120,7 +120,15 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     find_marks = partial(learn_marks, aligned, corpus.vocabularies)
     marks = start_stage("marks", Marks, find_marks, stash, workers)
     lesson = Lesson(
-        corpus, aligned, alignment.tables, plan.heads, stash, workers, alignment.word_models, hints
+        corpus=corpus,
+        aligned=aligned,
+        strays=alignment.strays,
+        channel=alignment.tables,
+        heads=plan.heads,
+        stash=stash,
+        workers=workers,
+        word_models=alignment.word_models,
+        hints=hints,
     )
     own_tables = system.learn(lesson)
 

@@ -15,7 +15,7 @@ from tree2str.lexicon.guesser import RARE, TRANSLATIONS, GuessTables
 from tree2str.lexicon.literals import is_literal, is_word
 from tree2str.lexicon.marks import Marks
 from tree2str.lexicon.terms import SHOWN_ENTRIES, TermList
-from tree2str.runtime.arrays import Array, best_in_groups, pair_keys, split_keys
+from tree2str.runtime.arrays import Array, best_in_groups, split_keys
 from tree2str.store.stored import StoredModel
 from tree2str.systems.common import channel_tables, guess_tables, marks_of, stored_terms
 
@@ -144,15 +144,10 @@ def counted(stored: StoredModel, aligned: Aligned, sign: int) -> dict[str, Any]:
     return tables
 
 
-def _link_keys(aligned: Aligned) -> Array:
-    sources, targets = aligned.link_tokens()
-    return pair_keys(aligned.source.values[sources], aligned.target.values[targets])
-
-
 def _link_counts(aligned: Aligned) -> tuple[Array, Array]:
     """Keys and counts. A source token's links share one count."""
     tokens = aligned.link_tokens()[0]
-    keys, which = np.unique(_link_keys(aligned), return_inverse=True)
+    keys, which = np.unique(aligned.link_keys(), return_inverse=True)
     return keys, np.bincount(which, 1 / np.bincount(tokens)[tokens], len(keys))
 
 
@@ -199,7 +194,7 @@ def _guessing(
     uses = sign * np.where(vouched, VOUCHED_USES, 1)
 
     old_counts = np.rint(tables.shares * (frequencies[old_words] + UNSEEN_USES))
-    keys, counts = _summed((tables.translations, old_counts), (_link_keys(aligned), uses[tokens]))
+    keys, counts = _summed((tables.translations, old_counts), (aligned.link_keys(), uses[tokens]))
     frequencies = np.maximum(frequencies + np.bincount(words, uses, len(frequencies)), 0)
     kept = best_in_groups(split_keys(keys)[0], counts, TRANSLATIONS)
     kept = kept[counts[kept] > 0]
@@ -215,7 +210,7 @@ def _marks(stored: StoredModel, aligned: Aligned) -> Marks:
     """A rare source word may cause the marks that its translation shows. A rare target word shows
     those of the trigger that it translates, if nothing else in its sentence does."""
     marks, table = marks_of(stored), channel_tables(stored).translate
-    words, translations = split_keys(_link_keys(aligned))
+    words, translations = split_keys(aligned.link_keys())
     forms, causes = marks.forms.words.copy(), marks.causes.copy()
     rare = guess_tables(stored).frequencies[words] <= RARE
     np.bitwise_or.at(causes, words[rare], forms[translations[rare]])

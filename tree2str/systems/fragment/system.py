@@ -89,7 +89,7 @@ class FragmentSystem(TreeRuleSystem):
             return learn_order(corpus.arcs, lesson.aligned.target_places(), self.seed)
 
         order = start_stage("order", OrderModel, order_model, stash, workers)
-        evidence = by_shard(self.evidence(corpus, lesson.aligned), corpus)
+        evidence = by_shard(self.evidence(lesson, lesson.aligned), corpus)
         extraction = fragment_extraction(corpus.encoded, evidence, len(corpus.arcs.words))
         rules = self.learn_rules(extraction, arcs_by_shard(corpus.arcs, corpus.shards), lesson)
         del evidence, extraction  # With one job the order model is learned next.

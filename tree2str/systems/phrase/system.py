@@ -125,7 +125,7 @@ class PhraseSystem(RuleSystem):
             preordering = lesson.stash.get("preordering", Preordering, learn)
         if preordering:
             aligned = preordered(preordering, lesson)
-        evidence = by_shard(self.evidence(corpus, aligned), corpus)
+        evidence = by_shard(self.evidence(lesson, aligned), corpus)
         rules = learn_phrases(evidence, len(corpus.arcs.words), lesson.stash, lesson.workers)
         return {"rules": self.vetted(rules, lesson), "preordering": preordering}
 

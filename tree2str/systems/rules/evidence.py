@@ -16,7 +16,7 @@ TOKEN = record(
     high=np.int16,
     lexical=np.float32,
     place=np.float32,  # the mean of those positions
-    stray=np.bool_,  # a number or other literal without a link: no rule may drop or invent it
+    stray=np.bool_,  # no rule may hold it: it is a literal without a link, or has a stray link
     is_word=np.bool_,  # it is not punctuation
     sentence_words=np.int8,  # how many tokens of its sentence are not
 )

@@ -42,11 +42,15 @@ class RuleSystem(System):
         super().__post_init__()
         require_range("seed", self.seed, 0)
 
-    def evidence(self, corpus: Corpus, aligned: Aligned) -> Evidence:
+    def evidence(self, lesson: Lesson, aligned: Aligned) -> Evidence:
+        """`aligned` is the lesson's, with any changes that the system makes."""
         log.info("Extracting %s", self.rule_name)
-        sides = corpus.vocabularies.source, corpus.vocabularies.target
+        sides = lesson.corpus.vocabularies[:2]
         literal = [np.array(list(map(is_literal, side.words))) for side in sides]
-        return Evidence.of(aligned, literal, [side.punctuation() for side in sides])
+        evidence = Evidence.of(aligned, literal, [side.punctuation() for side in sides])
+        _, targets = aligned.link_tokens()
+        evidence.target.values["stray"][targets[aligned.joins(lesson.strays)]] = True
+        return evidence
 
     def vetted(self, rules: Rulebook, lesson: Lesson) -> Rulebook:
         """The rules as they are stored: those that the search must not try are noted."""

@@ -86,7 +86,7 @@ class TreeletSystem(TreeRuleSystem):
             return learn_order(shown, with_stand_ins(shown, places), self.seed)
 
         order = start_stage("order", OrderModel, order_model, stash, workers)
-        evidence = self.evidence(corpus, aligned)
+        evidence = self.evidence(lesson, aligned)
         punctuation = corpus.vocabularies.target.punctuation()
         extraction = treelet_extraction(arcs, evidence, corpus.shards, punctuation)
         rules = self.learn_rules(extraction, arcs_by_shard(arcs, corpus.shards), lesson)
