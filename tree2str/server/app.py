@@ -113,16 +113,16 @@ def serve(
         given = os.environ.get(KEY_VARIABLE)
         key = key_for(address, given)
         service = Service(model, corrections)
-        service.meet_common_words()
         app = create_app(service, pair, key)
-        _rehearse(app, pair, key)
         if UNKNOWN in pair:
             log.warning(
                 "this model does not record both its languages, so a request for any language "
                 "gets its translation. Name them, as in --languages en,hi"
             )
         collect_often()
-        service.spread(jobs, partial(_start_twin, listener))
+        service.spread(jobs, partial(_start_twin, service, listener))
+        service.meet_common_words()  # After a fork, the first write to each page copies it.
+        _rehearse(app, pair, key)
         keep_trimming()
         server = http_server(app, listener)
         sys.setswitchinterval(SWITCH_SECONDS)
@@ -137,10 +137,11 @@ def serve(
         server.run()
 
 
-def _start_twin(listener: socket.socket) -> None:
+def _start_twin(service: Service, listener: socket.socket) -> None:
     """It leaves the port and the progress of corrections to the first process."""
     listener.close()
     logging.disable(logging.INFO)
+    service.meet_common_words()
     keep_trimming()
 
 
