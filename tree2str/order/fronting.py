@@ -17,6 +17,7 @@ from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.order.model import OrderModel
 from tree2str.order.pairs import Arcs
 from tree2str.runtime.arrays import Array, find_sorted, pair_keys, pick
+from tree2str.runtime.jit import kernel, step
 
 #: Relations of Universal Dependencies, spaCy's English, TIGER, CoNLL 2008 and Prague, in lower case
 #: and without a subtype.
@@ -209,34 +210,51 @@ def find_fronted(arcs: Arcs, roles: Roles) -> Fronted:
     Either the arc passes over the head's own head, or the phrase is an object or holds a wh-word,
     and the head's subject lies between them.
     """
-    words = np.flatnonzero(np.arange(len(arcs.heads)) < arcs.heads)
-    words = words[~roles.punctuation[arcs.relations[words]]]
-    heads, subjects = arcs.heads[words], _subjects(arcs, roles)
-    clauses = heads.copy()
-    while (passed := (words < arcs.heads[clauses]) & (arcs.heads[clauses] < clauses)).any():
-        clauses[passed] = arcs.heads[clauses[passed]]
-    wh_words = _wh_words(arcs, roles, subjects)[words]
-    movable = roles.object[arcs.relations[words]] | (wh_words >= 0)
-    found = (clauses != heads) | (movable & (words < subjects[heads]) & (subjects[heads] < heads))
-    markers = np.where(wh_words >= 0, wh_words, words)
-    return Fronted(words[found], clauses[found], markers[found])
+    found, wh_words = np.empty((len(Fronted._fields), len(arcs.heads)), int), _no_words(arcs)
+    count = _find_fronted(arcs, roles, _subjects(arcs, roles), wh_words, Fronted._make(found))
+    return Fronted._make(found[:, :count])
 
 
 def _subjects(arcs: Arcs, roles: Roles) -> Array:
     """[word] its last subject, or -1."""
     words = np.flatnonzero(roles.subject[arcs.relations] & (arcs.heads >= 0))
-    subjects = np.full(len(arcs.heads), -1)
+    subjects = _no_words(arcs)
     np.maximum.at(subjects, arcs.heads[words], words)
     return subjects
 
 
-def _wh_words(arcs: Arcs, roles: Roles, subjects: Array) -> Array:
-    """[word] the wh-word in its phrase, or -1. A clause keeps its wh-word to itself."""
-    found = np.full(len(arcs.heads), -1)
-    wh_words = holders = np.flatnonzero(roles.wh[arcs.fine_tags])
-    for _ in range(WH_DEPTH + 1):
-        np.maximum.at(found, holders, wh_words)
-        holders = arcs.heads[holders]
-        rising = (holders >= 0) & (subjects[holders] < 0)
-        wh_words, holders = wh_words[rising], holders[rising]
-    return found
+def _no_words(arcs: Arcs) -> Array:
+    return np.full(len(arcs.heads), -1)
+
+
+@kernel
+def _find_fronted(
+    arcs: Arcs, roles: Roles, subjects: Array, wh_words: Array, found: Fronted
+) -> int:
+    """Fill `found`, and return how many there are."""
+    _find_wh_words(arcs, roles, subjects, wh_words)
+    count = 0
+    for word in range(len(arcs.heads)):
+        head = clause = arcs.heads[word]
+        if head < word or roles.punctuation[arcs.relations[word]]:
+            continue
+        while word < arcs.heads[clause] < clause:
+            clause = arcs.heads[clause]
+        movable = roles.object[arcs.relations[word]] or wh_words[word] >= 0
+        if clause != head or (movable and word < subjects[head] < head):
+            found.words[count], found.clauses[count] = word, clause
+            found.markers[count] = wh_words[word] if wh_words[word] >= 0 else word
+            count += 1
+    return count
+
+
+@step
+def _find_wh_words(arcs: Arcs, roles: Roles, subjects: Array, wh_words: Array) -> None:
+    """wh_words[word] becomes the last wh-word in its phrase. A clause keeps its own to itself."""
+    for word in range(len(arcs.heads)):
+        if roles.wh[arcs.fine_tags[word]]:
+            holder = word
+            for _ in range(WH_DEPTH + 1):
+                wh_words[holder], holder = word, arcs.heads[holder]
+                if holder < 0 or subjects[holder] >= 0:
+                    break

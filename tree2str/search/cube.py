@@ -38,7 +38,7 @@ _STATES = {
 _CANDIDATE = record(
     score=np.float64,
     digest=np.int64,  # of its states
-    corner=np.int64,  # a digest of its bundle and ranks
+    corner=np.int64,  # a digest of its bundle and places
     lm_scores=(np.float64, MAX_MODELS),
     **_STATES,
     bundle=np.int32,
@@ -57,7 +57,7 @@ class _Search(NamedTuple):
     first_item: Array  # [forest node] its chart nodes follow, best first
     items: Records  # [chart node]
     candidates: Records  # of the current forest node
-    ranks: Array  # [candidate, dimension] its corner of the cube; the rule is dimension 0
+    places: Array  # [candidate, dimension] its corner: an index of `ranked`, then its chart nodes
     heap: Array  # of the candidates not yet popped
     visited: Array  # hash table of the current node's corners, each marked with the node
     groups: Records  # of the current forest node
@@ -93,7 +93,7 @@ def cube_prune(
         first_item=np.zeros(nodes + 1, np.int64),
         items=np.empty(edges, _ITEM),
         candidates=np.empty(room, _CANDIDATE),
-        ranks=np.empty((room, arity + 1), np.int32),
+        places=np.empty((room, arity + 1), np.int32),
         heap=np.empty(room, np.int32),
         visited=np.full((table_size(room), 2), -1, np.int64),
         groups=np.empty(widest, _GROUP),
@@ -127,17 +127,14 @@ def _cube_prune(forest: Hypergraph, margin: float, search: _Search, chart: Hyper
     At each node the heap starts with the best corner of every cube. Each pop is recombined with
     those that have the same states, and its neighbours in its cube are scored and queued.
     """
-    candidates, ranks, tails, sentence = search.candidates, search.ranks, 0, 0
+    candidates, tails, sentence = search.candidates, 0, 0
     for node in range(len(forest.node_starts) - 1):
         goal = node == forest.goals[sentence]
         if goal:
             sentence += 1
         made = scored = queued = groups = 0
         for bundle in range(forest.node_starts[node], forest.node_starts[node + 1]):
-            if _is_built(forest, bundle, search):
-                candidates[made].bundle, candidates[made].corner = bundle, scramble(-1 - bundle)
-                for dimension in range(forest.bundles[bundle].arity + 1):
-                    ranks[made, dimension] = 0
+            if _start_cube(forest, bundle, made, search):
                 made += 1
         top = -np.inf
         for _ in range(search.beams[node]):
@@ -159,35 +156,37 @@ def _cube_prune(forest: Hypergraph, margin: float, search: _Search, chart: Hyper
 
 
 @step
-def _is_built(forest: Hypergraph, bundle: int, search: _Search) -> bool:
-    """Whether the bundle has a rule, and each of its tails has a chart node."""
-    for dimension in range(forest.bundles[bundle].arity + 1):  # noqa: SIM110
-        if _extent(forest, bundle, dimension, search) == 0:
+def _start_cube(forest: Hypergraph, bundle: int, index: int, search: _Search) -> bool:
+    """Make a candidate of the best corner. False if there is no rule, or a tail is not built."""
+    search.candidates[index].bundle, search.candidates[index].corner = bundle, scramble(-1 - bundle)
+    for dimension in range(forest.bundles[bundle].arity + 1):
+        first, end = _side(forest, bundle, dimension, search)
+        if first == end:
             return False
+        search.places[index, dimension] = first
     return True
 
 
 @step
-def _extent(forest: Hypergraph, bundle: int, dimension: int, search: _Search) -> int:
-    """The length of one side of a bundle's cube."""
+def _side(forest: Hypergraph, bundle: int, dimension: int, search: _Search) -> tuple[int, int]:
+    """Where one side of a bundle's cube starts and ends: among ranked rules, or chart nodes."""
+    own = forest.bundles[bundle]
     if dimension == 0:
-        return forest.bundles[bundle].size
-    tail = forest.tails[forest.bundles[bundle].first_tail + dimension - 1]
-    return search.first_item[tail + 1] - search.first_item[tail]
+        return own.first_rule, own.first_rule + own.size
+    tail = forest.tails[own.first_tail + dimension - 1]
+    return search.first_item[tail], search.first_item[tail + 1]
 
 
 @step
-def _rule_of(forest: Hypergraph, index: int, search: _Search) -> int:
+def _rule_of(index: int, search: _Search) -> int:
     """The rule of a candidate."""
-    bundle = forest.bundles[search.candidates[index].bundle]
-    return search.scoring.ranked[bundle.first_rule + search.ranks[index, 0]]
+    return search.scoring.ranked[search.places[index, 0]]
 
 
 @step
-def _item_of(forest: Hypergraph, index: int, tail: int, search: _Search) -> int:
+def _item_of(index: int, tail: int, search: _Search) -> int:
     """The chart node that a candidate has for one of its tails."""
-    node = forest.tails[forest.bundles[search.candidates[index].bundle].first_tail + tail]
-    return search.first_item[node] + search.ranks[index, tail + 1]
+    return search.places[index, tail + 1]
 
 
 @step
@@ -205,11 +204,11 @@ def _set_state(holder: Records, model: int, state: State) -> None:
 @step
 def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
     """Fill in a candidate's states, and its score: that of its rule, its tails and the models."""
-    candidate, rule = search.candidates[index], _rule_of(forest, index, search)
+    candidate, rule = search.candidates[index], _rule_of(index, search)
     templates = forest.rules.templates
     score, digest = search.scoring.rule_scores[rule], 0
     for tail in range(forest.bundles[candidate.bundle].arity):
-        score += search.items[_item_of(forest, index, tail, search)].score
+        score += search.items[_item_of(index, tail, search)].score
     for number in range(len(search.scoring.lm_weights)):
         model, joins, total = search.scoring.models[number], search.joins[number], 0.0
         state = start_state(model) if goal else empty_state()
@@ -218,7 +217,7 @@ def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
             if word >= 0:
                 gain, state = join_symbol(model, joins, state, symbol_of(model, word))
             else:
-                item = search.items[_item_of(forest, index, -1 - word, search)]
+                item = search.items[_item_of(index, -1 - word, search)]
                 gain, state = join_string(model, joins, state, _state(item, number))
             total += gain
         if goal:
@@ -269,12 +268,12 @@ def _fall(forest: Hypergraph, index: int, dimension: int, search: _Search) -> fl
 
     A step to the next rule counts as no loss.
     """
-    bundle = search.candidates[index].bundle
-    if search.ranks[index, dimension] + 1 == _extent(forest, bundle, dimension, search):
+    _, end = _side(forest, search.candidates[index].bundle, dimension, search)
+    if search.places[index, dimension] + 1 == end:
         return np.inf
     if dimension == 0:
         return 0.0
-    item = _item_of(forest, index, dimension - 1, search)
+    item = _item_of(index, dimension - 1, search)
     return search.items[item].score - search.items[item + 1].score
 
 
@@ -296,7 +295,7 @@ def _allowed_fall(forest: Hypergraph, index: int, dimensions: int, search: _Sear
 @step
 def _add_neighbours(forest: Hypergraph, node: int, index: int, made: int, search: _Search) -> int:
     """Make the unvisited corners one step beyond a candidate. Returns how many are now made."""
-    bundle, ranks, most = search.candidates[index].bundle, search.ranks, made + MOST_NEIGHBOURS
+    bundle, places, most = search.candidates[index].bundle, search.places, made + MOST_NEIGHBOURS
     dimensions, allowed = forest.bundles[bundle].arity + 1, np.inf
     if dimensions > MOST_NEIGHBOURS:
         allowed = _allowed_fall(forest, index, dimensions, search)
@@ -306,8 +305,8 @@ def _add_neighbours(forest: Hypergraph, node: int, index: int, made: int, search
         if fall < np.inf and fall <= allowed and made < most and _visit(node, corner, search):
             search.candidates[made].bundle, search.candidates[made].corner = bundle, corner
             for other in range(dimensions):
-                ranks[made, other] = ranks[index, other]
-            ranks[made, dimension] += 1
+                places[made, other] = places[index, other]
+            places[made, dimension] += 1
             made += 1
     return made
 
@@ -331,9 +330,9 @@ def _write_items(
         while index >= 0:
             candidate, written = search.candidates[index], chart.bundles[edge]
             written.first_tail, written.arity = tails, forest.bundles[candidate.bundle].arity
-            written.first_rule, written.size = _rule_of(forest, index, search), 1
+            written.first_rule, written.size = _rule_of(index, search), 1
             for tail in range(written.arity):
-                chart.tails[tails + tail] = _item_of(forest, index, tail, search)
+                chart.tails[tails + tail] = _item_of(index, tail, search)
             for number in range(len(search.scoring.lm_weights)):
                 chart.edge_features[edge, number] = candidate.lm_scores[number]
             tails, edge, index = tails + written.arity, edge + 1, candidate.next_edge

@@ -4,9 +4,10 @@ import hmac
 import ipaddress
 import secrets
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
-from flask import Response, abort, request
+from flask import Response, abort, g, request
 
 #: Bytes in a request's body. It is under the size at which Werkzeug spools to a temporary file.
 MAX_BYTES = 500_000
@@ -30,6 +31,7 @@ _HEADERS = {
 }
 
 
+@lru_cache(maxsize=8)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
@@ -69,6 +71,12 @@ def with_safe_headers(response: Response) -> Response:
 
 def fields() -> Mapping[str, Any]:
     """The request's JSON object, or else its form and its query."""
+    if (found := g.get("fields")) is None:
+        found = g.fields = _read_fields()
+    return found
+
+
+def _read_fields() -> Mapping[str, Any]:
     if not request.is_json:
         return request.values
     try:
