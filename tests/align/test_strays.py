@@ -9,14 +9,14 @@ from tree2str.runtime.arrays import pair_keys, split_keys
 from tree2str.training import links
 
 
-def strays_of(*rows):
+def strays_of(*rows, sure=30):
     """Each row is a pair of one word a side, and the vote for linking them."""
-    sources, targets, votes = zip(*rows, strict=True)
+    sources, targets, votes = zip(*rows, *[("cat", "Katze", 1.0)] * sure, strict=True)
     source, target = Vocabulary(sources), Vocabulary(targets)
     aligned = Aligned(
         source.encode([word] for word in sources),
         target.encode([word] for word in targets),
-        encode_links([[(0, 0)]] * len(rows)),
+        encode_links([[(0, 0)]] * len(votes)),
     )
     found = stray_pairs(aligned, np.array(votes), Vocabularies(source, target, Vocabulary([])))
     return [(source[one], target[other]) for one, other in zip(*split_keys(found), strict=True)]
@@ -24,6 +24,10 @@ def strays_of(*rows):
 
 def test_a_rare_words_only_link_is_stray_if_the_aligners_disagree():
     assert strays_of(("nobody", "leer", 0.4), ("magpie", "Elster", 0.9)) == [("nobody", "leer")]
+
+
+def test_a_corpus_with_few_sure_links_keeps_its_guesses():
+    assert strays_of(("nobody", "leer", 0.4), sure=8) == []
 
 
 def test_a_link_between_other_forms_of_the_two_words_bears_it_out():

@@ -16,6 +16,8 @@ from tree2str.runtime.hashing import number_keys
 LEAST_USES = 20
 #: A link that nothing bears out needs this mean posterior. Below it, most such links are wrong.
 LEAST_VOTE = 0.55
+#: If more of the links seem stray, the corpus is too small to tell, and they are its best guesses.
+MOST_STRAYS = 0.1
 
 
 def stray_pairs(aligned: Aligned, votes: Array, vocabularies: Vocabularies) -> Array:
@@ -28,4 +30,5 @@ def stray_pairs(aligned: Aligned, votes: Array, vocabularies: Vocabularies) -> A
     once = np.bincount(stem_pairs)[stem_pairs] == 1
     rare = np.bincount(aligned.source.values)[sources] < LEAST_USES
     lettered = source.lettered()[sources] & target.lettered()[targets]
-    return np.sort(keys[once & rare & lettered & (votes < LEAST_VOTE)])
+    strays = np.sort(keys[once & rare & lettered & (votes < LEAST_VOTE)])
+    return strays if len(strays) <= MOST_STRAYS * len(keys) else strays[:0]
