@@ -10,6 +10,7 @@ import numpy as np
 from tree2str.channel.support import dispensable_words
 from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.confidence import Clues, confidence_of
+from tree2str.decoding.expected_letters import ExpectedLetters
 from tree2str.decoding.track_record import TrackRecord
 from tree2str.lexicon.guesser import COPY
 from tree2str.lexicon.literals import is_literal
@@ -75,6 +76,7 @@ class Reviewer:
         self._seen_once = guessing.frequencies == 1
         self._seen_once[list(guessing.edited(vocabularies.target))] = False
         self._table, self._vocabularies = tables.translate, vocabularies
+        self._expected = ExpectedLetters(self._table, vocabularies.target)
         sources, _ = split_keys(self._table.keys)
         size, self._source_counts = len(self._table.delete_counts), self._table.source_counts()
         self._dispensable = dispensable_words(tables, vocabularies)
@@ -227,6 +229,8 @@ class Reviewer:
             "dropped": (1 - pick(table.delete_probabilities, ids[unlinked])).sum() / sources,
         }
         clues |= {f"{name}_per_word": value / sources for name, value in features.items()}
+        covered_words = [decoded.source[position] for position in usage.positions.tolist()]
+        clues |= self._expected.clues(covered_words, covered, decoded.words)
         if self._record:
             clues |= self._record.clues(decoded.words)
         return {name: float(value) for name, value in clues.items()}
