@@ -210,9 +210,8 @@ def test_tuning_mends_bad_weights(model, demo, optimizer):
     model.weights = model.weights | {"lm": -0.5, "class_lm": 0}
     best = model.tune(demo / "test.ptb", demo / "test.hi", optimizer=optimizer)
     outputs = [found.text for (found,) in model.decode(demo / "test.ptb")]
-    assert tree2str.score(outputs, [demo / "test.hi"], metrics=["bleu"])[0].score == pytest.approx(
-        best
-    )
+    bleu, chrf = tree2str.score(outputs, [demo / "test.hi"], metrics=["bleu", "chrf"])
+    assert (bleu.score + chrf.score) / 2 == pytest.approx(best)
     assert best >= model.summary["tuning"]["scores"][0] and best > 80
 
 

@@ -75,7 +75,7 @@ def test_tuning_finds_the_weight_of_a_feature_that_knows_the_answer(channel, dem
     trees = tree2str.read_trees(demo / "test.ptb")
     wanted = {tree: channel.nbest(tree, 5)[-1].text for tree in trees}
     channel.add_feature(lambda entry: 50.0 * (entry.text == wanted[entry.source]), name="knows")
-    score = channel.tune(list(wanted), list(wanted.values()), rounds=2)
+    score = channel.tune(list(wanted), list(wanted.values()), metric="bleu", rounds=2)
     outputs = [best.text for (best,) in channel.decode(wanted)]
     assert tree2str.score(outputs, [wanted.values()], metrics=["bleu"])[0].score == pytest.approx(
         score

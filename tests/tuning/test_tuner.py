@@ -57,7 +57,7 @@ def test_maxent_steps_end_at_a_maximum_of_the_penalised_likelihood(seed):
         assert objective(weights + 1e-3 * change) < objective(weights)
 
 
-@pytest.mark.parametrize("metric", ["bleu", "chrf", "ribes"])
+@pytest.mark.parametrize("metric", ["bleu", "chrf", "ribes", "bleu+chrf"])
 def test_maxent_leaves_bad_defaults_as_far_as_the_dev_set_is_large(metric):
     start, settings = np.array([-1.0, 2]), TuningSettings(metric, "maxent", rounds=1)
     small, large = (tune(decoder(n), [[REFERENCE]] * n, start, settings) for n in (10, 400))
@@ -90,7 +90,7 @@ def decoder(sentences=30):
 
 
 @pytest.mark.parametrize("optimizer", ["mira", "mert"])
-@pytest.mark.parametrize("metric", ["bleu", "chrf", "ribes"])
+@pytest.mark.parametrize("metric", ["bleu", "chrf", "ribes", "bleu+chrf"])
 def test_tuning_finds_the_useful_feature_and_repeats(metric, optimizer):
     settings = TuningSettings(metric, optimizer)
     one, other = (

@@ -257,7 +257,7 @@ def _tune(add: Any) -> None:
     """fit a model's feature weights to a dev set"""
     _shared(add, "model", "source")
     add("references", nargs="+", metavar="TARGET", help="one or more reference translations")
-    add("--metric", metavar="NAME", help="bleu (default), chrf or ribes")
+    add("--metric", metavar="NAME", help="bleu+chrf (default), bleu, chrf or ribes")
     add("--optimizer", metavar="NAME", help="mira (default), mert or maxent")
     add("--rounds", type=int, metavar="N", help="of decoding and optimising")
     add("--nbest", type=int, metavar="N", help="translations listed in each round")

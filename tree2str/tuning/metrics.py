@@ -21,6 +21,8 @@ CHRF_ORDER = 6
 CHRF_BETA = 2
 #: chrF favours recall, so tuning would pad the output. It pays for a greater length than this.
 LONGEST = 1.03
+#: BLEU holds the length back too, so beside it chrF may go further before it pays.
+LONGEST_WITH_BLEU = 1.08
 
 
 class Metric(NamedTuple):
@@ -79,10 +81,20 @@ def _chrf(statistics: Array) -> Array:
     return 100 * (1 + weight) * precision * recall / np.maximum(weight * precision + recall, 1e-30)
 
 
-def _chrf_at_length(statistics: Array) -> Array:
-    """chrF * exp(LONGEST - letters made / letters wanted), if that ratio is over LONGEST."""
+def _chrf_at_length(statistics: Array, longest: float = LONGEST) -> Array:
+    """chrF * exp(longest - letters made / letters wanted), if that ratio is over `longest`."""
     made, wanted = statistics[..., CHRF_ORDER], statistics[..., 2 * CHRF_ORDER]
-    return _chrf(statistics) * np.exp(np.minimum(LONGEST - made / np.maximum(wanted, 1), 0))
+    return _chrf(statistics) * np.exp(np.minimum(longest - made / np.maximum(wanted, 1), 0))
+
+
+def _both_statistics(texts: Texts, references: References) -> Array:
+    return np.hstack([_bleu_statistics(texts, references), _chrf_statistics(texts, references)])
+
+
+def _mean_of_both(statistics: Array) -> Array:
+    """BLEU gives nothing for the right stem with the wrong ending, and chrF little for order."""
+    of_words, of_letters = np.split(statistics, [2 * BLEU_ORDER + 1], axis=-1)
+    return (_bleu(of_words) + _chrf_at_length(of_letters, LONGEST_WITH_BLEU)) / 2
 
 
 def _ribes_statistics(texts: Texts, references: References) -> Array:
@@ -108,5 +120,8 @@ METRICS = {
     "chrf": Metric(_chrf_statistics, _chrf),
     "ribes": Metric(_ribes_statistics, ratio),
 }
-#: What tuning maximises for each.
-OBJECTIVES = METRICS | {"chrf": Metric(_chrf_statistics, _chrf_at_length)}
+#: What tuning can maximise.
+OBJECTIVES = METRICS | {
+    "chrf": Metric(_chrf_statistics, _chrf_at_length),
+    "bleu+chrf": Metric(_both_statistics, _mean_of_both),
+}

@@ -28,7 +28,7 @@ Decode = Callable[[Array, int], Iterable[Candidates]]
 
 @dataclass(frozen=True)
 class TuningSettings:
-    metric: str = "bleu"
+    metric: str = "bleu+chrf"
     optimizer: str = "mira"
     rounds: int = 4
     nbest: int = 100
