@@ -208,10 +208,11 @@ def test_maxent_draws_a_models_weights_back_toward_its_defaults(channel, demo):
 @pytest.mark.parametrize("optimizer", ["mira", "mert"])
 def test_tuning_mends_bad_weights(model, demo, optimizer):
     model.weights = model.weights | {"lm": -0.5, "class_lm": 0}
-    best = model.tune(demo / "test.ptb", demo / "test.hi", optimizer=optimizer)
+    best = model.tune(demo / "test.ptb", demo / "test.hi", metric="bleu", optimizer=optimizer)
     outputs = [found.text for (found,) in model.decode(demo / "test.ptb")]
-    bleu, chrf = tree2str.score(outputs, [demo / "test.hi"], metrics=["bleu", "chrf"])
-    assert (bleu.score + chrf.score) / 2 == pytest.approx(best)
+    assert tree2str.score(outputs, [demo / "test.hi"], metrics=["bleu"])[0].score == pytest.approx(
+        best
+    )
     assert best >= model.summary["tuning"]["scores"][0] and best > 80
 
 

@@ -10,7 +10,7 @@ import tree2str
 from tree2str.runtime.arrays import Ragged
 from tree2str.tuning.candidates import Texts
 from tree2str.tuning.mbr import least_risky
-from tree2str.tuning.metrics import METRICS
+from tree2str.tuning.metrics import METRICS, OBJECTIVES
 
 words = st.lists(st.sampled_from(["a", "bb", "語", "ab"]), min_size=1, max_size=9)
 
@@ -29,6 +29,17 @@ def test_bleu_chrf_and_ter_equal_sacrebleu(rows):
         assert ours(name, rows) == pytest.approx(oracle.corpus_score(own, references).score)
     (found,) = tree2str.score(own, references, metrics=["ter"])
     assert found.score == pytest.approx(TER().corpus_score(own, references).score)
+
+
+@pytest.mark.parametrize(
+    "own, factor", [("abcd efg hij kx", 1), ("abcd efg hij kxyzuv", np.exp(1.08 - 16 / 12))]
+)
+def test_the_default_objective_is_the_mean_of_bleu_and_of_chrf_less_any_padding(own, factor):
+    reference, objective = "abcd efg hij kl", OBJECTIVES["bleu+chrf"]
+    bleu = BLEU(tokenize="none").corpus_score([own], [[reference]]).score
+    chrf = CHRF().corpus_score([own], [[reference]]).score
+    statistics = objective.statistics(Texts.of([own.split()]), [reference.split()])
+    assert objective.score(statistics[0]) == pytest.approx((bleu + factor * chrf) / 2)
 
 
 def ribes_by_definition(own, reference):

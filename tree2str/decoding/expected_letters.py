@@ -46,7 +46,8 @@ class ExpectedLetters:
         self, source: Sequence[str], ids: Array
     ) -> tuple[list[tuple[str, float]], float]:
         """Each likely translation with its share, and the letters that unknown ones would have."""
-        table, translations, unknown_letters = self._table, [], 0.0
+        table, unknown_letters = self._table, 0.0
+        translations: list[tuple[str, float]] = []
         nothing = np.zeros_like(ids)
         firsts, ends = (table.keys.searchsorted(pair_keys(own, nothing)) for own in (ids, ids + 1))
         for word, number, first, end in zip(source, ids, firsts, ends, strict=True):
