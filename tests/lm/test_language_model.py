@@ -12,7 +12,7 @@ from tree2str import InputError
 from tree2str.corpus.bitext import read_text
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.lm.arpa import read_arpa, write_arpa
-from tree2str.lm.classes import induce_classes
+from tree2str.lm.classes import classes_by_ending, induce_classes
 from tree2str.lm.kneser_ney import discounts, estimate
 from tree2str.runtime.arrays import Ragged
 
@@ -156,3 +156,11 @@ def test_classes_group_words_that_behave_alike():
     text = [[chance.randrange(4) + 4 * kind for kind in (0, 1, 2)] for _ in range(200)]
     classes = induce_classes(Ragged.of(text), 12, 3).reshape(3, 4)
     assert sorted(map(sorted, map(set, classes.tolist()))) == [[0], [1], [2]]
+
+
+def test_a_rare_word_takes_the_class_of_its_ending_and_a_common_one_its_own():
+    text = [["she", "is", f"{stem}ing"] for stem in ("walk", "sing", "read", "cook")]
+    text += [["the", noun, "is"] for noun in ("king", "dog")] * 4 + [["the", "jumping", "is"]]
+    words = Vocabulary.of(text)
+    classes = dict(zip(words.words, classes_by_ending(words.encode(text), words, 4), strict=True))
+    assert classes["jumping"] == classes["walking"] != classes["king"] == classes["dog"]

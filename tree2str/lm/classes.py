@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
 from tree2str.runtime.jit import kernel, step
 
 PASSES = 6
+#: A word with at most so many uses is rare, and so many of its last letters are its ending.
+RARE_USES, ENDING_LETTERS = 3, 3
 
 
 class _Neighbours(NamedTuple):
@@ -22,6 +25,22 @@ class _Counts(NamedTuple):
     around: Array  # [after | before, class] the neighbours of the word being moved
     present: Array  # [after | before, rank] the classes that those have
     entropy: Array  # [count] count * log(count)
+
+
+def classes_by_ending(sentences: Ragged, words: Vocabulary, class_count: int) -> Array:
+    """`induce_classes`, where rare words with one ending and one case share a class.
+
+    Alone, such a word would get whichever class its few neighbours happen to favour.
+    """
+    uses = np.bincount(sentences.values, minlength=len(words)).tolist()
+    names = [
+        word if count > RARE_USES else f"{word[:1].isupper()} {word[-ENDING_LETTERS:]}"
+        for word, count in zip(words.words, uses, strict=True)
+    ]
+    kinds = Vocabulary(names)
+    kind_of = kinds.encode([names]).values
+    text = sentences._replace(values=kind_of[sentences.values])
+    return induce_classes(text, len(kinds), class_count)[kind_of]
 
 
 def induce_classes(sentences: Ragged, size: int, class_count: int) -> Array:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.lm.classes import ENDING_LETTERS
 from tree2str.lm.ngrams import END, FIRST_WORD, START, UNKNOWN, LanguageModel, Level
 from tree2str.runtime.arrays import (
     Array,
@@ -22,8 +23,6 @@ from tree2str.runtime.arrays import (
 DISCOUNT = 0.8
 #: A model that was not interpolated can leave an n-gram less than nothing. It keeps this share.
 LEAST_KEPT = 1e-3
-#: Words that end in so many of the same letters tend to be of one class.
-ENDING_LETTERS = 3
 
 
 class _Grown(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.corpus.vocabulary import Vocabulary
-from tree2str.lm.classes import induce_classes
+from tree2str.lm.classes import classes_by_ending
 from tree2str.lm.kneser_ney import estimate
 from tree2str.lm.ngrams import MAX_ORDER, UNKNOWN, LanguageModel
 from tree2str.runtime.arrays import Array, Ragged, pick
@@ -73,7 +73,7 @@ def learn_language(targets: Ragged, vocabulary: Vocabulary, given: LanguageInput
     log.info("Language models")
     size, finished = len(vocabulary), given.word_model(vocabulary)
     text = Ragged.join([targets, given.encoded(vocabulary)])
-    classes = induce_classes(text, size, WORD_CLASSES)
+    classes = classes_by_ending(text, vocabulary, WORD_CLASSES)
 
     is_small, is_large = len(text.values) <= SMALL_TEXT, len(text.values) > LARGE_TEXT
 
