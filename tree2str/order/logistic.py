@@ -74,7 +74,8 @@ def _features(
     features = np.empty((len(pairs), templates.attributes.size), np.int32)
     rows = pairs if more is None else np.hstack([pairs, more])
     values = np.empty(templates.width, int)
-    _hash_features(table.astype(np.int32), rows, templates.attributes, size - 1, values, features)
+    table = table.astype(np.int32, copy=False)
+    _hash_features(table, rows, templates.attributes, size - 1, values, features)
     return features
 
 

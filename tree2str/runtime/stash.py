@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.heap import release_memory
 from tree2str.runtime.mapping import map_file
 from tree2str.runtime.packing import pack, unpack
 from tree2str.runtime.workers import Lazy, Workers
@@ -38,6 +39,7 @@ class Stash:
 
     def replace(self, name: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
         """A new result, in place of any earlier one."""
+        release_memory()  # What reading and the earlier stages freed would add to this one's peak.
         self._put(name, kind, value := compute())
         return value
 
