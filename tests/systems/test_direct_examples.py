@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tree2str.runtime.workers import Lazy
-from tree2str.systems.rules.examples import COMMON, EXAMPLE, MOST_WORDS, by_sentence, sample_of
+from tree2str.systems.lesson import SMALL_CORPUS
+from tree2str.systems.rules.examples import EXAMPLE, MOST_WORDS, Pace, by_sentence, sample_of
 from tree2str.systems.rules.table import MAX_SOURCE
 
 
@@ -27,12 +28,23 @@ def test_ranges_are_regrouped_by_sentence_and_side_with_matches_in_order():
     assert found.size == 7 and (found.owners == found.values["sentence"]).all()
 
 
-@pytest.mark.parametrize("words, share", [(1, 1), (2 * MOST_WORDS, 0.5)])
+@pytest.mark.parametrize("words, share", [(MOST_WORDS, 1), (2 * MOST_WORDS, 0.5)])
 def test_a_sample_thins_common_sides_and_never_splits_a_sentences_examples(words, share):
-    sides = np.repeat([0, 1, 2], [16 * COMMON, COMMON, COMMON])
+    pace = Pace.of(words)
+    sides = np.repeat([0, 1, 2], [16 * pace.common, pace.common, pace.common])
     found = examples(sides, np.arange(len(sides)) // 2)
     found["anchors"][sides == 2, MAX_SOURCE:] = 0
     kept = sample_of(found, np.array([5, 1 << 40, 1 << 62]), words)
-    assert set(Counter(kept["sentence"].tolist()).values()) == {2}
-    expected = share * COMMON * np.array([4, 1, 0.4])
-    assert np.bincount(kept["side"]) == pytest.approx(expected, rel=0.2)
+    expected = share * pace.common * np.array([4, 1, pace.shares[2]])
+    for epoch in range(pace.epochs):
+        seen = kept[kept["epochs"] >> epoch & 1 > 0]
+        assert set(Counter(seen["sentence"].tolist()).values()) == {2}
+        assert np.bincount(seen["side"]) == pytest.approx(expected, rel=0.2)
+
+
+@pytest.mark.parametrize("words, masks", [(SMALL_CORPUS, {0b11}), (SMALL_CORPUS + 1, {0b01, 0b10})])
+def test_two_epochs_share_out_the_matches_with_a_variable_unless_the_corpus_is_small(words, masks):
+    found = examples(np.zeros(100, int), np.arange(100))
+    found["anchors"][:, MAX_SOURCE] = 0
+    kept = sample_of(found, np.array([5]), words)
+    assert len(kept) == len(found) and set(kept["epochs"].tolist()) == masks

@@ -23,6 +23,7 @@ from tree2str.systems.fragment.frontiers import (
 )
 from tree2str.systems.fragment.spans import Spans
 from tree2str.systems.rules.evidence import Evidence, Pair, is_linked, pair_of
+from tree2str.systems.rules.sieve import Sieve
 from tree2str.systems.rules.table import (
     CONTEXT_COUNT,
     INSTANCE,
@@ -41,16 +42,20 @@ class _Work(NamedTuple):
     slots: Array
 
 
-def extract_fragments(spans: Spans, evidence: Evidence) -> Records:
-    """The INSTANCE records of some sentence pairs."""
+def admissible_frontiers(spans: Spans, evidence: Evidence) -> tuple[Records, Array]:
+    """The FRONTIER records of some sentence pairs, and each span's range of target words."""
     usable = np.zeros(len(spans.spans.values), bool)
-    work = _Work(
-        ranges=np.zeros((len(usable), 2), int),
-        bounds=np.empty(MAX_SOURCE + 1, int),
-        slots=np.empty(MAX_SOURCE + 1, int),
-    )
-    _admit(spans, evidence, work.ranges, usable)
-    found = frontiers(spans, usable)
+    ranges = np.zeros((len(usable), 2), int)
+    _admit(spans, evidence, ranges, usable)
+    return frontiers(spans, usable), ranges
+
+
+def extract_fragments(spans: Spans, evidence: Evidence, sieve: Sieve | None = None) -> Records:
+    """The INSTANCE records of some sentence pairs."""
+    found, ranges = admissible_frontiers(spans, evidence)
+    if sieve:
+        found = sieve.sift(found)
+    work = _Work(ranges, bounds=np.empty(MAX_SOURCE + 1, int), slots=np.empty(MAX_SOURCE + 1, int))
     room = 3 * len(found)
     while True:
         instances = np.zeros(room + 1, INSTANCE)

@@ -24,6 +24,7 @@ FRONTIER = record(
     root=np.int32,  # in Spans.spans.values, as are the variables
     variables=(np.int32, MAX_VARIABLES),
     arity=np.int32,
+    size=np.int32,  # its words and variables
 )
 #: One symbol of the frontier being built, and the state before it.
 _CHOICE = record(digest=np.int64, position=np.int32, arity=np.int32, span=np.int32)
@@ -93,7 +94,7 @@ def _search(
             continue
         if count < len(found):
             new = found[count]
-            new.digest, new.arity = after.digest, after.arity
+            new.digest, new.arity, new.size = after.digest, after.arity, depth + 1
             new.sentence, new.root = sentence, root
             for level in range(depth + 1):
                 if stack[level].span >= 0:

@@ -14,7 +14,7 @@ from tree2str.runtime.workers import Lazy, together
 from tree2str.search.derivation import Step
 from tree2str.search.hypergraph import Edges, Forest, Place
 from tree2str.syntax.dependencies import projective
-from tree2str.systems.fragment.extraction import extract_fragments
+from tree2str.systems.fragment.extraction import admissible_frontiers, extract_fragments
 from tree2str.systems.fragment.matching import LAYOUT, match_fragments
 from tree2str.systems.fragment.spans import Spans, encode_spans, extents, label_name
 from tree2str.systems.lesson import LARGE_CORPUS, SMALL_CORPUS
@@ -24,6 +24,7 @@ from tree2str.systems.rules.counting import Pruning
 from tree2str.systems.rules.direct import DirectModel
 from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.rules.reasons import Use, direct_features
+from tree2str.systems.rules.sieve import Sieve
 from tree2str.systems.rules.table import RuleTable
 from tree2str.systems.searcher import SparseFeature
 
@@ -36,11 +37,15 @@ def fragment_extraction(
     spans: Sequence[Lazy[Spans]], evidence: Sequence[Lazy[Evidence]], words: int
 ) -> Extraction:
     """For each shard of a corpus of so many source words."""
-    return Extraction(_extract, together(spans, evidence), None, words)
+    return Extraction(_extract, together(spans, evidence), None, words, _survey)
 
 
-def _extract(item: tuple[Spans, Evidence], _: None) -> Records:
-    return extract_fragments(*item)
+def _survey(item: tuple[Spans, Evidence]) -> Records:
+    return admissible_frontiers(*item)[0]
+
+
+def _extract(item: tuple[Spans, Evidence], _: None, sieve: Sieve | None = None) -> Records:
+    return extract_fragments(*item, sieve)
 
 
 class FragmentGrammar:

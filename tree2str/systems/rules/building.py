@@ -23,6 +23,7 @@ from tree2str.systems.rules.counting import ONCE, Counted, Pruning, count_rules
 from tree2str.systems.rules.doubt import with_doubts
 from tree2str.systems.rules.examples import EXAMPLE, by_sentence, examples_of, sample_of
 from tree2str.systems.rules.merging import without_rules
+from tree2str.systems.rules.sieve import Sieve, at_risk
 from tree2str.systems.rules.table import INSTANCE, Rulebook, RuleTable, as_cost, unique_shapes
 
 #: There is a range of keys for every so many source words, up to a limit.
@@ -37,7 +38,7 @@ Prunings = Mapping[int, Pruning]
 USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), LARGE_CORPUS: Pruning((1, 1, 2))}
 
 #: Gives a shard's INSTANCE records, from the shard and what all shards share.
-Extract = Callable[[Any, Any], Records]
+Extract = Callable[..., Records]
 #: Of Zstandard's levels. Most of an instance is unused places, which even this removes.
 _QUICKEST = -1
 #: Records are copied much faster as plain bytes.
@@ -51,6 +52,8 @@ class Extraction(NamedTuple):
     shards: Sequence[Any]
     shared: Any
     words: int  # in the corpus's source
+    #: Lists a shard's candidates for a Sieve. Then `extract` takes that by the keyword `sieve`.
+    survey: Callable[[Any], Records] | None = None
 
 
 class _Range(NamedTuple):
@@ -115,20 +118,30 @@ def _count_ranges(
     workers: Workers,
 ) -> list[Lazy[_Range]]:
     """In the order of their keys. firsts[shard] is the number that its first sentence gets."""
-    extract, shards, shared, words = extraction
+    extract, shards, shared, words, survey = extraction
+    pruning = pruning_for(prunings, words)
     count = min(words // WORDS_PER_RANGE + 1, MAX_RANGES)
     if not (counted := stash.finished("rules", _Range, count)):
+        if survey:
+            digests = workers.map(_survey, shards, (survey, pruning.least))
+            extract = partial(extract, sieve=Sieve.of(digests, pruning.least, words))
         items, given = together(shards, firsts), (extract, shared, count)
         size = 1 if count <= MOST_PLAIN_RANGES else _SHARDS_TOGETHER
         runs = [Lazy(partial(load_all, items[run])) for run in blocks(len(items), size)]
         found = stash.map("instances", Ragged, _extract, runs, given, workers)
+        del extract, given
         # The range with the commonest source side goes first, so that it does not end alone.
         largest = np.argmax(sum(shard.load().lengths for shard in found))
         ranges = [Lazy(partial(_gather, found, n)) for n in np.roll(range(count), -largest)]
-        counting = _Counting(pruning_for(prunings, words), words, support)
+        counting = _Counting(pruning, words, support)
         counted = stash.map("rules", _Range, _count, ranges, counting, workers.for_mixed())
     stash.discard("instances")
     return sorted(counted, key=lambda own: own.load().counted.book.table.keys[:1].tolist())
+
+
+def _survey(shard: Any, given: tuple[Callable[[Any], Records], tuple[int, ...]]) -> Array:
+    survey, least = given
+    return at_risk(survey(shard), least)
 
 
 def _extract(run: Sequence[tuple[Any, int]], given: tuple[Extract, Any, int]) -> Ragged:
@@ -174,8 +187,7 @@ def _count(instances: Records, counting: _Counting) -> _Range:
         if counting.pruning.thin:
             counted = _without_rare_doubtful(counted)
         examples = examples_of(instances, counted.instance_rules, counted.book)
-        if counting.pruning.sparse:
-            examples = sample_of(examples, counted.book.table.keys, counting.words)
+        examples = sample_of(examples, counted.book.table.keys, counting.words)
     return _Range(counted._replace(instance_rules=np.zeros(0, int)), examples)
 
 

@@ -49,7 +49,7 @@ class Pruning(NamedTuple):
     #: commonest.
     thin: bool = False
     #: Whether also to drop, if seen once, a rule with two variables among four symbols or more, and
-    #: the labels of a source side with two variables. The direct model then learns from a sample.
+    #: the labels of a source side with two variables.
     sparse: bool = False
     #: Whether to count no context but labels, since a direct model judges the others.
     labels_only: bool = False

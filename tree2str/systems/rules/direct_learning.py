@@ -33,21 +33,11 @@ from tree2str.systems.rules.direct import (
     view_count,
     weight_shift,
 )
-from tree2str.systems.rules.examples import LEAST_COUNT
+from tree2str.systems.rules.examples import LEAST_COUNT, Pace
 from tree2str.systems.rules.table import ANCHOR_COUNT, Rulebook, RuleTable
 
 log = logging.getLogger(__name__)
 
-
-class Pace(NamedTuple):
-    rate: float
-    sure_rival: float  # a rule with less than this share of the priors is a rival only by chance
-
-
-#: For all the examples of a corpus, and for the sample that a sparse table has.
-CAREFUL, QUICK = Pace(rate=0.06, sure_rival=0.0), Pace(rate=0.08, sure_rival=0.1)
-#: With up to this many examples there are two epochs. With more there is one, to spare time.
-MOST_TO_REPEAT = 10_000_000
 #: Most events are unlikely words that did not occur. To spare their time, a smaller gradient than
 #: this is rounded at random, to this or to none. Rounding it always down would bias the weights.
 LEAST_GRADIENT = 0.15
@@ -68,12 +58,13 @@ class Counts(NamedTuple):
 
 
 class _Work(NamedTuple):
-    pace: Pace
+    rate: float
+    sure_rival: float
     squares: Array  # [weight] the sum of its squared gradients
     anchors: Array  # of the current match
     priors: Array  # [rank] the current side's counts without this sentence, discounted
     rivals: Array  # [rank] whether it is a candidate even where it was not seen
-    epoch: Array  # one number, so that each epoch draws other rivals
+    epoch: Array  # one number, from 0
     seen: Array  # [rank] its weight at the current match
     odds: Array  # [rank]
     slots: Array  # [rank, event]
@@ -82,7 +73,8 @@ class _Work(NamedTuple):
     @classmethod
     def empty(cls, weights: int, pace: Pace) -> "_Work":
         return cls(
-            pace=pace,
+            rate=pace.rate,
+            sure_rival=pace.sure_rival,
             squares=np.zeros(weights, np.float32),
             anchors=np.empty(ANCHOR_COUNT, int),
             priors=np.empty(GENERAL_TRIED),
@@ -102,7 +94,6 @@ def learn_direct(
     vocabularies: Vocabularies,
     *,
     words: int,
-    pace: Pace,
     seed: int,
 ) -> DirectModel:
     """By AdaGrad, a sentence at a time, from a corpus of so many source words.
@@ -114,16 +105,22 @@ def learn_direct(
     size = min(table_size(WEIGHTS_PER_WORD * words + 100_000), MOST_WEIGHTS)
     model = DirectModel(np.zeros(size, np.float32), number_affixes(vocabularies.target))
     affixes = affix_digests(vocabularies.source.words)
+    pace, random = Pace.of(words), np.random.default_rng(seed)
     work = _Work.empty(size, pace)
-    random = np.random.default_rng(seed)
-    for _ in range(2 if len(examples.values) <= MOST_TO_REPEAT else 1):
-        work.epoch[0] += 1
+    for epoch in range(pace.epochs):
+        work.epoch[0] = epoch
         for shard in random.permutation(len(arcs)).tolist():
             own, sentences = examples.between(*firsts[shard : shard + 2]), arcs[shard].load()
+            own = _seen_in(epoch, own)
             scorer = Scorer.of(model, cues_of(sentences, affixes[sentences.words]))
             _epoch(rules, own, sentences.starts, random.permutation(own.size), scorer, work)
     stored = np.round(model.weights / WEIGHT_UNIT).clip(-127, 127).astype(np.int8)
     return model._replace(weights=stored)
+
+
+def _seen_in(epoch: int, examples: Ragged) -> Ragged:
+    seen = examples.values["epochs"] & 1 << epoch > 0
+    return Ragged(offsets(seen)[examples.starts], examples.values.compress(seen))
 
 
 @kernel
@@ -141,7 +138,7 @@ def _epoch(
             end = _read_match(own, first, first_tokens[sentence], work)
             _add_gradients(rules.table, own[first].side, scorer, work)
             if end == len(own) or is_crowded(scorer):
-                _step(scorer, work.squares, work.pace.rate)
+                _step(scorer, work.squares, work.rate)
                 forget_events(scorer)
             first = end
 
@@ -171,7 +168,7 @@ def _sample_rivals(example: Records, work: _Work) -> None:
     total = 0.0
     for rank in range(GENERAL_TRIED):
         total += work.priors[rank]
-    least = work.pace.sure_rival * total
+    least = work.sure_rival * total
     key = extend(extend(work.epoch[0], example.side), example.sentence)
     for rank in range(GENERAL_TRIED):
         prior = work.priors[rank]

@@ -1,11 +1,14 @@
 """The instances that the direct model learns from."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets, pair_keys, record
 from tree2str.runtime.workers import Lazy
+from tree2str.systems.lesson import LARGE_CORPUS, SMALL_CORPUS
 from tree2str.systems.rules.choice import GENERAL_TRIED
 from tree2str.systems.rules.table import ANCHOR_COUNT, MAX_SOURCE, Rulebook
 
@@ -14,17 +17,37 @@ EXAMPLE = record(
     side=np.int32,
     sentence=np.int32,  # in the corpus
     weight=np.float32,
-    rank=np.int16,
+    rank=np.int8,
+    epochs=np.uint8,  # a bit for each epoch that sees it
     anchors=(np.int16, ANCHOR_COUNT),
 )
 #: What the other sentences must leave of a rule's count. Less is rounding, or a small fraction.
 LEAST_COUNT = 0.2
 #: A corpus of more source words than this gives only as many examples as one of this size.
 MOST_WORDS = 5_000_000
-#: A source side with n examples, if that is more than this, gives sqrt(COMMON / n) of them.
-COMMON = 1000
-#: [variables] the share that it gives. Matches with variables overlap most, and so repeat most.
-VARIABLE_SHARES = (1.0, 0.7, 0.4)
+
+
+class Pace(NamedTuple):
+    """How much of a corpus the direct model sees, and how fast it learns."""
+
+    epochs: int
+    rate: float
+    #: A rule with less than this share of the priors is a rival only by chance.
+    sure_rival: float = 0.0
+    #: [variables] the share of the examples that an epoch sees. Matches with variables overlap
+    #: most, and so repeat most.
+    shares: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    #: For a source side with n examples, more than this, that share is times sqrt(common / n).
+    common: float = math.inf
+
+    @classmethod
+    def of(cls, words: int) -> "Pace":
+        """For a corpus of so many source words."""
+        if words > LARGE_CORPUS:
+            return cls(epochs=2, rate=0.08, sure_rival=0.1, shares=(1.0, 0.7, 0.4), common=1000)
+        if words > SMALL_CORPUS:
+            return cls(epochs=2, rate=0.07, sure_rival=0.1, shares=(1.0, 0.5, 0.15))
+        return cls(epochs=2, rate=0.06)
 
 
 def examples_of(instances: Records, rules: Array, book: Rulebook) -> Records:
@@ -47,15 +70,21 @@ def examples_of(instances: Records, rules: Array, book: Rulebook) -> Records:
 
 
 def sample_of(examples: Records, keys: Array, words: int) -> Records:
-    """Some examples from a corpus of so many source words. keys[source side] is its digest.
+    """The examples that some epoch sees, with `epochs` filled in. keys[source side] is its digest.
 
-    A sentence keeps all its examples of one source side or none, since the learner takes them all
-    out of the counts.
+    An epoch sees all of a sentence's examples of one source side or none, since the learner takes
+    them all out of the counts. The epochs' samples overlap as little as they can.
     """
+    pace = Pace.of(words)
     sides, variables = examples["side"], (examples["anchors"][:, MAX_SOURCE:] >= 0).sum(axis=1)
-    shares = np.sqrt(COMMON / np.maximum(np.bincount(sides)[sides], COMMON))
-    shares *= np.take(VARIABLE_SHARES, variables) * min(MOST_WORDS / words, 1)
-    return examples.compress(_draws(keys[sides], examples["sentence"]) < shares)
+    shares = np.sqrt(np.minimum(pace.common / np.bincount(sides)[sides], 1))
+    shares *= np.take(pace.shares, variables) * min(MOST_WORDS / words, 1)
+    draws, epochs = _draws(keys[sides], examples["sentence"]), np.zeros(len(examples), np.uint8)
+    for epoch in range(pace.epochs):
+        epochs[(draws + epoch / pace.epochs) % 1 < shares] |= 1 << epoch
+    kept = examples.compress(epochs > 0)
+    kept["epochs"] = epochs[epochs > 0]
+    return kept
 
 
 def _draws(keys: Array, sentences: Array) -> Array:

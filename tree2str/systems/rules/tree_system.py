@@ -23,11 +23,10 @@ from tree2str.systems.rules.building import (
     Prunings,
     build_table,
     build_with_examples,
-    pruning_for,
 )
 from tree2str.systems.rules.choice import feature_names
 from tree2str.systems.rules.direct import DirectModel
-from tree2str.systems.rules.direct_learning import CAREFUL, QUICK, learn_direct
+from tree2str.systems.rules.direct_learning import learn_direct
 from tree2str.systems.rules.system import RuleSystem
 from tree2str.systems.rules.table import Rulebook
 from tree2str.systems.searcher import Grammar, SparseFeature, TreeSearcher
@@ -60,7 +59,6 @@ class TreeRuleSystem(RuleSystem):
             arcs,
             corpus.vocabularies,
             words=extraction.words,
-            pace=QUICK if pruning_for(prunings, extraction.words).sparse else CAREFUL,
             seed=self.seed,
         )
         return {"rules": rules, "direct": stash.get("direct", DirectModel, direct)}
@@ -69,7 +67,8 @@ class TreeRuleSystem(RuleSystem):
     def count_added(cls, stored: StoredModel, extraction: Extraction, workers: Workers) -> Rulebook:
         """The rules of some corrections, with the contexts that the model's own rules have."""
         prunings = _labels_only(cls.prunings) if _has_direct(stored.arrays) else cls.prunings
-        return build_table(*extraction, Stash(), workers, prunings)
+        extract, shards, shared, words, _ = extraction
+        return build_table(extract, shards, shared, words, Stash(), workers, prunings)
 
     @classmethod
     def features(cls, arrays: Mapping[str, Array]) -> tuple[str, ...]:

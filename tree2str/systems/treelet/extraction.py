@@ -14,6 +14,7 @@ from tree2str.runtime.arrays import Array, Records
 from tree2str.runtime.hashing import extend
 from tree2str.runtime.jit import kernel, step
 from tree2str.systems.rules.evidence import Evidence, Pair, is_linked, pair_of
+from tree2str.systems.rules.sieve import Sieve
 from tree2str.systems.rules.table import CONTEXT_COUNT, INSTANCE, MAX_TARGET
 from tree2str.systems.treelet.projection import Projection
 from tree2str.systems.treelet.shapes import (
@@ -36,9 +37,13 @@ class _Pair(NamedTuple):
     own: Pair  # the same evidence, indexed by position
 
 
-def extract_treelets(family: Family, evidence: Evidence, projection: Projection) -> Records:
+def extract_treelets(
+    family: Family, evidence: Evidence, projection: Projection, sieve: Sieve | None = None
+) -> Records:
     """The INSTANCE records of some sentence pairs."""
     found = treelets(family)
+    if sieve:
+        found = sieve.sift(found)
     instances = np.zeros(2 * len(found), INSTANCE)
     return instances[: _extract(family, evidence, projection, found, instances)]
 

@@ -22,13 +22,14 @@ from tree2str.systems.rules.choice import feature_names
 from tree2str.systems.rules.direct import DirectModel
 from tree2str.systems.rules.evidence import Evidence
 from tree2str.systems.rules.reasons import Use, direct_features
+from tree2str.systems.rules.sieve import Sieve
 from tree2str.systems.rules.table import RuleTable
 from tree2str.systems.searcher import SparseFeature
 from tree2str.systems.treelet.extraction import extract_treelets
 from tree2str.systems.treelet.matching import ALONE, LAYOUT, match_treelets
 from tree2str.systems.treelet.projection import leanings, project
 from tree2str.systems.treelet.questions import Asking
-from tree2str.systems.treelet.shapes import Family
+from tree2str.systems.treelet.shapes import Family, treelets
 from tree2str.systems.treelet.wildcards import grammatical_words
 
 
@@ -40,12 +41,16 @@ def treelet_extraction(
     items = together(
         arcs_by_shard(arcs, shards), [Lazy(partial(evidence.take, pairs)) for pairs in shards]
     )
-    return Extraction(_extract, items, leaning, len(arcs.words))
+    return Extraction(_extract, items, leaning, len(arcs.words), _survey)
 
 
-def _extract(item: tuple[Arcs, Evidence], leaning: Array) -> Records:
+def _survey(item: tuple[Arcs, Evidence]) -> Records:
+    return treelets(Family.of(item[0]))
+
+
+def _extract(item: tuple[Arcs, Evidence], leaning: Array, sieve: Sieve | None = None) -> Records:
     family, evidence = Family.of(item[0]), item[1]
-    return extract_treelets(family, evidence, project(family, evidence, leaning))
+    return extract_treelets(family, evidence, project(family, evidence, leaning), sieve)
 
 
 def with_stand_ins(arcs: Arcs, places: Array) -> Array:
