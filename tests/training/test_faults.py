@@ -78,7 +78,7 @@ def test_stages_are_deleted_once_used_and_made_again_only_if_needed(
     for thread in threading.enumerate():
         if thread.name == "discard":
             thread.join()
-    assert not [file for name in ("instances", "cells", "em") for file in kept.glob(f"{name}.*")]
+    assert not [file for name in ("instances", "shards", "em") for file in kept.glob(f"{name}.*")]
     if lost:
         (kept / "rules.0").unlink()
     fail_at(monkeypatch, alignment, "index_cooccurrences", 1, AssertionError)

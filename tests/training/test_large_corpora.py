@@ -6,7 +6,10 @@ import tree2str
 from tree2str.align import grid
 from tree2str.channel import em
 from tree2str.runtime.stash import Stash
+from tree2str.systems.common import channel_tables
 from tree2str.systems.rules import building
+from tree2str.systems.rules.sieve import Sieve
+from tree2str.systems.rules.table import Rulebook
 from tree2str.training import links
 
 
@@ -21,9 +24,14 @@ def train(demo, monkeypatch):
 
 
 @pytest.fixture
-def large(monkeypatch):
-    monkeypatch.setattr(grid, "MANY_WORDS", 0)
+def middling(monkeypatch):
+    monkeypatch.setattr(links, "SMALL_CORPUS", 0)
     monkeypatch.setattr(links, "SAMPLE_WORDS", 1500)
+
+
+@pytest.fixture
+def large(middling, monkeypatch):
+    monkeypatch.setattr(grid, "MANY_WORDS", 0)
 
 
 def same_arrays(one, other):
@@ -47,6 +55,16 @@ def test_only_a_system_with_rules_samples_its_channel_model(
     model = train(system=system, iterations=3)
     passes = sum(pairs) / model.stored.manifest.training.pairs
     assert 1 < passes < 2.6 if sampled else passes == 4
+
+
+@pytest.mark.parametrize("size", ["middling", "large"])
+def test_a_sampled_channel_model_counts_every_word_of_the_corpus(size, train, request):
+    request.getfixturevalue(size)
+    stored = train(iterations=2).stored
+    tables, training = channel_tables(stored), stored.manifest.training
+    targets = tables.target_counts(len(stored.vocabularies.target))
+    assert tables.translate.source_counts().sum() == pytest.approx(training.source_words, rel=0.05)
+    assert targets.sum() == pytest.approx(training.target_words, rel=0.05)
 
 
 def test_the_short_cuts_translate_as_well(train, demo, request):
@@ -74,6 +92,26 @@ def test_they_resume_to_the_same_model(stage, train, large, monkeypatch, tmp_pat
     with pytest.raises(KeyboardInterrupt):
         train(iterations=3, output=tmp_path / "model")
     assert same_arrays(train(iterations=3, output=tmp_path / "model"), whole)
+
+
+@pytest.mark.parametrize("system", ["fragment", "treelet"])
+def test_the_sieve_spares_instances_and_changes_no_rule(system, train, monkeypatch):
+    real, sizes = building.count_rules, []
+
+    def counted(instances, pruning):
+        sizes[-1] += len(instances)
+        return real(instances, pruning)
+
+    def rules():
+        sizes.append(0)
+        book = train(system=system, iterations=1).stored.table("rules", Rulebook)
+        columns = book.table.keys, book.table.symbols, book.table.rules["backward"], book.notes
+        return [column.tolist() for column in columns]
+
+    monkeypatch.setattr(building, "count_rules", counted)
+    sifted = rules()
+    monkeypatch.setattr(Sieve, "sift", lambda _, candidates: candidates)
+    assert rules() == sifted and sizes[0] < sizes[1]
 
 
 def test_compressed_instances_give_the_same_model(train, monkeypatch):

@@ -1,14 +1,14 @@
 """Sentence pairs as grids with a cell for each source word and target word."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, distinct, halves_of, offsets, pair_keys, ranges
+from tree2str.runtime.arrays import Array, Ragged, blocks, distinct, halves_of, offsets, pair_keys
+from tree2str.runtime.jit import kernel
 from tree2str.runtime.stash import Stash
-from tree2str.runtime.tallies import add_at, sums_by
+from tree2str.runtime.tallies import add_at, gathered, number_pairs, sums_by
 from tree2str.runtime.workers import Lazy, Workers, cut_shards, together
 
 CELLS_PER_SHARD = 200_000
@@ -31,13 +31,22 @@ class Grid(NamedTuple):
 
     def cell_tokens(self) -> tuple[Array, Array]:
         """For each cell, the index of its word in source.values and in target.values."""
-        pair = self.source.owners
-        widths = self.target.lengths[pair]
-        return np.repeat(np.arange(len(pair)), widths), ranges(self.target.starts[pair], widths)
+        return self.spread(*(np.arange(len(side.values)) for side in (self.source, self.target)))
+
+    def cell_words(self) -> tuple[Array, Array]:
+        """For each cell, its source word and its target word."""
+        return self.spread(self.source.values, self.target.values)
 
     def cell_keys(self) -> Array:
-        rows, columns = self.cell_tokens()
-        return pair_keys(self.source.values[rows], self.target.values[columns])
+        return pair_keys(*self.cell_words())
+
+    def spread(self, by_source: Array, by_target: Array) -> tuple[Array, Array]:
+        """From a value for each token of either side, the same for each cell."""
+        rows, columns = (
+            np.empty(self.cell_starts[-1], own.dtype) for own in (by_source, by_target)
+        )
+        _spread(self.source.starts, self.target.starts, by_source, by_target, rows, columns)
+        return rows, columns
 
     def matrix(self, cells: Array, pair: int) -> Array:
         """One pair's part of a value for each cell, as [source word, target word]."""
@@ -45,16 +54,31 @@ class Grid(NamedTuple):
         return cells[self.cell_starts[pair] : self.cell_starts[pair + 1]].reshape(shape)
 
 
+@kernel
+def _spread(
+    sources: Array, targets: Array, by_source: Array, by_target: Array, rows: Array, columns: Array
+) -> None:
+    """Fill `rows` and `columns`. `sources` and `targets` have where each pair's tokens start."""
+    cell = 0
+    for pair in range(len(sources) - 1):
+        own = by_target[targets[pair] : targets[pair + 1]]
+        for value in by_source[sources[pair] : sources[pair + 1]]:
+            row, column = rows[cell:], columns[cell:]
+            for position in range(len(own)):
+                row[position], column[position] = value, own[position]
+            cell += len(own)
+
+
 class Shard(NamedTuple):
     """A grid whose cells know their row in the corpus's table of word pairs."""
 
     grid: Grid
-    rows: Array  # the table rows that occur here, rising
+    rows: Array  # the table rows that occur here, by source word
     cells: Array  # for each cell, an index into `rows`
 
     def gather(self, table: Array) -> Array:
         """[cell] its row's value, in double precision."""
-        return table.take(self.rows).astype(float, copy=False).take(self.cells)
+        return gathered(gathered(table, self.rows), self.cells)
 
     def sum_by_row(self, values: Array) -> Array:
         return sums_by(self.cells, values, len(self.rows))
@@ -89,37 +113,59 @@ def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
 def index_cooccurrences(
     grids: Sequence[Grid | Lazy[Grid]], stash: Stash, workers: Workers
 ) -> Cooccurrences:
-    @cache
-    def local() -> list[Lazy[Shard]]:
-        return stash.map("cells", Shard, _index, grids, None, workers)
-
-    keys = stash.get("keys.0", Array, lambda: _all_keys(local()))
-    if not (shards := stash.finished("shards", Shard, len(grids))):
-        shards = stash.map("shards", Shard, _locate, local(), keys, workers)
-    stash.discard("cells")
+    keys = stash.get("keys.0", Array, lambda: _all_keys(grids, workers))
+    shards = stash.map("shards", Shard, _index, grids, _by_source(keys), workers)
     words = sum(len(shard.load().grid.source.values) for shard in shards)
     return Cooccurrences(keys, shards, is_large=words > MANY_WORDS)
 
 
-def _all_keys(shards: Sequence[Lazy[Shard]]) -> Array:
+def _all_keys(grids: Sequence[Grid | Lazy[Grid]], workers: Workers) -> Array:
     """The distinct keys, with the repeats of only some shards in memory at once."""
     keys = np.zeros(0, np.int64)
-    for first in range(0, len(shards), _SHARDS_AT_ONCE):
-        more = [shard.load().rows for shard in shards[first : first + _SHARDS_AT_ONCE]]
-        keys = np.concatenate([keys, *more])
-        del more
+    for run in blocks(len(grids), _SHARDS_AT_ONCE):
+        keys = np.concatenate([keys, *workers.map(_keys_of, grids[run])])
         keys = distinct(keys, overwrite=True)
     return keys
 
 
-def _index(grid: Grid, _: None) -> Shard:
-    """A shard with keys in place of rows."""
-    keys, cells = np.unique(grid.cell_keys(), return_inverse=True)
-    return Shard(grid, keys, cells.astype(np.int32))
+def _keys_of(grid: Grid, _: None) -> Array:
+    pairs = number_pairs(*grid.cell_words())
+    return pair_keys(pairs.firsts, pairs.seconds)
 
 
-def _locate(shard: Shard, keys: Array) -> Shard:
-    return shard._replace(rows=np.searchsorted(keys, shard.rows).astype(np.int32))
+def _by_source(keys: Array) -> Ragged:
+    """[source word] the target words of its rows, rising."""
+    sources, targets = halves_of(keys)
+    words = np.arange(sources.max(initial=0) + 2)
+    return Ragged(keys.searchsorted(pair_keys(words, 0)), targets.copy())
+
+
+def _index(grid: Grid, table: Ragged) -> Shard:
+    sources, targets, cells = number_pairs(*grid.cell_words())
+    rows = np.empty(len(sources), np.int32)
+    _find_rows(table, sources, targets, rows)
+    return Shard(grid, rows, cells)
+
+
+@kernel
+def _find_rows(table: Ragged, sources: Array, targets: Array, rows: Array) -> None:
+    """Fill `rows`, for pairs of words that come grouped by source word. All are in the table.
+
+    A group is bisected for in step, so that none waits for another's read of memory.
+    """
+    first = 0
+    while first < len(rows):
+        source, end = sources[first], first
+        while end < len(rows) and sources[end] == source:
+            rows[end] = table.starts[source]
+            end += 1
+        size = table.starts[source + 1] - table.starts[source]
+        while size > 1:
+            half = size >> 1
+            for index in range(first, end):
+                rows[index] += half * (table.values[rows[index] + half] <= targets[index])
+            size -= half
+        first = end
 
 
 def count_links(
@@ -134,9 +180,11 @@ def _count_links(item: tuple[Shard, Array], least: float) -> tuple[Array, Array]
     return shard.rows, shard.sum_by_row(links + least)
 
 
-def unlinked_counts(keys: Array, links: Array, frequencies: Sequence[Array]) -> list[Array]:
-    """[source | target][word] the uses that links[row] leave over, and at least a twentieth."""
+def unlinked_counts(
+    keys: Array, links: Array, frequencies: Sequence[Array], least: float = 0.05
+) -> list[Array]:
+    """[source | target][word] the uses that links[row] leave over, and at least a share of all."""
     return [
-        np.maximum(frequency - sums_by(words, links, len(frequency)), 0.05 * frequency)
+        np.maximum(frequency - sums_by(words, links, len(frequency)), least * frequency)
         for words, frequency in zip(halves_of(keys), frequencies, strict=True)
     ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.grid import Grid
-from tree2str.align.posteriors import NULL_SHARE
+from tree2str.align.posteriors import NULL_SHARE, cell_at
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.jit import kernel, step
 
@@ -52,7 +52,6 @@ def _link_posteriors(
     made = grid.source.starts if backward else grid.target.starts
     for pair in range(len(given) - 1):
         words, null = given[pair + 1] - given[pair], emit_null[made[pair] : made[pair + 1]]
-        # The cell of a step and a word is first + step * strides[0] + word * strides[1].
         first = grid.cell_starts[pair]
         strides = (words, 1) if backward else (1, len(null))
         for state in range(words):
@@ -104,12 +103,12 @@ def _forward(
         _spread(words, work)
         total = stay = NULL_SHARE * null[position]
         for word in range(words):
-            work.spread[word] *= emit[position * strides[0] + word * strides[1]]
+            work.spread[word] *= emit[cell_at(strides, position, word)]
             total += work.spread[word]
         work.scale[position] = scale = 1 / total
         for word in range(words):
             linked = work.spread[word] * scale
-            links[position * strides[0] + word * strides[1]] = linked
+            links[cell_at(strides, position, word)] = linked
             work.reached[position + 1, word] = linked + work.reached[position, word] * stay * scale
 
 
@@ -122,7 +121,7 @@ def _backward(
         work.ahead[state] = 1.0
     for position in range(len(null) - 1, -1, -1):
         for word in range(words):
-            cell = position * strides[0] + word * strides[1]
+            cell = cell_at(strides, position, word)
             links[cell] *= work.ahead[word]
             work.mass[word] = emit[cell] * work.ahead[word]
         _spread(words, work)

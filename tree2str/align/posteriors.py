@@ -3,7 +3,7 @@
 Forwards, each target word comes from one source word or from none. Backwards, the sides swap.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,7 @@ class _Jumps(NamedTuple):
 class _Trellis(NamedTuple):
     """Work space. `mass` and `gain` have their rows end to end, between zeros: see `_row`."""
 
+    gaps: Array  # [word] in Model 2, the bin of its gap at this step
     jumps: _Jumps
     reached: Array  # [step, state] scaled forward probabilities
     linked: Array  # [step, word] the part of them that links at this step
@@ -68,7 +69,7 @@ def expect(
     near = np.pad(moves[_INNER, 1:-1], 1)
     jumps = _Jumps(near, near[::-1].copy(), *np.empty((4, size)))
     squares, padded = np.empty((2, size, size)), np.empty((2, (size + 2) * (size + REACH)))
-    work = _Trellis(jumps, *squares, *padded, *np.empty((4, size)))
+    work = _Trellis(np.empty(size, np.uint32), jumps, *squares, *padded, *np.empty((4, size)))
     _expect(grid, backward, emit, emit_null, moves, markov, work, result)
     return result
 
@@ -89,7 +90,6 @@ def _expect(
     made = grid.source.starts if backward else grid.target.starts
     for pair in range(len(given) - 1):
         words, steps = given[pair + 1] - given[pair], made[pair + 1] - made[pair]
-        # The cell of a step and a word is first + step * strides[0] + word * strides[1].
         first = grid.cell_starts[pair]
         strides = (words, 1) if backward else (1, steps)
         null = emit_null[made[pair] : made[pair + 1]]
@@ -100,12 +100,19 @@ def _expect(
             _backward(emit[first:], strides, null, words, work, result.links[first:], result.moves)
             _count_near_and_first(words, steps, work, result.moves)
         else:
-            _model2(emit[first:], strides, null, words, moves, result.links[first:], result.moves)
+            bins = work.gaps[:words]
+            _model2(emit[first:], strides, null, bins, moves, result.links[first:], result.moves)
         for position in range(steps):
             linked = 0.0
             for word in range(words):
-                linked += result.links[first + position * strides[0] + word * strides[1]]
+                linked += result.links[first:][cell_at(strides, position, word)]
             result.unlinked[made[pair] + position] = max(1 - linked, 0.0)
+
+
+@step
+def cell_at(strides: tuple[int, int], position: int, word: int) -> Any:
+    """The cell of a step and a word, from a pair's first. Unsigned, it needs no test for a sign."""
+    return np.uint64(position * strides[0] + word * strides[1])
 
 
 @step
@@ -119,25 +126,29 @@ def _model2(
     emit: Array,
     strides: tuple[int, int],
     null: Array,
-    words: int,
+    bins: Array,
     moves: Array,
     links: Array,
     gaps: Array,
 ) -> None:
     """Add one pair's gaps, and fill its links: posterior ∝ weight(gap) t(made word | word)."""
+    words = len(bins)
     for position in range(len(null)):
+        for word in range(words):
+            bins[word] = _gap_bin(word, words, position, len(null))
         prior = total = 0.0
         for word in range(words):
-            cell = position * strides[0] + word * strides[1]
-            weight = moves[0, _gap_bin(word, words, position, len(null))]
+            cell = cell_at(strides, position, word)
+            weight = moves[0, bins[word]]
             links[cell] = weight * emit[cell]
             prior += weight
             total += links[cell]
         total += prior * null[position] * NULL_SHARE / (1 - NULL_SHARE)
+        scale = 1 / total
         for word in range(words):
-            cell = position * strides[0] + word * strides[1]
-            links[cell] /= total
-            gaps[0, _gap_bin(word, words, position, len(null))] += links[cell]
+            cell = cell_at(strides, position, word)
+            links[cell] *= scale
+            gaps[0, bins[word]] += links[cell]
 
 
 @step
@@ -213,7 +224,7 @@ def _forward(
         total = stay = NULL_SHARE * null[position]
         for word in range(words):
             arriving = linked[word] + before[0] * jumps.first[word]
-            linked[word] = arriving * emit[position * strides[0] + word * strides[1]]
+            linked[word] = arriving * emit[cell_at(strides, position, word)]
             total += linked[word]
         work.scale[position] = scale = 1 / total
         after[0] = before[0] * stay * scale
@@ -254,7 +265,7 @@ def _backward(
         mass, gain = work.mass[row:], work.gain[row:]
         scale, from_start = work.scale[position], 0.0
         for word in range(words):
-            cell = position * strides[0] + word * strides[1]
+            cell = cell_at(strides, position, word)
             links[cell] = work.linked[position, word] * ahead[word + 1]
             gain[word] = emit[cell] * ahead[word + 1] * scale
             work.first_flow[word] += work.reached[position, 0] * gain[word]

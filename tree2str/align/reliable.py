@@ -22,7 +22,7 @@ from tree2str.runtime.arrays import Array, Ragged, find_sorted, halves_of
 from tree2str.runtime.hashing import number_keys
 from tree2str.runtime.jit import kernel
 from tree2str.runtime.stash import Stash
-from tree2str.runtime.tallies import add_at, number_pairs, sums_by
+from tree2str.runtime.tallies import add_at, gathered, number_pairs, sums_by
 from tree2str.runtime.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ class ReliableModel(NamedTuple):
         pairs, cells = number_keys(self.stem_pairs.take(shard.rows).astype(np.int64))
         by_stems = Shard(grid, pairs, cells.take(shard.cells))
         own = self.links(shard, self.previous)
-        own *= np.where(self.mixed[pairs], MIXED_WEIGHT, 1.0).take(by_stems.cells)
+        own *= gathered(np.where(self.mixed[pairs], MIXED_WEIGHT, 1.0), by_stems.cells)
         elsewhere = by_stems.gather(self.latest.pairs)
         _leave_out(grid.cell_starts, by_stems.cells, own, np.zeros(len(pairs)), elsewhere)
         return self._agreed(grid, elsewhere, self.latest)
@@ -111,13 +111,13 @@ class ReliableModel(NamedTuple):
         """The geometric mean of both directions' posteriors. links[cell] is the count behind t."""
         source = self.source.of_word[grid.source.values]
         target = self.target.of_word[grid.target.values]
-        rows, columns = grid.cell_tokens()
-        forward = links / (counts.source[source] + UNSEEN_WEIGHT)[rows]
-        backward = links / (counts.target[target] + UNSEEN_WEIGHT)[columns]
-        return np.sqrt(
-            link_posteriors(grid, False, forward, self.target.null[target])
-            * link_posteriors(grid, True, backward, self.source.null[source])
-        )
+        totals = counts.source[source], counts.target[target]
+        forward, backward = grid.spread(*(1 / (own + UNSEEN_WEIGHT) for own in totals))
+        forward *= links
+        backward *= links
+        agreed = link_posteriors(grid, False, forward, self.target.null[target])
+        agreed *= link_posteriors(grid, True, backward, self.source.null[source])
+        return np.sqrt(agreed, out=agreed)
 
 
 def train_reliable_model(

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +34,14 @@ from tree2str.runtime.arrays import (
 )
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.tallies import add_at, sums_by
-from tree2str.runtime.workers import Lazy, Workers, together
+from tree2str.runtime.workers import Lazy, Workers, loaded, together
 
 log = logging.getLogger(__name__)
 
 #: A smaller posterior that some word was inserted at some node is not counted.
 LEAST_INSERTED = 0.02
+#: Links are found without the spans that have a smaller posterior.
+LEAST_SPAN = 1e-5
 #: How many observations the even back-off of t counts for.
 SMOOTHING = 0.5
 #: So many of each word's occurrences are left to `with_rare_words_from`.
@@ -58,7 +61,6 @@ class Fit(NamedTuple):
 
     log_likelihood: float
     words: int  # target words in derivable pairs
-    underivable: int
 
     @property
     def perplexity(self) -> float:
@@ -79,10 +81,17 @@ class IndexedTrees(NamedTuple):
     contexts: Array  # [node] its row of n
 
 
-class _Rows(NamedTuple):
-    """IndexedTrees without its nodes, which are on the disk already."""
+class Derived(NamedTuple):
+    """What the tables make of a shard."""
 
-    orders: Array
+    posteriors: Array  # [cell] of its link
+    inserted: InsertedWords
+    sides: Array  # [row of n, NONE | LEFT | RIGHT] expected counts
+
+
+class _Rows(NamedTuple):
+    """IndexedTrees without its nodes, which are on the disk already, or their orders."""
+
     sequences: Array
     contexts: Array
 
@@ -102,12 +111,12 @@ class ChannelTrainer:
     ) -> None:
         """links[shard][cell] is a word model's posterior, which gives the start and the trust.
 
-        frequencies[source | target][word] is how often each word occurs. All iterations but the
-        last see only a sample: one shard in `every`.
+        frequencies[source | target][word] is how often each word occurs. The iterations see only
+        a sample, one shard in `every`, and must then be followed by `recount`.
         """
         self._keys, self._shards, self._links = corpus.keys, corpus.shards, links
         self._corpus, self._stash, self._workers = corpus, stash, workers
-        self._every, self._uses = every, frequencies[0]
+        self._every, self._frequencies = every, frequencies
         self._source_size, self._target_size = map(len, frequencies)
         self._sources = halves_of(corpus.keys)[0]
         sequences, contexts = zip(*workers.map(_survey, trees), strict=True)
@@ -115,17 +124,18 @@ class ChannelTrainer:
         self._sequences = unique_rows(np.concatenate(sequences))[0]
         widths = widths_of(self._sequences)
         self._partial_starts = offsets(PARTIAL_COUNTS[widths])
-        known = self._sequences, offsets(ORDER_COUNTS[widths]), self._contexts
+        known = self._sequences, self._contexts
         rows = stash.map("indexed", _Rows, _index, trees, known, workers)
-        self.trees = [both.then(_with_nodes) for both in together(trees, rows)]
-        self.tables = self.maximise(self._starting_counts(frequencies))
+        whole = partial(_indexed_trees, starts=offsets(ORDER_COUNTS[widths]))
+        self.trees = [both.then(whole) for both in together(trees, rows)]
+        self.tables = self.maximise(self._starting_counts())
         self.tables = self.tables._replace(reorder=self.reorder_table_of(links))
 
     def train(self, iterations: int) -> list[Fit]:
         """The EM loop."""
         fits, start = [], self.tables if self._every > 1 else None
         for number in range(1, iterations + 1):
-            if start and number < iterations:
+            if start:
                 counts, fit = self._expect_sample(f"em.{number}", start)
             else:
                 counts, fit = self._stash.get(f"em.{number}", Expected, self.expect)
@@ -139,6 +149,28 @@ class ChannelTrainer:
             )
         return fits
 
+    def recount(self, links: Sequence[Lazy[Array]], sides: Sequence[Lazy[Array]]) -> None:
+        """A last M-step, with words' counts from the whole corpus's links[shard][cell].
+
+        sides[shard] has its counts of n, as in Derived.
+        """
+        translated = count_links(self._corpus, links, self._workers)
+        deleted, inserted = unlinked_counts(self._keys, translated, self._frequencies, least=0.0)
+        by_context = reduce(np.add, map(loaded, sides))
+        self.tables = self.tables._replace(
+            insert=InsertTable.estimate(self._contexts, by_context, inserted, 1.0),
+            translate=self._estimate_t(translated, deleted, smoothing=1.0),
+        )
+
+    def underivable(self) -> int:
+        """How many pairs have more target words than their tree can yield."""
+        count = 0
+        for shard, trees in zip(self._shards, self.trees, strict=True):
+            nodes = trees.load().nodes
+            capacities = nodes.values["capacity"][nodes.starts[1:] - 1]
+            count += int((shard.load().grid.target.lengths > capacities + 1).sum())
+        return count
+
     def _expect_sample(self, name: str, start: ChannelTables) -> Expected:
         """The sample's counts, with some from the starting tables for the words that it lacks."""
         rows = distinct(np.concatenate([own.load().rows for own in self._shards[:: self._every]]))
@@ -148,7 +180,7 @@ class ChannelTrainer:
             return Expected(counts._replace(translate=counts.translate[rows]), fit)
 
         counts, fit = self._stash.get(name, Expected, of_own_rows)
-        shares = LINKED_USES / np.maximum(self._uses, LINKED_USES)
+        shares = LINKED_USES / np.maximum(self._frequencies[0], LINKED_USES)
         translate = start.translate.counts * self._by_row(shares)
         translate[rows] += counts.translate
         delete = counts.delete + start.translate.delete_counts * shares
@@ -164,7 +196,7 @@ class ChannelTrainer:
             translate=np.zeros(len(self._keys), self._corpus.precision),
             delete=np.zeros(self._source_size),
         )
-        fit, items = Fit(0.0, 0, 0), together(self._shards, self.trees, self._links)
+        fit, items = Fit(0.0, 0), together(self._shards, self.trees, self._links)
         shared = self.probabilities(exact), self._partial_starts
         for rows, (counts, part) in self._workers.map(_expect, items[::every], shared):
             totals.reorder[:] += counts.reorder
@@ -249,10 +281,10 @@ class ChannelTrainer:
             delete=translate.delete_probabilities,
         )
 
-    def _starting_counts(self, frequencies: Sequence[Array]) -> Events:
+    def _starting_counts(self) -> Events:
         """Counts from the word model's links, but none of orders."""
         links = count_links(self._corpus, self._links, self._workers, least=STARTING_LINK)
-        deleted, inserted = unlinked_counts(self._keys, links, frequencies)
+        deleted, inserted = unlinked_counts(self._keys, links, self._frequencies)
         return Events(
             reorder=np.zeros(self._partial_starts[-1]),
             insert=np.tile([0.8, 0.1, 0.1], (len(self._contexts), 1)),
@@ -262,19 +294,28 @@ class ChannelTrainer:
         )
 
 
-def links_and_insertions(
-    shard: Shard, trees: IndexedTrees, links: Array, table: Events
-) -> tuple[Array, InsertedWords]:
-    """A shard's link posteriors, and the words that it has inserted in each place."""
+def derive(shard: Shard, trees: IndexedTrees, links: Array, table: Events) -> Derived:
     probabilities = _gather(shard, trees, links, table)
-    counts = inside_outside(shard.grid, trees.nodes, probabilities, by_node=True)[1]
+    counts = inside_outside(
+        shard.grid, trees.nodes, probabilities, by_node=True, negligible=LEAST_SPAN
+    )[1]
     target, pairs = shard.grid.target, np.repeat(trees.nodes.owners, 2)
     starts = offsets(target.lengths[pairs])
     found = np.flatnonzero(counts.word > LEAST_INSERTED)
     place = np.searchsorted(starts, found, "right") - 1
     words = target.values[target.starts[pairs[place]] + found - starts[place]]
     keys = pair_keys(2 * trees.contexts[place // 2] + place % 2, words)
-    return counts.translate, InsertedWords.summed(keys, counts.word[found])
+    return Derived(
+        posteriors=counts.translate,
+        inserted=InsertedWords.summed(keys, counts.word[found]),
+        sides=_by_context(trees, counts, table),
+    )
+
+
+def _by_context(trees: IndexedTrees, counts: Events, table: Events) -> Array:
+    """The nodes' counts of n, summed for each row of the table."""
+    sides = [np.bincount(trees.contexts, side, len(table.insert)) for side in counts.insert.T]
+    return np.column_stack(sides)
 
 
 def _survey(encoded: EncodedTrees, _: None) -> tuple[Array, Array]:
@@ -282,19 +323,20 @@ def _survey(encoded: EncodedTrees, _: None) -> tuple[Array, Array]:
     return unique_rows(encoded.sequences)[0], distinct(encoded.contexts)
 
 
-def _index(encoded: EncodedTrees, known: tuple[Array, Array, Array]) -> _Rows:
-    sequences, starts, contexts = known
+def _index(encoded: EncodedTrees, known: tuple[Array, Array]) -> _Rows:
+    sequences, contexts = known
     rows = unique_rows(np.concatenate([sequences, encoded.sequences]))[1][len(sequences) :]
     return _Rows(
-        orders=ranges(starts[rows], np.diff(starts)[rows]).astype(np.int32),
         sequences=rows.astype(np.int32),
         contexts=np.searchsorted(contexts, encoded.contexts).astype(np.int32),
     )
 
 
-def _with_nodes(item: tuple[EncodedTrees, _Rows]) -> IndexedTrees:
-    encoded, rows = item
-    return IndexedTrees(encoded.trees, *rows)
+def _indexed_trees(item: tuple[EncodedTrees, _Rows], starts: Array) -> IndexedTrees:
+    """starts[sequence] is its first row of r."""
+    encoded, (sequences, contexts) = item
+    orders = ranges(starts[sequences], starts[sequences + 1] - starts[sequences])
+    return IndexedTrees(encoded.trees, orders, sequences, contexts)
 
 
 def _shown(item: tuple[Shard, IndexedTrees, Array], least: Array | None) -> tuple[Array, Array]:
@@ -325,10 +367,9 @@ def _expect(
     # A sequence's whole orders are the last of its partial orders.
     sizes = ORDER_COUNTS[trees.nodes.values["width"][trees.nodes.values["width"] > 1]]
     orders = ranges(partial_starts[trees.sequences + 1] - sizes, sizes)
-    sides = [np.bincount(trees.contexts, side, len(table.insert)) for side in counts.insert.T]
     by_row = Events(
         reorder=np.bincount(orders, counts.reorder, partial_starts[-1]),
-        insert=np.column_stack(sides),
+        insert=_by_context(trees, counts, table),
         word=np.bincount(shard.grid.target.values, counts.word, len(table.word)),
         translate=shard.sum_by_row(counts.translate),
         delete=np.bincount(shard.grid.source.values, counts.delete, len(table.delete)),
@@ -337,6 +378,5 @@ def _expect(
     fit = Fit(
         log_likelihood=float(scores[derived].sum()),
         words=int(shard.grid.target.lengths[derived].sum()),
-        underivable=int((~derived).sum()),
     )
     return shard.rows, Expected(by_row, fit)

@@ -15,6 +15,19 @@ def add_at(totals: Array, places: Array, values: Array) -> None:
         totals[places[index]] += values[index]
 
 
+def gathered(values: Array, places: Array) -> Array:
+    """values[places], in double precision. The places are not checked."""
+    found = np.empty(len(places))
+    _gather(values, places, found)
+    return found
+
+
+@kernel
+def _gather(values: Array, places: Array, found: Array) -> None:
+    for index in range(len(places)):
+        found[index] = values[places[index]]
+
+
 def sums_by(groups: Array, values: Array, size: int, dtype: Any = float) -> Array:
     """[group] the sum of its values. The groups are numbered from 0 up to `size`."""
     totals = np.zeros(size, dtype)

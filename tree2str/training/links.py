@@ -20,13 +20,14 @@ from tree2str.align.models import (
     WordModels,
     train_word_models,
 )
+from tree2str.align.packed import Packed
 from tree2str.align.reliable import BestLinks, ReliableModel, train_reliable_model
 from tree2str.align.reordered import Reordered, train_reordered_hmm
 from tree2str.align.strays import stray_pairs
 from tree2str.align.symmetrize import THRESHOLD, with_fallback
 from tree2str.align.ties import with_ties_broken
 from tree2str.channel.counting import tables_of_links
-from tree2str.channel.em import ChannelTrainer, IndexedTrees, links_and_insertions
+from tree2str.channel.em import ChannelTrainer, IndexedTrees, derive
 from tree2str.channel.evidence import least_posteriors
 from tree2str.channel.inside_outside import Events
 from tree2str.channel.ordering import likeliest_order
@@ -34,15 +35,14 @@ from tree2str.channel.tables import ChannelTables, InsertedWords, ReorderTable
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, together
-from tree2str.systems.lesson import Corpus
+from tree2str.systems.lesson import SMALL_CORPUS, Corpus
 
 Result = TypeVar("Result")
 Compact = Callable[[WordModels], WordModels]
 
 
-#: A sample of a large corpus has about so many source words.
-SAMPLE_WORDS = 150_000
-_UNIT = 1 / 65535
+#: The channel model's sample has about so many source words.
+SAMPLE_WORDS = 30_000
 _NO_PAIRS = np.zeros(0, np.int64)
 
 
@@ -60,16 +60,17 @@ class Alignment(NamedTuple):
 class _Posteriors(NamedTuple):
     """For each cell of a shard: the HMM's two posteriors, and the one that favours no order."""
 
-    forward: Array
-    backward: Array
-    reliable: Array
+    forward: Packed
+    backward: Packed
+    reliable: Packed
 
 
 class _Derived(NamedTuple):
     """What the finished channel model makes of a shard."""
 
-    posteriors: Array  # [cell]; none if the shard is not in the sample
+    posteriors: Packed
     inserted: InsertedWords
+    sides: Array  # the counts of n
     reliable: BestLinks
 
 
@@ -85,7 +86,7 @@ class _Links(NamedTuple):
 
 
 class _Linked(NamedTuple):
-    votes: Array  # [cell] the mean of all the models' posteriors
+    votes: Packed  # the mean of all the models' posteriors
     links: _Links
 
 
@@ -101,7 +102,7 @@ def learn_alignment(
 ) -> Alignment:
     """With no iterations there is no channel model, and the HMM links the corpus alone.
 
-    If it `may_sample`, the channel model sees all of a large corpus only in its last iteration.
+    If it `may_sample`, the channel model's EM sees only part of all but a small corpus.
     The word models are made `compact` as soon as they are trained, which spares memory.
     """
 
@@ -153,17 +154,17 @@ class _Linker:
     def with_channel(self, iterations: int, may_sample: bool) -> Alignment:
         corpus, index = self._corpus, self._index
         word_models, posteriors = self._word_models()
-        trusted, every = _field(posteriors, "reliable"), 1
-        if may_sample and index.is_large:
-            every = max(len(corpus.source.values) // SAMPLE_WORDS, 1)
+        trusted, words = _unpacked(posteriors, "reliable"), len(corpus.source.values)
+        every = words // SAMPLE_WORDS if may_sample and words > SMALL_CORPUS else 1
         channel = ChannelTrainer(
             index, corpus.trees, trusted, self._frequencies, self._stash, self._workers, every
         )
         fits = channel.train(iterations)
-        sampled = [number % every == 0 for number in range(len(index.shards))]
-        columns, table = (channel.trees, posteriors, sampled), channel.probabilities()
-        derived = self._map("derived", _Derived, _derive, *columns, shared=table)
-        derivations = [both.then(_channel_posteriors) for both in together(posteriors, derived)]
+        columns = channel.trees, posteriors
+        derived = self._map("derived", _Derived, _derive, *columns, shared=channel.probabilities())
+        derivations = _unpacked(derived, "posteriors")
+        if every > 1:
+            channel.recount(derivations, _field(derived, "sides"))
 
         r = channel.reorder_table_of(derivations).probabilities
         orders = self._map("orders", Ragged, _order, channel.trees, shared=r)
@@ -173,12 +174,11 @@ class _Linker:
         if corpus.links:
             links, strays, reorder = corpus.links, _NO_PAIRS, channel.reorder_table_of(trusted)
         else:
-            voters, shared = (posteriors, derivations, orders), (reordered, index.is_large)
-            linked = self._map("links", _Linked, _vote, *voters, shared=shared)
-            del reordered, counts, shared
+            voters = posteriors, derivations, orders
+            linked = self._map("links", _Linked, _vote, *voters, shared=reordered)
+            del reordered, counts
             links, strays = self._joined(_field(linked, "links"))
-            votes = [shard.then(_widened) for shard in _field(linked, "votes")]
-            reorder = self._reorder_table(channel, votes)
+            reorder = self._reorder_table(channel, _unpacked(linked, "votes"))
 
         translate = channel.with_rare_words_from(self._tables_of(links).translate)
         translate = translate.pruned(LEAST_COUNT).without(strays)
@@ -191,7 +191,7 @@ class _Linker:
             strays=strays,
             reliable=BestLinks.join(_copies(_field(derived, "reliable"))),
             perplexities=np.array([fit.perplexity for fit in fits]),
-            underivable=fits[-1].underivable,
+            underivable=channel.underivable(),
         )
 
     def _word_models(self) -> tuple[WordModels, list[Lazy[_Posteriors]]]:
@@ -204,7 +204,7 @@ class _Linker:
             given = [links and links.take(pairs) for pairs in shards]
             found = self._map("posteriors", _Posteriors, _posteriors, given, shared=shared)
         stash.discard(*SCHEDULE, "reliable")
-        return word_models, [shard.then(_all_widened) for shard in found]
+        return word_models, found
 
     def _trained_word_models(self) -> tuple[WordModels, WordModel]:
         models, hmm = self._train(train_word_models, self._estimator)
@@ -267,6 +267,10 @@ def _field(shards: Sequence[Lazy[Any]], name: str) -> list[Lazy[Any]]:
     return [shard.then(attrgetter(name)) for shard in shards]
 
 
+def _unpacked(shards: Sequence[Lazy[Any]], name: str) -> list[Lazy[Array]]:
+    return [shard.then(Packed.unpacked) for shard in _field(shards, name)]
+
+
 def _copies(shards: Sequence[Lazy[Result]]) -> list[Result]:
     """They outlast the files that the shards are read from."""
     return [copy.deepcopy(shard.load()) for shard in shards]
@@ -282,25 +286,11 @@ def _posteriors(
     item: tuple[Shard, Ragged | None], shared: tuple[WordModel, ReliableModel, bool]
 ) -> _Posteriors:
     """Where the user gave links, those are the reliable ones."""
-    (shard, given), (hmm, model, narrow) = item, shared
+    (shard, given), (hmm, model, is_large) = item, shared
     forward, backward = _both_ways(shard, hmm)
     reliable = model.posteriors(shard) if given is None else cells_of(shard.grid, given)
-    return _Posteriors._make(_stored(cells, narrow) for cells in (forward, backward, reliable))
-
-
-def _stored(posteriors: Array, narrow: bool) -> Array:
-    """If `narrow`, as whole numbers of _UNITs, which take half the disk."""
-    if narrow:
-        return (np.minimum(posteriors, 1) / _UNIT + 0.5).astype(np.uint16)
-    return posteriors.astype(np.float32)
-
-
-def _widened(stored: Array) -> Array:
-    return stored if stored.dtype == np.float32 else stored * np.float32(_UNIT)
-
-
-def _all_widened(stored: _Posteriors) -> _Posteriors:
-    return _Posteriors._make(map(_widened, stored))
+    ways = forward, backward, reliable
+    return _Posteriors._make(Packed.of(cells, tightly=is_large) for cells in ways)
 
 
 def _hmm_links(item: tuple[Shard], hmm: WordModel) -> _Links:
@@ -308,19 +298,13 @@ def _hmm_links(item: tuple[Shard], hmm: WordModel) -> _Links:
     return _Links.of(shard.grid, np.mean(_both_ways(shard, hmm), axis=0))
 
 
-def _derive(item: tuple[Shard, IndexedTrees, _Posteriors, bool], table: Events) -> _Derived:
-    shard, trees, (forward, _, reliable), is_sampled = item
-    best = BestLinks.of(shard.grid, reliable)
-    if not is_sampled:
-        return _Derived(np.zeros(0), InsertedWords(np.zeros(0, int), np.zeros(0)), best)
-    channel, inserted = links_and_insertions(shard, trees, reliable, table)
-    return _Derived(with_fallback(shard.grid, channel, forward).astype(np.float32), inserted, best)
-
-
-def _channel_posteriors(item: tuple[_Posteriors, _Derived]) -> Array:
-    """Outside the sample, those that favour no order stand in for the channel model's."""
-    words, channel = item
-    return channel.posteriors if len(channel.posteriors) else words.reliable
+def _derive(item: tuple[Shard, IndexedTrees, _Posteriors], table: Events) -> _Derived:
+    shard, trees, words = item
+    reliable = words.reliable.unpacked()
+    posteriors, inserted, sides = derive(shard, trees, reliable, table)
+    posteriors = with_fallback(shard.grid, posteriors, words.forward.unpacked())
+    packed = words.reliable.like(posteriors)
+    return _Derived(packed, inserted, sides, BestLinks.of(shard.grid, reliable))
 
 
 def _order(item: tuple[Shard, IndexedTrees], r: Array) -> Ragged:
@@ -330,16 +314,14 @@ def _order(item: tuple[Shard, IndexedTrees], r: Array) -> Ragged:
 
 def _first_votes(item: tuple[_Posteriors, Array]) -> Array:
     hmm, channel = item
-    return (hmm.forward + hmm.backward + channel) / 3
+    return (hmm.forward.unpacked() + hmm.backward.unpacked() + channel) / 3
 
 
-def _vote(
-    item: tuple[Shard, _Posteriors, Array, Ragged], shared: tuple[WordModel, bool]
-) -> _Linked:
+def _vote(item: tuple[Shard, _Posteriors, Array, Ragged], reordered: WordModel) -> _Linked:
     """The links that the channel model and both HMMs' two directions favour on average."""
-    (shard, hmm, channel, order), (reordered, narrow) = item, shared
+    shard, hmm, channel, order = item
     moved = Reordered.of(shard.grid, order)
     again = (moved.restored(way.links) for way in reordered.expect_shard(moved.shard(shard), True))
-    ways = [hmm.forward, hmm.backward, channel, *with_ties_broken(shard.grid, *again)]
-    votes = np.mean(ways, axis=0)
-    return _Linked(_stored(votes, narrow), _Links.of(shard.grid, votes))
+    forward, backward = with_ties_broken(shard.grid, *again)
+    votes = (forward + backward + hmm.forward.unpacked() + hmm.backward.unpacked() + channel) / 5
+    return _Linked(hmm.forward.like(votes), _Links.of(shard.grid, votes))
