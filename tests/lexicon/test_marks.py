@@ -48,12 +48,12 @@ def test_bounds_follow_triggers_and_causes():
         triggers=np.array([3, 0, 0]),
         causes=np.array([3, 3, 0]),
         repeats=np.array([True, False]),
-        needs_cause=np.array([True, True]),
+        needs_cause=np.array([False, True]),
         limited=np.array([True, False]),
     )
     least, most = marks.bounds(Ragged.of([[0, 0, 1], [1], [2, -1]]))
     assert least.tolist() == [[2, 1], [0, 0], [0, 0]]
-    assert most.tolist() == [[3, UNLIMITED], [1, UNLIMITED], [0, 0]]
+    assert most.tolist() == [[3, UNLIMITED], [1, UNLIMITED], [UNLIMITED, 0]]
 
 
 @given(st.lists(st.lists(st.sampled_from(["ab", "Ab", "abab", "bab", "b", ","])), min_size=1))
@@ -105,6 +105,32 @@ def test_a_form_that_is_too_rare_to_be_a_piece_counts_if_it_is_linked():
     aligned = Aligned(source.encode(sides[0]), target.encode(sides[1]), links)
     marks = learn_marks(aligned, Vocabularies(source, target, Vocabulary([])))
     assert marks.shown(target.encode([["kein"], ["niemand"], ["x"]])).tolist() == [[1], [1], [0]]
+
+
+def from_pairs(*counted):
+    pairs = [pair for *pair, count in counted for _ in range(count)]
+    return learned(*([text.split() for text in side] for side in zip(*pairs, strict=True)))
+
+
+def test_a_trigger_calls_for_nothing_in_an_idiom():
+    marks, source, _ = from_pairs(
+        ("never a", "nie x", 150),
+        ("never fails", "stets", 8),
+        ("always b", "stets y", 40),
+        ("never b", "y", 2),
+        ("c a", "z x", 600),
+    )
+    rows = ["never a", "never fails", "never fails never a", "never b", "a never", "fails a"]
+    sources = source.encode(row.split() for row in rows)
+    assert marks.bounds(sources).least[:, 0].tolist() == [1, 0, 1, 1, 1, 0]
+    assert marks.bounds(sources).most[1, 0] > 0
+
+
+def test_a_word_that_only_looks_negative_is_no_form():
+    verbs = [(f"not {stem}", f"{stem}maz", 10) for stem in "abcdefghijkl"]
+    prayers = [(word, "namaz", 2) for word in ("prayer", "pray", "worship", "rite")]
+    marks, _, target = from_pairs(*verbs, *prayers, ("a", "ar", 600))
+    assert marks.shown(target.encode([["bmaz"], ["namaz"]]))[:, 0].tolist() == [1, 0]
 
 
 def test_a_word_that_leaves_its_mark_half_the_time_has_none():

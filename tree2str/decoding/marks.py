@@ -197,10 +197,9 @@ class MarkKeeper:
     def _demands(self, mark: int, source: _Source, bearing: Array) -> list[_Demand]:
         """The ways to ask for a mark, likeliest first. bearing[token] is from `_bearing`."""
         bounds = source.bounds
-        triggers, causes = (
-            np.flatnonzero(pick(sets, source.ids, 0) >> mark & 1)
-            for sets in (self._marks.triggers, self._marks.causes)
-        )
+        called_for = self._marks.called_for(Ragged.of([source.ids.tolist()]))
+        triggers = np.flatnonzero(called_for >> mark & 1)
+        causes = np.flatnonzero(pick(self._marks.causes, source.ids, 0) >> mark & 1)
         others = np.setdiff1d(causes, triggers)
         # If one mark serves several triggers, it goes with the one that gives it most readily.
         asking = triggers[np.argsort(-bearing[triggers], kind="stable")][: bounds.least[mark]]

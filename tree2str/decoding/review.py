@@ -165,10 +165,11 @@ class Reviewer:
         """The triggers of each mark that the translation shows too seldom."""
         usage, marks = decoded.usage, self._marks
         positions = np.setdiff1d(usage.positions, np.fromiter(decoded.unlearned, int))
-        (least,), _ = marks.bounds(Ragged.of([ids[positions].tolist()]))
+        source = Ragged.of([ids[positions].tolist()])
+        (least,), _ = marks.bounds(source)
         (shown,) = marks.shown(Ragged.of([decoded.word_ids.tolist()]), decoded.made_marks)
         lacking = sum(1 << mark for mark in np.flatnonzero(shown < least).tolist())
-        for position in positions[pick(marks.triggers, ids[positions], 0) & lacking != 0].tolist():
+        for position in positions[marks.called_for(source) & lacking != 0].tolist():
             yield WordWarning(DROPPED, decoded.source[position], position)
 
     def _changed_numbers(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from tree2str.align.aligned import Aligned
 from tree2str.corpus.vocabulary import Vocabularies
-from tree2str.lexicon.marks import MAX_MARKS, Forms, Marks, count_members
+from tree2str.lexicon.marks import MAX_MARKS, Forms, Idioms, Marks, count_members, neighbours
 from tree2str.lexicon.pieces import LEAST_SENTENCES, Incidence, Pieces, pieces_of, tally
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
 from tree2str.runtime.hashing import number_keys
@@ -40,6 +40,9 @@ CAUSE = 0.15
 PRIOR = 3
 #: A piece must be this many times as common with the triggers as it is anywhere.
 LIFT = 3.0
+#: A trigger and its neighbour are an idiom if fewer of their sentences show the mark, and a word
+#: with a piece is no form if fewer of its uses have a trigger. Each starts with two that do.
+SELDOM, BENEFIT_OF_DOUBT = 1 / 3, 2
 
 
 class _Turn(NamedTuple):
@@ -231,9 +234,8 @@ def _table(found: list[_Mark], sample: Aligned, words: Incidence, pieces: Pieces
     forms, triggers = _forms(found, pieces), np.zeros(len(words.sizes), np.int64)
     for number, mark in enumerate(found):
         triggers[mark.triggers] |= 1 << number
-    forms = forms._replace(
-        words=forms.words | _rare_forms(found, triggers, sample, len(forms.words))
-    )
+    of_words = forms.words & ~_false_forms(found, sample.target, len(forms.words))
+    forms = forms._replace(words=of_words | _rare_forms(found, triggers, sample, len(of_words)))
     causes = triggers | _other_causes(found, forms, sample, words)
 
     unknown = np.zeros(len(found), bool)
@@ -245,8 +247,36 @@ def _table(found: list[_Mark], sample: Aligned, words: Incidence, pieces: Pieces
     return marks._replace(
         repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
         needs_cause=needs_cause,
-        limited=needs_cause & (_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS),
+        limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
+        idioms=_idioms(triggers, sample.source, shown > 0),
     )
+
+
+def _idioms(triggers: Array, sources: Ragged, shown: Array) -> Idioms | None:
+    """shown[sentence, mark] is whether its target has the mark."""
+    firsts, keys = neighbours(sources)
+    sets = triggers[sources.values[firsts]] | triggers[sources.values[firsts + 1]]
+    sentences, sets, keys = sources.owners[firsts][sets != 0], sets[sets != 0], keys[sets != 0]
+    pairs, numbers = np.unique(keys, return_inverse=True)
+    waived = np.zeros(len(pairs), np.int64)
+    for mark in range(shown.shape[1]):
+        own = sets >> mark & 1 != 0
+        waived[_seldom(numbers[own], shown[sentences[own], mark], len(pairs))] |= 1 << mark
+    return Idioms(pairs[waived != 0], waived[waived != 0]) if waived.any() else None
+
+
+def _false_forms(found: list[_Mark], targets: Ragged, size: int) -> Array:
+    """[target word] the marks that it does not show, though it may have one of their pieces."""
+    sets, sentences = np.zeros(size, np.int64), targets.owners
+    for number, mark in enumerate(found):
+        sets[_seldom(targets.values, mark.called_for[sentences], size)] |= 1 << number
+    return sets
+
+
+def _seldom(items: Array, holds: Array, size: int) -> Array:
+    """[item] whether it is SELDOM so. `items` lists each use, and `holds` has a flag for each."""
+    hits, uses = np.bincount(items, holds, size), np.bincount(items, minlength=size)
+    return hits + BENEFIT_OF_DOUBT < SELDOM * (uses + BENEFIT_OF_DOUBT)
 
 
 def _rare_forms(found: list[_Mark], triggers: Array, sample: Aligned, size: int) -> Array:

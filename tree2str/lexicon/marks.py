@@ -2,7 +2,8 @@
 
 A mark has its triggers, the source words that call for it, and its forms, the target words and
 pairs of neighbouring words that show it. A form may stand anywhere in the sentence. The causes of
-a mark are its triggers and all other source words that sometimes give it.
+a mark are its triggers and all other source words that sometimes give it. In an idiom, such as "not
+only", a trigger is a mere cause.
 """
 
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.runtime.arrays import Array, Ragged, find_sorted, split_keys
+from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick, split_keys
 from tree2str.runtime.jit import kernel, step
 
 #: A set of marks is an int64, with a bit for each.
@@ -27,6 +28,13 @@ class Forms(NamedTuple):
     of_pairs: Array  # [pair] a set of marks
 
 
+class Idioms(NamedTuple):
+    """Neighbouring source words that together do not call for a mark."""
+
+    pairs: Array  # pair_keys(word, next word), rising
+    waived: Array  # [pair] a set of marks
+
+
 class Bounds(NamedTuple):
     """How often a translation of each sentence may show each mark: [sentence, mark]."""
 
@@ -40,7 +48,8 @@ class Marks(NamedTuple):
     forms: Forms
     repeats: Array  # [mark] whether a second trigger calls for it a second time
     needs_cause: Array  # [mark] whether it is seldom written without one
-    limited: Array  # [mark] whether, besides, a cause gives it only once
+    limited: Array  # [mark] whether a sentence with causes shows it at most once for each
+    idioms: Idioms | None = None
 
     @classmethod
     def none(cls) -> "Marks":
@@ -70,13 +79,24 @@ class Marks(NamedTuple):
         """The target words that show it only beside another."""
         return np.unique(split_keys(self.forms.pairs[self.forms.of_pairs >> mark & 1 != 0]))
 
+    def called_for(self, sources: Ragged) -> Array:
+        """[token] the set of marks that it triggers, in rows of source words. -1 is unknown."""
+        sets = pick(self.triggers, sources.values, 0)
+        if self.idioms:
+            firsts, keys = neighbours(sources)
+            waived = pick(self.idioms.waived, find_sorted(self.idioms.pairs, keys), 0)
+            sets[firsts] &= ~waived
+            sets[firsts + 1] &= ~waived
+        return sets
+
     def bounds(self, sources: Ragged) -> Bounds:
-        """For rows of source words, with -1 for those that are unknown."""
-        triggers = count_members(self.triggers, sources, self.size)
+        """For such rows."""
+        tokens = sources._replace(values=np.arange(len(sources.values)))
+        triggers = count_members(self.called_for(sources), tokens, self.size)
         causes = count_members(self.causes, sources, self.size)
         return Bounds(
             least=np.where(self.repeats, triggers, triggers > 0),
-            most=np.where(self.limited | (self.needs_cause & (causes == 0)), causes, UNLIMITED),
+            most=np.where(np.where(causes > 0, self.limited, self.needs_cause), causes, UNLIMITED),
         )
 
     def released(self, words: Array) -> "Marks":
@@ -85,6 +105,12 @@ class Marks(NamedTuple):
         triggers, causes = self.triggers.copy(), self.causes.copy()
         triggers[words], causes[words] = 0, (1 << self.size) - 1
         return self._replace(triggers=triggers, causes=causes)
+
+
+def neighbours(rows: Ragged) -> tuple[Array, Array]:
+    """Each token that is not its row's last, and the key of its word and the next."""
+    firsts = np.flatnonzero(np.diff(rows.owners) == 0)
+    return firsts, pair_keys(rows.values[firsts], rows.values[firsts + 1])
 
 
 def count_members(sets: Array, rows: Ragged, marks: int) -> Array:
