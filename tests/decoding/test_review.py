@@ -126,7 +126,7 @@ def test_the_command_line_gives_json_counts_traces_and_a_report(folders, write, 
     printed = capsys.readouterr()
     assert "warning: Zorblax was copied" in printed.out
     assert printed.err.splitlines()[-1].startswith(
-        "1 of 3 sentence(s) have warnings: 0 word(s) guessed, 1 copied, 0 dropped, 0 seen only"
+        "1 of 3 sentence(s) have warnings: 0 word(s) guessed, 1 copied, 0 dropped, 0 translated"
     )
     main(["report", model, source, "-o", str(tmp_path / "page.html")])
     assert "; Zorblax was copied</span>" in (tmp_path / "page.html").read_text()
@@ -148,3 +148,11 @@ def test_a_translation_that_rests_on_one_pair_is_named():
     assert model.translate("nobody sleeps").warnings == (("rare", "nobody", 0),)
     assert model.translate("Tom sleeps").warnings == ()
     assert model.translate("nobody sleeps", glossary={"nobody": "daremo"}).warnings == ()
+
+
+def test_a_word_of_several_uses_is_named_unless_two_of_them_agree_on_a_stem():
+    pairs = [("ball fell", f"boru {target}") for target in ("shiai", "korogaru", "hazumu")]
+    pairs += [("ball rose", f"boru {target}") for target in ("agaru", "agari")]
+    model = tree2str.train(*zip(*pairs, strict=True), system="phrase", alignment=["0-0 1-1"] * 5)
+    assert model.translate("ball fell").warnings == (("rare", "fell", 1),)
+    assert model.translate("ball rose").warnings == ()

@@ -51,12 +51,14 @@ class _Offer(NamedTuple):
 class Leaves:
     """The edges of single words, which every system falls back on."""
 
-    def __init__(self, tables: ChannelTables, vocabularies: Vocabularies, guesser: Guesser) -> None:
+    def __init__(
+        self, tables: ChannelTables, vocabularies: Vocabularies, support: Support, guesser: Guesser
+    ) -> None:
         self._table, self._guesser = tables.translate, guesser
         self._source, self._target = vocabularies.source, vocabularies.target
         _, targets = split_keys(self._table.keys)
         self._target_counts = tables.target_counts(len(tables.insert.word_counts))
-        self._tried = _rows_tried(self._table, Support.of(tables, vocabularies))
+        self._tried = _rows_tried(self._table, support)
         self._tried_targets = self._tried._replace(values=pick(targets, self._tried.values, _DROP))
         self._look_up = lru_cache(1 << 12)(self._find)
 

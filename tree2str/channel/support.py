@@ -45,6 +45,7 @@ class Support(NamedTuple):
     rare: Array  # [source word] whether too little is known of it to doubt any translation
     stems: Array  # [target word] a number for its stem
     translations: Ragged  # [source word] the stems that translate it, rising
+    attested: Array  # pair_keys(source word, stem) of those that were linked more than once, rising
     sound: Array  # [row of the translate table] whether there is no reason to doubt it
 
     @classmethod
@@ -66,6 +67,7 @@ class Support(NamedTuple):
         words, linked = split_keys(keys)
         links = np.bincount(numbers, table.counts, len(keys))
         good = links >= LEAST_LINKS
+        attested = keys[good]
         # A word that has no such stem, as in a language of long words, is as good as rare.
         translations = np.bincount(words[good], minlength=len(deleted))
         rare = (source_uses < LEAST_USES) | (translations == 0)
@@ -82,20 +84,16 @@ class Support(NamedTuple):
             translations=Ragged(
                 offsets(np.bincount(words[good], minlength=len(rare))), linked[good]
             ),
+            attested=attested,
             sound=explained & (target_weight[targets] >= source_weight[sources]),
         )
 
 
-def dispensable_words(tables: ChannelTables, vocabularies: Vocabularies) -> Array:
+def _dispensable(table: TranslateTable, uses: Array, target_weights: Array) -> Array:
     """[source word] whether it may vanish, from how often it was dropped and used.
 
     A light verb such as "made" may not. It is often part of an idiom, but otherwise content.
     """
-    table, target_weights = tables.translate, _target_weights(tables, vocabularies.target)
-    return _dispensable(table, table.source_counts(), target_weights)
-
-
-def _dispensable(table: TranslateTable, uses: Array, target_weights: Array) -> Array:
     deleted, often = table.delete_counts, np.zeros(len(uses), bool)
     for frequency, share, times in DISPENSABLE:
         often |= (uses >= frequency * uses.sum()) & (deleted >= np.maximum(share * uses, times))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.channel.support import dispensable_words
+from tree2str.align.strays import LEAST_USES
 from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.confidence import Clues, confidence_of
 from tree2str.decoding.expected_letters import ExpectedLetters
@@ -18,7 +18,7 @@ from tree2str.lexicon.numbers import numbers_in
 from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick, split_keys
 from tree2str.search.usage import Usage
 from tree2str.store.stored import StoredModel
-from tree2str.systems.common import channel_tables, guess_tables, marks_of
+from tree2str.systems.common import channel_tables, guess_tables, marks_of, support_of
 
 GUESSED, COPIED, DROPPED, NUMBER, RARE = "guessed", "copied", "dropped", "number", "rare"
 
@@ -73,13 +73,12 @@ class Reviewer:
         tables, vocabularies = channel_tables(stored), stored.vocabularies
         self._marks, guessing = marks_of(stored), guess_tables(stored)
         self._record = stored.table("track_record", TrackRecord | None)  # A tuned model has one.
-        self._seen_once = guessing.frequencies == 1
-        self._seen_once[list(guessing.edited(vocabularies.target))] = False
+        self._support, self._rare = support_of(stored), guessing.frequencies < LEAST_USES
+        self._rare[list(guessing.edited(vocabularies.target))] = False
         self._table, self._vocabularies = tables.translate, vocabularies
         self._expected = ExpectedLetters(self._table, vocabularies.target)
         sources, _ = split_keys(self._table.keys)
         size, self._source_counts = len(self._table.delete_counts), self._table.source_counts()
-        self._dispensable = dispensable_words(tables, vocabularies)
         self._target_counts = tables.target_counts(len(vocabularies.target))
         self._peaks = np.zeros(size, self._table.probabilities.dtype)  # each word's largest t
         np.maximum.at(self._peaks, sources, self._table.probabilities)
@@ -99,7 +98,7 @@ class Reviewer:
             *self._changed_numbers(decoded, ids),
         ]
         warned = {warning.position for warning in warnings}
-        warnings += [own for own in self._rare_words(decoded, ids) if own.position not in warned]
+        warnings += [own for own in self._single_links(decoded, ids) if own.position not in warned]
         warnings.sort(key=lambda w: len(ids) if w.position is None else w.position)
 
         @cache
@@ -134,11 +133,18 @@ class Reviewer:
             for position in positions[counts == counts.min()].tolist():
                 yield WordWarning(GUESSED, decoded.source[position], position)
 
-    def _rare_words(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
-        """Words whose translation rests on the links of one pair, which may be wrong or free."""
-        positions = np.unique(decoded.usage.link_positions)
-        once = pick(self._seen_once, ids[positions], False)
-        for position in positions[once].tolist():
+    def _single_links(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
+        """Rare words whose translation rests on the links of one pair, which may be wrong or free.
+
+        A word that had another translation each time is no safer than one that was seen once.
+        """
+        usage, support = decoded.usage, self._support
+        known = np.where(usage.link_words < len(support.stems), usage.link_words, -1)
+        keys = pair_keys(ids[usage.link_positions], pick(support.stems, known, -1))
+        doubted = np.zeros(len(ids), bool)
+        doubted[usage.link_positions] = pick(self._rare, ids[usage.link_positions], False)
+        doubted[usage.link_positions[find_sorted(support.attested, keys) >= 0]] = False
+        for position in np.flatnonzero(doubted).tolist():
             word = decoded.source[position]
             if (
                 _has_letter(word)
@@ -149,7 +155,7 @@ class Reviewer:
 
     def _drops(self, decoded: Decoded, ids: Array, unlinked: Array) -> Iterator[WordWarning]:
         """Words that usually have a translation, and have none here."""
-        usual = ~pick(self._dispensable, ids[unlinked], False)
+        usual = ~pick(self._support.dispensable, ids[unlinked], False)
         # A word such as "not" is judged by its mark, which another word's ending may carry.
         leaves_mark = pick(self._marks.triggers, ids, 0) != 0
         if leaves_mark.any():

@@ -48,7 +48,7 @@ def json_text(value: Any) -> str:
 
 def described(warning: WordWarning) -> str:
     if warning.kind == RARE:
-        return f"{shown(warning.word)} was seen only once"
+        return f"{shown(warning.word)} was translated so only once in training"
     if warning.kind != NUMBER:
         return f"{shown(warning.word)} was {warning.kind}"
     if warning.position is None:
@@ -73,7 +73,7 @@ class WarningTally:
         line = (
             f"{self._warned} of {self._sentences} sentence(s) have warnings: "
             f"{kinds[GUESSED]} word(s) guessed, {kinds[COPIED]} copied, {kinds[DROPPED]} dropped, "
-            f"{kinds[RARE]} seen only once, {kinds[NUMBER]} number(s) changed."
+            f"{kinds[RARE]} translated so only once, {kinds[NUMBER]} number(s) changed."
         )
         return f"{line} --format json names them." if self._warned else line
 

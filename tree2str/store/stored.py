@@ -1,15 +1,17 @@
 """A model as it is stored: a manifest, and arrays that are read as tables when first needed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from tree2str.corpus.vocabulary import Vocabularies
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.packing import pack, unpack
 from tree2str.store.manifest import Manifest
 from tree2str.syntax.heads import HeadRules
+
+Derived = TypeVar("Derived")
 
 
 class StoredModel:
@@ -27,8 +29,12 @@ class StoredModel:
 
     def table(self, name: str, kind: Any) -> Any:
         """The table that was stored under this name. `kind` is its type."""
+        return self.derived(name, lambda: unpack(name, kind, self.arrays))
+
+    def derived(self, name: str, compute: Callable[[], Derived]) -> Derived:
+        """What follows from the tables alone, and so is worked out once."""
         if name not in self._tables:
-            self._tables[name] = unpack(name, kind, self.arrays)
+            self._tables[name] = compute()
         return self._tables[name]
 
     @property

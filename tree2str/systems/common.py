@@ -3,6 +3,7 @@
 from tree2str.align.fertility.models import FertilityModels
 from tree2str.align.models import WordModel
 from tree2str.channel.leaves import Leaves
+from tree2str.channel.support import Support
 from tree2str.channel.tables import ChannelTables, InsertedWords
 from tree2str.lexicon.guesser import Guesser, GuessTables
 from tree2str.lexicon.marks import Marks
@@ -18,6 +19,12 @@ LANGUAGE_MODELS = ("lm", "class_lm")
 
 def channel_tables(stored: StoredModel) -> ChannelTables:
     return stored.table("channel", ChannelTables)
+
+
+def support_of(stored: StoredModel) -> Support:
+    return stored.derived(
+        "support", lambda: Support.of(channel_tables(stored), stored.vocabularies)
+    )
 
 
 def inserted_words(stored: StoredModel) -> InsertedWords:
@@ -69,4 +76,4 @@ def stored_terms(stored: StoredModel, name: str) -> TermList:
 def leaves_of(stored: StoredModel) -> Leaves:
     """What a single source word can become."""
     guesser = Guesser(guess_tables(stored), stored.vocabularies)
-    return Leaves(channel_tables(stored), stored.vocabularies, guesser)
+    return Leaves(channel_tables(stored), stored.vocabularies, support_of(stored), guesser)

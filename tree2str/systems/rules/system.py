@@ -16,7 +16,7 @@ from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.errors import require_range
 from tree2str.runtime.workers import Lazy
 from tree2str.store.stored import StoredModel
-from tree2str.systems.common import channel_tables
+from tree2str.systems.common import support_of
 from tree2str.systems.lesson import Addition, Corpus, Lesson
 from tree2str.systems.rules.addition import phrase_counts
 from tree2str.systems.rules.doubt import with_doubts
@@ -66,7 +66,7 @@ class RuleSystem(System):
         old, new = stored.table("rules", Rulebook), cls.added_rules(stored, addition)
         if not len(new.notes):
             return {}
-        support = Support.of(channel_tables(stored), stored.vocabularies)
+        support = support_of(stored)
         return {"rules": with_doubts(merged(old, new, addition.weight), support)}
 
     @classmethod

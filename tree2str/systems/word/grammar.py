@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.fertility.models import FertilityModel, Lexicon
-from tree2str.channel.support import Support
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.runtime.arrays import (
     Array,
@@ -22,7 +21,7 @@ from tree2str.search.hypergraph import Edges, Forest, Rules
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.lattice import Lattice
 from tree2str.syntax.tree import Tree
-from tree2str.systems.common import channel_tables, leaves_of, marks_of
+from tree2str.systems.common import channel_tables, leaves_of, marks_of, support_of
 from tree2str.systems.stacks.options import Options, options_along
 from tree2str.systems.stacks.paths import PATH, arcs_of, known_paths, single_paths
 from tree2str.systems.word.channel import NOTHING, SPURIOUS, Channel
@@ -81,7 +80,7 @@ class WordGrammar:
         self._translate = tables.translate
         self._leaves = leaves_of(stored)
         self._runs: Runs = stored.table("runs", Runs)
-        self._content = Support.of(tables, stored.vocabularies).target_content
+        self._content = support_of(stored).target_content
         self._marked_runs: Array = marks_of(stored).shown(self._runs.words).sum(axis=1) > 0
 
     def options(self, tree: Tree, words: SentenceWords, lattice: Lattice) -> tuple[Forest, Options]:
