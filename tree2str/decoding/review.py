@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.strays import LEAST_USES
+from tree2str.channel.support import LEAST_LINKS, Support
 from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.confidence import Clues, confidence_of
 from tree2str.decoding.expected_letters import ExpectedLetters
 from tree2str.decoding.track_record import TrackRecord
-from tree2str.lexicon.guesser import COPY
+from tree2str.lexicon.dictionary import UNSEEN_USES
+from tree2str.lexicon.guesser import COPY, GuessTables
 from tree2str.lexicon.literals import is_literal
 from tree2str.lexicon.numbers import numbers_in
 from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick, split_keys
@@ -75,6 +77,7 @@ class Reviewer:
         self._record = stored.table("track_record", TrackRecord | None)  # A tuned model has one.
         self._support, self._rare = support_of(stored), guessing.frequencies < LEAST_USES
         self._rare[list(guessing.edited(vocabularies.target))] = False
+        self._attested = _attested(self._support, guessing)
         self._table, self._vocabularies = tables.translate, vocabularies
         self._expected = ExpectedLetters(self._table, vocabularies.target)
         sources, _ = split_keys(self._table.keys)
@@ -143,7 +146,7 @@ class Reviewer:
         keys = pair_keys(ids[usage.link_positions], pick(support.stems, known, -1))
         doubted = np.zeros(len(ids), bool)
         doubted[usage.link_positions] = pick(self._rare, ids[usage.link_positions], False)
-        doubted[usage.link_positions[find_sorted(support.attested, keys) >= 0]] = False
+        doubted[usage.link_positions[find_sorted(self._attested, keys) >= 0]] = False
         for position in np.flatnonzero(doubted).tolist():
             word = decoded.source[position]
             if (
@@ -241,6 +244,13 @@ class Reviewer:
         if self._record:
             clues |= self._record.clues(decoded.words)
         return {name: float(value) for name, value in clues.items()}
+
+
+def _attested(support: Support, guessing: GuessTables) -> Array:
+    """As `Support.attested`, and also the links of a correction, which count several times."""
+    words, targets = split_keys(guessing.translations)
+    repeated = guessing.shares * (guessing.frequencies[words] + UNSEEN_USES) >= LEAST_LINKS
+    return np.union1d(support.attested, pair_keys(words, support.stems[targets])[repeated])
 
 
 def _letters(words: Sequence[str]) -> int:
