@@ -6,8 +6,9 @@ import pytest
 
 import tree2str
 from tree2str.cli.main import main
+from tree2str.decoding.clues import Decoded
 from tree2str.decoding.confidence import CONSTANT, confidence_of, fit_confidence
-from tree2str.decoding.review import Decoded, Reviewer
+from tree2str.decoding.review import Reviewer
 from tree2str.lexicon.marks import Forms, Marks
 from tree2str.search.hypergraph import ORIGIN
 from tree2str.search.usage import Usage

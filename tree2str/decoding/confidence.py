@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-#: Named figures of one translation; see `Reviewer._clues`.
+#: Named figures of one translation; see `ClueFinder.clues`.
 Clues: TypeAlias = dict[str, float]
 
 CONSTANT = "constant"

@@ -10,13 +10,14 @@ import numpy as np
 
 from tree2str.corpus.intake import ORTHOGRAPHY
 from tree2str.corpus.vocabulary import SentenceWords
+from tree2str.decoding.clues import Decoded
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.marks import MarkKeeper, Searched
 from tree2str.decoding.memory import Memory
 from tree2str.decoding.names import NameFinder
 from tree2str.decoding.options import Request
 from tree2str.decoding.reranking import Feature, Reranker
-from tree2str.decoding.review import Decoded, Review, Reviewer
+from tree2str.decoding.review import Review, Reviewer
 from tree2str.decoding.terms import Merged, Terminology
 from tree2str.decoding.translation import Translation
 from tree2str.formats.sentence import Sentence

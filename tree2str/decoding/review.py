@@ -1,7 +1,7 @@
 """What a reader should check in a translation: its warnings, and how far to trust it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -10,9 +10,8 @@ import numpy as np
 from tree2str.align.strays import LEAST_USES
 from tree2str.channel.support import LEAST_LINKS, Support
 from tree2str.corpus.vocabulary import fold
+from tree2str.decoding.clues import ClueFinder, Decoded
 from tree2str.decoding.confidence import Clues, confidence_of
-from tree2str.decoding.expected_letters import ExpectedLetters
-from tree2str.decoding.track_record import TrackRecord
 from tree2str.lexicon.dictionary import UNSEEN_USES
 from tree2str.lexicon.guesser import COPY, GuessTables
 from tree2str.lexicon.literals import is_literal
@@ -56,35 +55,17 @@ class Review(NamedTuple):
         return self.rate().clues
 
 
-class Decoded(NamedTuple):
-    """One translation, as the search has it."""
-
-    source: Sequence[str]
-    words: Sequence[str]
-    word_ids: Array
-    usage: Usage
-    features: Mapping[str, float]  # the search's own
-    unlearned: frozenset[int] = frozenset()  # the positions of terms and names, which leave no mark
-    made_marks: Mapping[int, int] = {}  # as `SentenceWords` has them
-
-
 class Reviewer:
     """Judges a translation by what the word tables know of its words and links."""
 
     def __init__(self, stored: StoredModel) -> None:
         tables, vocabularies = channel_tables(stored), stored.vocabularies
         self._marks, guessing = marks_of(stored), guess_tables(stored)
-        self._record = stored.table("track_record", TrackRecord | None)  # A tuned model has one.
         self._support, self._rare = support_of(stored), guessing.frequencies < LEAST_USES
         self._rare[list(guessing.edited(vocabularies.target))] = False
         self._attested = _attested(self._support, guessing)
         self._table, self._vocabularies = tables.translate, vocabularies
-        self._expected = ExpectedLetters(self._table, vocabularies.target)
-        sources, _ = split_keys(self._table.keys)
-        size, self._source_counts = len(self._table.delete_counts), self._table.source_counts()
-        self._target_counts = tables.target_counts(len(vocabularies.target))
-        self._peaks = np.zeros(size, self._table.probabilities.dtype)  # each word's largest t
-        np.maximum.at(self._peaks, sources, self._table.probabilities)
+        self._source_counts, self._finder = self._table.source_counts(), ClueFinder(stored)
 
     def review(self, decoded: Decoded, coefficients: Mapping[str, float]) -> Review:
         """`coefficients` are those of the model's confidence."""
@@ -106,7 +87,7 @@ class Reviewer:
 
         @cache
         def rate() -> Rating:
-            clues = self._clues(decoded, ids, unlinked)
+            clues = self._finder.clues(decoded, ids, unlinked)
             return Rating(confidence_of(clues, coefficients), clues)
 
         return Review(tuple(warnings), rate)
@@ -206,55 +187,12 @@ class Reviewer:
         attested = likely & (pick(self._table.counts, rows) >= WELL_ATTESTED)
         return attested | np.isin(usage.link_positions, forced)
 
-    def _clues(self, decoded: Decoded, ids: Array, unlinked: Array) -> Clues:
-        """Figures that go with a good or a bad translation, mostly as means over its words."""
-        usage, table, features = decoded.usage, self._table, decoded.features
-        sources, targets = max(len(usage.positions), 1), max(len(decoded.words), 1)
-        covered = ids[usage.positions]
-        rows = find_sorted(table.keys, pair_keys(ids[usage.link_positions], usage.link_words))
-        known = np.where(usage.link_words < len(self._target_counts), usage.link_words, -1)
-        seen = pick(table.counts, rows)
-        # Links count by the letters of their target word, as they do in chrF.
-        lengths = dict(zip(decoded.word_ids.tolist(), map(len, decoded.words), strict=True))
-        shares = np.array([lengths[word] for word in usage.link_words.tolist()], float)
-        shares /= max(shares.sum(), 1)
-        guessed = usage.origins["kind"] == b"guess"
-        clues = {
-            "log_length": np.log(sources),
-            "log_length_ratio": np.log(targets / sources),
-            "log_letter_ratio": np.log(_letters(decoded.words) / _letters(decoded.source)),
-            "word_length": sum(map(len, decoded.words)) / targets,
-            "fluency": features["lm"] / (targets + 1),
-            "class_fluency": features["class_lm"] / (targets + 1),
-            "link_probability": shares @ pick(table.probabilities, rows),
-            "link_inverse": shares @ (seen / (pick(self._target_counts, known) + 1)),
-            "link_log_count": shares @ np.log1p(seen),
-            "source_peak": pick(self._peaks, covered).sum() / sources,
-            "source_log_count": np.log1p(pick(self._source_counts, covered)).sum() / sources,
-            "guessed": guessed.sum() / sources,
-            "copied": (usage.origins["row"][guessed] == COPY).sum() / sources,
-            "unchanged": len(set(decoded.source) & set(decoded.words)) / targets,
-            "capitals": sum(word[:1].isupper() for word in decoded.source[1:]) / sources,
-            "inserted": len(usage.inserted) / targets,
-            "dropped": (1 - pick(table.delete_probabilities, ids[unlinked])).sum() / sources,
-        }
-        clues |= {f"{name}_per_word": value / sources for name, value in features.items()}
-        covered_words = [decoded.source[position] for position in usage.positions.tolist()]
-        clues |= self._expected.clues(covered_words, covered, decoded.words)
-        if self._record:
-            clues |= self._record.clues(decoded.words)
-        return {name: float(value) for name, value in clues.items()}
-
 
 def _attested(support: Support, guessing: GuessTables) -> Array:
     """As `Support.attested`, and also the links of a correction, which count several times."""
     words, targets = split_keys(guessing.translations)
     repeated = guessing.shares * (guessing.frequencies[words] + UNSEEN_USES) >= LEAST_LINKS
     return np.union1d(support.attested, pair_keys(words, support.stems[targets])[repeated])
-
-
-def _letters(words: Sequence[str]) -> int:
-    return max(sum(map(len, words)), 1)
 
 
 def _has_letter(word: str) -> bool:
