@@ -25,6 +25,8 @@ def fold(word: str) -> str:
 
 
 def _is_punctuation(word: str) -> bool:
+    if word[:1].isalnum():  # nearly every word
+        return False
     return {unicodedata.category(letter)[0] for letter in word} == {"P"}
 
 
@@ -60,7 +62,7 @@ class Vocabulary:
 
     def punctuation(self) -> Array:
         """Whether each word is made of punctuation marks."""
-        return np.array([not word.isalnum() and _is_punctuation(word) for word in self.words])
+        return np.array(list(map(_is_punctuation, self.words)))
 
     def lettered(self) -> Array:
         """Whether each word starts with a letter."""

@@ -38,6 +38,16 @@ class Inflections:
         return dict(found)
 
     @cached_property
+    def _stems(self) -> dict[str, list[str]]:
+        """[a form's ending] what stands before it in the known words."""
+        stems: dict[str, list[str]] = {ending: [] for ending in self._changes}
+        for word in self._translations:
+            for cut in _cuts(word):
+                if word[cut:] in stems:
+                    stems[word[cut:]].append(word[:cut])
+        return stems
+
+    @cached_property
     def _changes(self) -> Mapping[str, Counter[str]]:
         """[a form's ending] the endings of its base, which are no longer, with their evidence."""
         tables = self._tables
@@ -65,7 +75,7 @@ class Inflections:
 
     def _bases(self, word: str) -> list[str]:
         found = []
-        for cut in range(max(LEAST_STEM, len(word) - MAX_ENDING), len(word)):
+        for cut in _cuts(word):
             for other, count in self._changes.get(word[cut:], {}).items():
                 base = word[:cut] + other
                 if count >= GENERAL * self._commonest[0] or self._suits(
@@ -83,12 +93,12 @@ class Inflections:
         """Of the known words with this end whose changed form is known too: how many share a
         translation with it, and how many there are."""
         known = self._translations
-        pairs = [
-            (known[base], known.get(base.removesuffix(other) + ending))
-            for base in known
-            if base.endswith(end) and len(base) - len(other) >= LEAST_STEM
+        bases = ((stem + other, stem + ending) for stem in self._stems[ending])
+        shared = [
+            not set(known[base]).isdisjoint(known[form])
+            for base, form in bases
+            if base in known and base.endswith(end)
         ]
-        shared = [not set(own).isdisjoint(forms) for own, forms in pairs if forms]
         return sum(shared), len(shared)
 
     def _known_to_differ(self, word: str, base: str) -> bool:
@@ -101,3 +111,8 @@ class Inflections:
             return False
         pairs = [[fold(one), fold(other)] for one in own[:1] for other in others[:3]]
         return not any(len(commonprefix(p)) >= SHARED_START * min(map(len, p)) for p in pairs)
+
+
+def _cuts(word: str) -> range:
+    """Where an ending may start."""
+    return range(max(LEAST_STEM, len(word) - MAX_ENDING), len(word))
