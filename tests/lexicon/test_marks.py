@@ -137,3 +137,21 @@ def test_a_word_that_leaves_its_mark_half_the_time_has_none():
     sources = [["a", "very"] if n % 4 == 0 else ["a"] for n in range(400)]
     targets = [["x", "molto"] if n % 8 == 0 else ["x"] for n in range(400)]
     assert learned(sources, targets)[0].size == 0
+
+
+def test_a_minor_pair_counts_only_for_the_words_that_it_was_seen_with():
+    marks, source, target = from_pairs(
+        ("is not a", "x na i", 150),
+        ("do not b", "yu ru na", 5),
+        ("is a", "x i", 300),
+        ("do b", "yu ru", 200),
+        ("c", "z na", 300),
+    )
+    (mark,) = np.flatnonzero(marks.bounds(source.encode([["not"]])).least[0])
+    outputs = target.encode([["ru", "na"], ["x", "na", "i"]])
+
+    def shown(text):
+        return marks.for_source(source.encode([text.split()]).values).shown(outputs)[:, mark]
+
+    assert shown("do not a").tolist() == [1, 1]
+    assert shown("is not b").tolist() == [0, 1]

@@ -14,7 +14,7 @@ import numpy as np
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.formats.sentence import Sentence
-from tree2str.lexicon.marks import UNLIMITED, Bounds
+from tree2str.lexicon.marks import UNLIMITED, Bounds, Marks
 from tree2str.runtime.arrays import Array, Ragged, offsets, pick
 from tree2str.search.faults import Judge
 from tree2str.search.hypergraph import Forest, Hypergraph, Rules
@@ -64,6 +64,7 @@ class _Source(NamedTuple):
     words: SentenceWords
     ids: Array  # [token]
     bounds: Bounds  # [mark]
+    marks: Marks  # with the forms that it licenses
 
 
 class _Demand(NamedTuple):
@@ -98,20 +99,19 @@ class MarkKeeper:
         least[[sentence.lattice is not None for sentence in sentences]] = 0  # No arc is certain.
         firsts = Ragged.of(found.best.words.row(0).tolist() for found in searched)
         shown = self._marks.shown(firsts)
-        for number, own in enumerate(words):
-            if own.made_marks:
+        kept = []
+        for number, (found, own) in enumerate(zip(searched, words, strict=True)):
+            ids, bounds, allowed = sources.row(number), Bounds(least[number], most[number]), 0
+            source = _Source(sentences[number], own, ids, bounds, self._marks.for_source(ids))
+            if own.made_marks or source.marks is not self._marks:
                 first = firsts.between(number, number + 1)
-                shown[number] = self._marks.shown(first, own.made_marks)
-        doubtful = np.any((shown < least) | (shown > most), axis=1)
-        kept = list(searched)
-        for number, found in enumerate(searched):
-            bounds = Bounds(least[number], most[number])
-            source = _Source(sentences[number], words[number], sources.row(number), bounds)
-            if doubtful[number]:
+                shown[number] = source.marks.shown(first, own.made_marks)
+            doubtful = np.any((shown[number] < bounds.least) | (shown[number] > bounds.most))
+            if doubtful:
                 found, allowed = self._mended(found, source, search)
-                kept[number] = self._within(found, source, allowed, search.weights, count)
-            elif count > 1:
-                kept[number] = self._within(found, source, 0, search.weights, count)
+            if doubtful or count > 1:
+                found = self._within(found, source, allowed, search.weights, count)
+            kept.append(found)
         return kept
 
     def breaches(self, sentence: Sentence, words: SentenceWords, found: Searched) -> int:
@@ -120,7 +120,8 @@ class MarkKeeper:
         least, most = self._marks.bounds(ids)
         if sentence.lattice:
             least[:] = 0
-        source = _Source(sentence, words, ids.values, Bounds(least[0], most[0]))
+        marks = self._marks.for_source(ids.values)
+        source = _Source(sentence, words, ids.values, Bounds(least[0], most[0]), marks)
         return int(self._breaches(found, source)[0].sum())
 
     def _mended(
@@ -153,14 +154,14 @@ class MarkKeeper:
 
     def _breaches(self, found: Searched, source: _Source) -> Array:
         """[entry, mark] how many times too seldom or too often it shows the mark."""
-        shown, bounds = self._marks.shown(found.best.words, source.words.made_marks), source.bounds
+        shown, bounds = source.marks.shown(found.best.words, source.words.made_marks), source.bounds
         surplus = shown - bounds.most
         if (surplus > 0).any():
             rules, edges = found.chart.rules, found.best.edges
             used = found.chart.bundles["first_rule"][edges.values]
             excused = _is_unlearned(rules, used)
             templates = rules.templates.take(used[excused])
-            theirs = self._marks.shown(templates, source.words.made_marks)
+            theirs = source.marks.shown(templates, source.words.made_marks)
             np.subtract.at(surplus, edges.owners[excused], theirs)
         return np.maximum(np.maximum(bounds.least - shown, surplus), 0)
 
@@ -182,14 +183,14 @@ class MarkKeeper:
         """Searches of one sentence, each with other bearers for the broken marks."""
         forest = self._searcher.forest([source.sentence], [source.words], search)
         judge = self._fidelity.judge([source.sentence], [source.words])
-        shown = self._marks.shown(forest.graph.rules.templates, source.words.made_marks)
+        shown = source.marks.shown(forest.graph.rules.templates, source.words.made_marks)
         options = [
             self._demands(mark, source, _bearing(forest, shown[:, mark], len(source.ids)))
             for mark in broken
         ]
         for turn in range(max(map(len, options))):
             demands = [own[min(turn, len(own) - 1)] for own in options]
-            faults = partial(self._faults, judge, source.words, demands)
+            faults = partial(self._faults, judge, source, demands)
             held = self._searcher.least_faulty(forest, faults)
             chart = self._searcher.chart(held, search)
             yield Searched(held, chart, k_best(chart, search.weights, OFFERED)[0])
@@ -214,15 +215,15 @@ class MarkKeeper:
         return demands
 
     def _faults(
-        self, judge: Judge, words: SentenceWords, demands: Sequence[_Demand], forest: Forest
+        self, judge: Judge, source: _Source, demands: Sequence[_Demand], forest: Forest
     ) -> Array:
         """A Judge that adds the demands to another's faults."""
         rules, (groups, tokens) = forest.graph.rules, forest.own_words
-        shown, faults = self._marks.shown(rules.templates, words.made_marks), judge(forest)
+        shown, faults = source.marks.shown(rules.templates, source.words.made_marks), judge(forest)
         for mark, bearers, licensed in demands:
             due = np.isin(tokens, bearers).sum(axis=1)[groups]
             faults = faults + FAULT * np.maximum(due - shown[:, mark], 0)
-            if len(halves := self._marks.paired_words(mark)) and not shown[due > 0, mark].any():
+            if len(halves := source.marks.paired_words(mark)) and not shown[due > 0, mark].any():
                 # Where rules write single words, half a pair is the most that can be asked.
                 begun = rules.templates.owners[np.isin(rules.templates.values, halves)]
                 faults[np.unique(begun[due[begun] > 0])] -= FAULT

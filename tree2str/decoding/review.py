@@ -153,7 +153,7 @@ class Reviewer:
 
     def _lost_marks(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
         """The triggers of each mark that the translation shows too seldom."""
-        usage, marks = decoded.usage, self._marks
+        usage, marks = decoded.usage, self._marks.for_source(ids)
         positions = np.setdiff1d(usage.positions, np.fromiter(decoded.unlearned, int))
         source = Ragged.of([ids[positions].tolist()])
         (least,), _ = marks.bounds(source)

@@ -13,7 +13,8 @@ import numpy as np
 
 from tree2str.align.aligned import Aligned
 from tree2str.corpus.vocabulary import Vocabularies
-from tree2str.lexicon.marks import MAX_MARKS, Forms, Idioms, Marks, count_members, neighbours
+from tree2str.lexicon.mark_table import NEARLY_ALWAYS, OFTEN, PRIOR, FoundMark, mark_table
+from tree2str.lexicon.marks import MAX_MARKS, Marks
 from tree2str.lexicon.pieces import LEAST_SENTENCES, Incidence, Pieces, pieces_of, tally
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
 from tree2str.runtime.hashing import number_keys
@@ -25,24 +26,13 @@ COMMON_SEEDS, SCATTERED_SEEDS = 50, 300
 LEAST_FOR_SEED = 15
 #: What more than this share of the sentences has is no mark.
 MOST_SHARE = 0.5
-#: A mark is kept if this share of its triggers' sentences show it, and this share of the sentences
-#: that show it have a trigger.
-NEARLY_ALWAYS, MOSTLY = 0.9, 0.85
-#: Less is asked of both for a mark that links hold badly: see `_Exposure.is_great`.
-OFTEN = 0.7
-#: A mark needs a cause if this share of the sentences that show it have a trigger.
-SELDOM_ALONE = 0.8
+#: A mark is kept if its triggers' sentences NEARLY_ALWAYS show it, and this share of those that
+#: show it have a trigger. If links hold it badly (`_Exposure.is_great`), OFTEN will do for both.
+MOSTLY = 0.85
 #: Words that start with the same so many letters are taken for forms of one word.
 STEM = 3
-#: A source word is a cause if it gives the mark in this share of its sentences without a trigger.
-CAUSE = 0.15
-#: A word is taken to have been seen this many more times, without the mark.
-PRIOR = 3
 #: A piece must be this many times as common with the triggers as it is anywhere.
 LIFT = 3.0
-#: A trigger and its neighbour are an idiom if fewer of their sentences show the mark, and a word
-#: with a piece is no form if fewer of its uses have a trigger. Each starts with two that do.
-SELDOM, BENEFIT_OF_DOUBT = 1 / 3, 2
 
 
 class _Turn(NamedTuple):
@@ -53,13 +43,6 @@ class _Turn(NamedTuple):
 
 #: At first most of a mark's triggers are missing, so its pieces seem imprecise.
 _TURNS = (_Turn(0.15, 0.6, 0.45), _Turn(0.45, 0.65, 0.55), _Turn(0.5, 0.65, 0.68))
-
-
-class _Mark(NamedTuple):
-    triggers: list[int]
-    pieces: list[int]
-    called_for: Array  # [sentence] whether it has a trigger
-    shown: Array  # [sentence] whether it has a piece
 
 
 class _Lexicon(NamedTuple):
@@ -118,7 +101,7 @@ def learn_marks(aligned: Aligned, vocabularies: Vocabularies) -> Marks:
     usable = np.array([any(map(str.isalpha, word)) for word in vocabularies.source.words], bool)
     usable &= words.sizes <= MOST_SHARE * sample.source.size
 
-    found: list[tuple[tuple[bool, float], _Mark]] = []
+    found: list[tuple[tuple[bool, float], FoundMark]] = []
     for seed in _seeds(words.sizes, usable, lexicon):
         if not usable[seed] or not (mark := _grow(seed, words, usable, pieces)):
             continue
@@ -130,7 +113,7 @@ def learn_marks(aligned: Aligned, vocabularies: Vocabularies) -> Marks:
                 found.append(((exposed, exposure.unlinked), mark))
                 usable[mark.triggers] = False
     found.sort(key=itemgetter(0), reverse=True)
-    return _table([mark for _, mark in found[:MAX_MARKS]], sample, words, pieces)
+    return mark_table([mark for _, mark in found[:MAX_MARKS]], sample, words, pieces)
 
 
 def _seeds(sentences: Array, usable: Array, lexicon: _Lexicon) -> list[int]:
@@ -142,7 +125,7 @@ def _seeds(sentences: Array, usable: Array, lexicon: _Lexicon) -> list[int]:
     return np.append(words[:COMMON_SEEDS], scattered[:SCATTERED_SEEDS]).tolist()
 
 
-def _grow(seed: int, words: Incidence, usable: Array, pieces: Pieces) -> _Mark | None:
+def _grow(seed: int, words: Incidence, usable: Array, pieces: Pieces) -> FoundMark | None:
     """The mark of a source word, if it has one."""
     triggers, called_for = [seed], words.having([seed])
     for turn in _TURNS:
@@ -155,7 +138,7 @@ def _grow(seed: int, words: Incidence, usable: Array, pieces: Pieces) -> _Mark |
         called_for = words.having(triggers)
         if seed not in triggers or called_for.mean() > MOST_SHARE:
             return None
-    return _Mark(triggers, chosen, called_for, shown)
+    return FoundMark(triggers, chosen, called_for, shown)
 
 
 def _covering_pieces(pieces: Pieces, wanted: Array, precision: float) -> list[int]:
@@ -218,7 +201,7 @@ def _cover(
     tally(incidence.items, new[wanted[new]], -1, hits)
 
 
-def _exposure(mark: _Mark, lexicon: _Lexicon, pieces: Pieces) -> _Exposure:
+def _exposure(mark: FoundMark, lexicon: _Lexicon, pieces: Pieces) -> _Exposure:
     """`lexicon` has a row for each trigger, commonest first."""
     chosen, own = np.array(mark.pieces), pieces.of_words.take(lexicon.targets.values)
     pairs = pieces.pairs[chosen[chosen >= pieces.first_pair] - pieces.first_pair]
@@ -228,103 +211,3 @@ def _exposure(mark: _Mark, lexicon: _Lexicon, pieces: Pieces) -> _Exposure:
     twofold = (beside >= LEAST_FOR_SEED) & (3 * beside >= lexicon.frequencies)
     unlinked = 1 - lexicon.counts[is_form].sum() / lexicon.frequencies.sum()
     return _Exposure(max(unlinked, 0.0), int(twofold[1:].sum()))
-
-
-def _table(found: list[_Mark], sample: Aligned, words: Incidence, pieces: Pieces) -> Marks:
-    forms, triggers = _forms(found, pieces), np.zeros(len(words.sizes), np.int64)
-    for number, mark in enumerate(found):
-        triggers[mark.triggers] |= 1 << number
-    of_words = forms.words & ~_false_forms(found, sample.target, len(forms.words))
-    forms = forms._replace(words=of_words | _rare_forms(found, triggers, sample, len(of_words)))
-    causes = triggers | _other_causes(found, forms, sample, words)
-
-    unknown = np.zeros(len(found), bool)
-    marks = Marks(triggers, causes, forms, repeats=unknown, needs_cause=unknown, limited=unknown)
-    shown = marks.shown(sample.target)
-    called_for = count_members(triggers, sample.source, len(found))
-    caused = count_members(causes, sample.source, len(found))
-    needs_cause = _share(called_for > 0, among=shown > 0) >= SELDOM_ALONE
-    return marks._replace(
-        repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
-        needs_cause=needs_cause,
-        limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
-        idioms=_idioms(triggers, sample.source, shown > 0),
-    )
-
-
-def _idioms(triggers: Array, sources: Ragged, shown: Array) -> Idioms | None:
-    """shown[sentence, mark] is whether its target has the mark."""
-    firsts, keys = neighbours(sources)
-    sets = triggers[sources.values[firsts]] | triggers[sources.values[firsts + 1]]
-    sentences, sets, keys = sources.owners[firsts][sets != 0], sets[sets != 0], keys[sets != 0]
-    pairs, numbers = np.unique(keys, return_inverse=True)
-    waived = np.zeros(len(pairs), np.int64)
-    for mark in range(shown.shape[1]):
-        own = sets >> mark & 1 != 0
-        waived[_seldom(numbers[own], shown[sentences[own], mark], len(pairs))] |= 1 << mark
-    return Idioms(pairs[waived != 0], waived[waived != 0]) if waived.any() else None
-
-
-def _false_forms(found: list[_Mark], targets: Ragged, size: int) -> Array:
-    """[target word] the marks that it does not show, though it may have one of their pieces."""
-    sets, sentences = np.zeros(size, np.int64), targets.owners
-    for number, mark in enumerate(found):
-        sets[_seldom(targets.values, mark.called_for[sentences], size)] |= 1 << number
-    return sets
-
-
-def _seldom(items: Array, holds: Array, size: int) -> Array:
-    """[item] whether it is SELDOM so. `items` lists each use, and `holds` has a flag for each."""
-    hits, uses = np.bincount(items, holds, size), np.bincount(items, minlength=size)
-    return hits + BENEFIT_OF_DOUBT < SELDOM * (uses + BENEFIT_OF_DOUBT)
-
-
-def _rare_forms(found: list[_Mark], triggers: Array, sample: Aligned, size: int) -> Array:
-    """[target word] the marks that it shows, though it is too rare to have been a piece.
-
-    It was linked to a trigger where no piece was, at least twice and in a third of its uses.
-    """
-    sources, targets = sample.link_tokens()
-    sets = triggers[sample.source.values[sources]]
-    marked, forms = np.flatnonzero(sets), np.zeros(size, np.int64)
-    linked, sentences = sample.target.values[targets[marked]], sample.links.owners[marked]
-    uses, sets = np.bincount(sample.target.values, minlength=size), sets[marked]
-    for number, mark in enumerate(found):
-        alone = (sets >> number & 1 != 0) & ~mark.shown[sentences]
-        counts = np.bincount(linked[alone], minlength=size)
-        forms[(counts > 1) & (3 * counts >= uses)] |= 1 << number
-    return forms
-
-
-def _other_causes(found: list[_Mark], forms: Forms, sample: Aligned, words: Incidence) -> Array:
-    """[source word] the marks that it gives in sentences that have no trigger of theirs."""
-    sources, targets = sample.link_tokens()
-    sets = forms.words[sample.target.values[targets]]
-    marked, causes = np.flatnonzero(sets), np.zeros(len(words.sizes), np.int64)
-    linked, sentences = sample.source.values[sources[marked]], sample.links.owners[marked]
-    sets = sets[marked]
-    for number, mark in enumerate(found):
-        alone = words.sizes - words.counts(np.flatnonzero(mark.called_for))
-        beside = words.counts(np.flatnonzero(mark.shown & ~mark.called_for))
-        own = (sets >> number & 1 != 0) & ~mark.called_for[sentences]
-        by_links = np.bincount(linked[own], minlength=len(causes)) > CAUSE * alone
-        causes[by_links | ((beside > 1) & (beside > CAUSE * (alone + PRIOR)))] |= 1 << number
-    return causes
-
-
-def _share(holds: Array, *, among: Array) -> Array:
-    """[mark] of the sentences in `among`, the share for which it holds."""
-    return (holds & among).sum(axis=0) / (among.sum(axis=0) + PRIOR)
-
-
-def _forms(found: list[_Mark], pieces: Pieces) -> Forms:
-    """Every target word that has one of a mark's pieces shows it, however rare the word is."""
-    of_pieces = np.zeros(len(pieces.lengths), np.int64)
-    for number, mark in enumerate(found):
-        of_pieces[mark.pieces] |= 1 << number
-    of_words, sets = np.zeros(pieces.of_words.size, np.int64), of_pieces[pieces.of_words.values]
-    np.bitwise_or.at(of_words, pieces.of_words.owners[sets != 0], sets[sets != 0])
-    of_pairs = of_pieces[pieces.first_pair :]
-    used = np.flatnonzero(of_pairs)
-    used = used[np.argsort(pieces.pairs[used])]
-    return Forms(of_words, pieces.pairs[used], of_pairs[used])

@@ -35,6 +35,14 @@ class Idioms(NamedTuple):
     waived: Array  # [pair] a set of marks
 
 
+class Licences(NamedTuple):
+    """Minor forms of two words, each of which shows its mark only for some source words."""
+
+    sources: Array  # [licence] pair_keys of a trigger and its neighbour, in their order
+    targets: Array  # [licence] those of the form
+    marks: Array  # [licence] a set of marks
+
+
 class Bounds(NamedTuple):
     """How often a translation of each sentence may show each mark: [sentence, mark]."""
 
@@ -50,6 +58,7 @@ class Marks(NamedTuple):
     needs_cause: Array  # [mark] whether it is seldom written without one
     limited: Array  # [mark] whether a sentence with causes shows it at most once for each
     idioms: Idioms | None = None
+    licences: Licences | None = None
 
     @classmethod
     def none(cls) -> "Marks":
@@ -74,6 +83,19 @@ class Marks(NamedTuple):
             places = targets._replace(values=find_sorted(words, values))
             counts += count_members(sets, places, self.size)
         return counts
+
+    def for_source(self, words: Array) -> "Marks":
+        """With the forms that one sentence licenses, beside those that any does."""
+        if not self.licences:
+            return self
+        held = np.isin(self.licences.sources, pair_keys(words[:-1], words[1:]))
+        if not held.any():
+            return self
+        keys = np.append(self.forms.pairs, self.licences.targets[held])
+        pairs, numbers = np.unique(keys, return_inverse=True)
+        sets = np.zeros(len(pairs), np.int64)
+        np.bitwise_or.at(sets, numbers, np.append(self.forms.of_pairs, self.licences.marks[held]))
+        return self._replace(forms=Forms(self.forms.words, pairs, sets))
 
     def paired_words(self, mark: int) -> Array:
         """The target words that show it only beside another."""

@@ -1,0 +1,161 @@
+"""From marks that have been found to the table that decoding reads: forms, causes and limits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2str.align.aligned import Aligned
+from tree2str.lexicon.marks import Forms, Idioms, Licences, Marks, count_members, neighbours
+from tree2str.lexicon.pieces import Incidence, Pieces
+from tree2str.runtime.arrays import Array, Ragged
+
+#: A mark repeats if that OFTEN holds in the corpus, and is limited if that NEARLY_ALWAYS does.
+NEARLY_ALWAYS, OFTEN = 0.9, 0.7
+#: A mark needs a cause if this share of the sentences that show it have a trigger.
+SELDOM_ALONE = 0.8
+#: A source word is a cause if it gives the mark in this share of its sentences without a trigger.
+CAUSE = 0.15
+#: A word is taken to have been seen this many more times, without the mark.
+PRIOR = 3
+#: A trigger and its neighbour are an idiom if fewer of their sentences show the mark, and a word
+#: with a piece is no form if fewer of its uses have a trigger. Each starts with two that do.
+SELDOM, BENEFIT_OF_DOUBT = 1 / 3, 2
+#: A pair of words is a minor form if it is in less than this share of its mark's sentences.
+MINOR = 0.05
+#: Source words license a minor form if this share of its sentences have them, and two at least.
+LICENSING = 0.15
+
+
+class FoundMark(NamedTuple):
+    triggers: list[int]
+    pieces: list[int]
+    called_for: Array  # [sentence] whether it has a trigger
+    shown: Array  # [sentence] whether it has a piece
+
+
+def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces: Pieces) -> Marks:
+    forms, triggers = _forms(found, pieces), np.zeros(len(words.sizes), np.int64)
+    for number, mark in enumerate(found):
+        triggers[mark.triggers] |= 1 << number
+    of_words = forms.words & ~_false_forms(found, sample.target, len(forms.words))
+    forms = forms._replace(words=of_words | _rare_forms(found, triggers, sample, len(of_words)))
+    causes = triggers | _other_causes(found, forms, sample, words)
+
+    unknown = np.zeros(len(found), bool)
+    marks = Marks(triggers, causes, forms, repeats=unknown, needs_cause=unknown, limited=unknown)
+    shown = marks.shown(sample.target)
+    called_for = count_members(triggers, sample.source, len(found))
+    caused = count_members(causes, sample.source, len(found))
+    needs_cause = _share(called_for > 0, among=shown > 0) >= SELDOM_ALONE
+    major = [_without_minor_pairs(mark, pieces) for mark in found]
+    return marks._replace(
+        forms=_forms(major, pieces)._replace(words=forms.words),
+        licences=_licences(found, major, sample.source, pieces),
+        repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
+        needs_cause=needs_cause,
+        limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
+        idioms=_idioms(triggers, sample.source, shown > 0),
+    )
+
+
+def _without_minor_pairs(mark: FoundMark, pieces: Pieces) -> FoundMark:
+    """Such a pair is often written by chance. Japanese `る な` negates only a command."""
+    least, sizes = MINOR * mark.shown.sum(), pieces.incidence.sizes
+    major = [piece for piece in mark.pieces if piece < pieces.first_pair or sizes[piece] >= least]
+    return mark._replace(pieces=major)
+
+
+def _licences(
+    found: list[FoundMark], major: list[FoundMark], sources: Ragged, pieces: Pieces
+) -> Licences | None:
+    """For the pieces that the found marks have and the major ones lack."""
+    rows = []
+    for number, (mark, rest) in enumerate(zip(found, major, strict=True)):
+        for piece in sorted(set(mark.pieces) - set(rest.pieces)):
+            having = sources.take(pieces.incidence.sentences.row(piece))
+            firsts, keys = neighbours(having)
+            is_trigger = np.isin(having.values, mark.triggers)
+            keys = keys[is_trigger[firsts] | is_trigger[firsts + 1]]
+            keys, counts = np.unique(keys, return_counts=True)
+            form = pieces.pairs[piece - pieces.first_pair]
+            licensing = keys[counts >= max(LICENSING * having.size, 2)]
+            rows += [(key, form, 1 << number) for key in licensing]
+    return Licences(*np.array(rows, np.int64).T.copy()) if rows else None
+
+
+def _idioms(triggers: Array, sources: Ragged, shown: Array) -> Idioms | None:
+    """shown[sentence, mark] is whether its target has the mark."""
+    firsts, keys = neighbours(sources)
+    sets = triggers[sources.values[firsts]] | triggers[sources.values[firsts + 1]]
+    sentences, sets, keys = sources.owners[firsts][sets != 0], sets[sets != 0], keys[sets != 0]
+    pairs, numbers = np.unique(keys, return_inverse=True)
+    waived = np.zeros(len(pairs), np.int64)
+    for mark in range(shown.shape[1]):
+        own = sets >> mark & 1 != 0
+        waived[_seldom(numbers[own], shown[sentences[own], mark], len(pairs))] |= 1 << mark
+    return Idioms(pairs[waived != 0], waived[waived != 0]) if waived.any() else None
+
+
+def _false_forms(found: list[FoundMark], targets: Ragged, size: int) -> Array:
+    """[target word] the marks that it does not show, though it may have one of their pieces."""
+    sets, sentences = np.zeros(size, np.int64), targets.owners
+    for number, mark in enumerate(found):
+        sets[_seldom(targets.values, mark.called_for[sentences], size)] |= 1 << number
+    return sets
+
+
+def _seldom(items: Array, holds: Array, size: int) -> Array:
+    """[item] whether it is SELDOM so. `items` lists each use, and `holds` has a flag for each."""
+    hits, uses = np.bincount(items, holds, size), np.bincount(items, minlength=size)
+    return hits + BENEFIT_OF_DOUBT < SELDOM * (uses + BENEFIT_OF_DOUBT)
+
+
+def _rare_forms(found: list[FoundMark], triggers: Array, sample: Aligned, size: int) -> Array:
+    """[target word] the marks that it shows, though it is too rare to have been a piece.
+
+    It was linked to a trigger where no piece was, at least twice and in a third of its uses.
+    """
+    sources, targets = sample.link_tokens()
+    sets = triggers[sample.source.values[sources]]
+    marked, forms = np.flatnonzero(sets), np.zeros(size, np.int64)
+    linked, sentences = sample.target.values[targets[marked]], sample.links.owners[marked]
+    uses, sets = np.bincount(sample.target.values, minlength=size), sets[marked]
+    for number, mark in enumerate(found):
+        alone = (sets >> number & 1 != 0) & ~mark.shown[sentences]
+        counts = np.bincount(linked[alone], minlength=size)
+        forms[(counts > 1) & (3 * counts >= uses)] |= 1 << number
+    return forms
+
+
+def _other_causes(found: list[FoundMark], forms: Forms, sample: Aligned, words: Incidence) -> Array:
+    """[source word] the marks that it gives in sentences that have no trigger of theirs."""
+    sources, targets = sample.link_tokens()
+    sets = forms.words[sample.target.values[targets]]
+    marked, causes = np.flatnonzero(sets), np.zeros(len(words.sizes), np.int64)
+    linked, sentences = sample.source.values[sources[marked]], sample.links.owners[marked]
+    sets = sets[marked]
+    for number, mark in enumerate(found):
+        alone = words.sizes - words.counts(np.flatnonzero(mark.called_for))
+        beside = words.counts(np.flatnonzero(mark.shown & ~mark.called_for))
+        own = (sets >> number & 1 != 0) & ~mark.called_for[sentences]
+        by_links = np.bincount(linked[own], minlength=len(causes)) > CAUSE * alone
+        causes[by_links | ((beside > 1) & (beside > CAUSE * (alone + PRIOR)))] |= 1 << number
+    return causes
+
+
+def _share(holds: Array, *, among: Array) -> Array:
+    """[mark] of the sentences in `among`, the share for which it holds."""
+    return (holds & among).sum(axis=0) / (among.sum(axis=0) + PRIOR)
+
+
+def _forms(found: list[FoundMark], pieces: Pieces) -> Forms:
+    """Every target word that has one of a mark's pieces shows it, however rare the word is."""
+    of_pieces = np.zeros(len(pieces.lengths), np.int64)
+    for number, mark in enumerate(found):
+        of_pieces[mark.pieces] |= 1 << number
+    of_words, sets = np.zeros(pieces.of_words.size, np.int64), of_pieces[pieces.of_words.values]
+    np.bitwise_or.at(of_words, pieces.of_words.owners[sets != 0], sets[sets != 0])
+    of_pairs = of_pieces[pieces.first_pair :]
+    used = np.flatnonzero(of_pairs)
+    used = used[np.argsort(pieces.pairs[used])]
+    return Forms(of_words, pieces.pairs[used], of_pairs[used])
