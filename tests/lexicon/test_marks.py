@@ -154,4 +154,4 @@ def test_a_minor_pair_counts_only_for_the_words_that_it_was_seen_with():
         return marks.for_source(source.encode([text.split()]).values).shown(outputs)[:, mark]
 
     assert shown("do not a").tolist() == [1, 1]
-    assert shown("is not b").tolist() == [0, 1]
+    assert shown("is not a").tolist() == [0, 1]
