@@ -1,5 +1,6 @@
 """The three tables of the channel model, their estimation from counts, and their back-off."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -167,6 +168,10 @@ class InsertedWords(NamedTuple):
     def summed(cls, keys: Array, counts: Array) -> "InsertedWords":
         keys, which = np.unique(keys, return_inverse=True)
         return cls(keys, np.bincount(which, counts, len(keys)))
+
+    @classmethod
+    def join(cls, parts: Iterable["InsertedWords"]) -> "InsertedWords":
+        return cls.summed(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class TranslateTable(NamedTuple):

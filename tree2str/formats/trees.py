@@ -45,9 +45,18 @@ def read_pending(source: TreeSource, eager: bool = False) -> Iterator[Pending]:
     if is_stream(source):
         yield from read_arriving(batches, name, eager)
         return
-    lines = [line for batch in batches for line in batch]
-    require_trees(lines, name)
-    yield from read_arriving(iter([lines]), name)
+    # A string for each of CoNLL's millions of rows would keep Python's heap large for good.
+    blocks = ["\n".join(batch) for batch in batches if batch]
+    opening = list(_lines_of(blocks[:2]))
+    require_trees(opening, name)
+    if is_conll(opening):
+        yield from read_conll(_lines_of(blocks), name)
+    else:
+        yield from read_brackets([list(_lines_of(blocks))], name)
+
+
+def _lines_of(blocks: Sequence[str]) -> Iterator[str]:
+    return chain.from_iterable(block.split("\n") for block in blocks)
 
 
 def is_live(source: TreeSource) -> bool:

@@ -53,6 +53,7 @@ def fit_weights(
     more: Array | None = None,
 ) -> Array:
     """Weights for `summed_weights`. places[word] is where its translation stands, or NaN."""
+    places = places.astype(np.float32)
     difference = places[pairs[:, 0]] - places[pairs[:, 1]]
     random, known = np.random.default_rng(seed), np.flatnonzero(np.abs(difference) > 0)
     if len(known) > MAX_PAIRS:

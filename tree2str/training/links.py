@@ -32,9 +32,9 @@ from tree2str.channel.evidence import least_posteriors
 from tree2str.channel.inside_outside import Events
 from tree2str.channel.ordering import likeliest_order
 from tree2str.channel.tables import ChannelTables, InsertedWords, ReorderTable
-from tree2str.runtime.arrays import Array, Ragged
+from tree2str.runtime.arrays import Array, Ragged, blocks
 from tree2str.runtime.stash import Stash
-from tree2str.runtime.workers import Lazy, Workers, together
+from tree2str.runtime.workers import Lazy, Workers, load_all, together
 from tree2str.systems.lesson import SMALL_CORPUS, Corpus
 
 Result = TypeVar("Result")
@@ -43,6 +43,7 @@ Compact = Callable[[WordModels], WordModels]
 
 #: The channel model's sample has about so many source words.
 SAMPLE_WORDS = 30_000
+_SHARDS_AT_ONCE = 64
 _NO_PAIRS = np.zeros(0, np.int64)
 
 
@@ -182,11 +183,10 @@ class _Linker:
 
         translate = channel.with_rare_words_from(self._tables_of(links).translate)
         translate = translate.pruned(LEAST_COUNT).without(strays)
-        inserted = zip(*_copies(_field(derived, "inserted")), strict=True)
         return Alignment(
             word_models=word_models,
             tables=ChannelTables(reorder, channel.tables.insert, translate),
-            inserted=InsertedWords.summed(*map(np.concatenate, inserted)),
+            inserted=_all_inserted(_field(derived, "inserted")),
             links=links,
             strays=strays,
             reliable=BestLinks.join(_copies(_field(derived, "reliable"))),
@@ -228,11 +228,12 @@ class _Linker:
 
     def _reorder_table(self, channel: ChannelTrainer, votes: list[Lazy[Array]]) -> ReorderTable:
         links = count_links(self._index, votes, self._workers)
-        t, stem_links = channel.tables.translate, self._estimator.by_stems(links)
         brought = words_brought(
             self._index, self._corpus.source, self._corpus.target, self._workers
         )
+        t, stem_links = channel.tables.translate, self._estimator.by_stems(links)
         least = least_posteriors(t, links=links, stem_links=stem_links, brought=brought)
+        del links, brought, stem_links
         return channel.reorder_table_of(votes, least)
 
     def _joined(self, shards: Sequence[Lazy[_Links]]) -> tuple[Ragged, Array]:
@@ -274,6 +275,12 @@ def _unpacked(shards: Sequence[Lazy[Any]], name: str) -> list[Lazy[Array]]:
 def _copies(shards: Sequence[Lazy[Result]]) -> list[Result]:
     """They outlast the files that the shards are read from."""
     return [copy.deepcopy(shard.load()) for shard in shards]
+
+
+def _all_inserted(shards: Sequence[Lazy[InsertedWords]]) -> InsertedWords:
+    """Summed in runs, since the shards repeat most of each other's keys."""
+    runs = blocks(len(shards), _SHARDS_AT_ONCE)
+    return InsertedWords.join(InsertedWords.join(load_all(shards[run])) for run in runs)
 
 
 def _both_ways(shard: Shard, hmm: WordModel) -> tuple[Array, Array]:

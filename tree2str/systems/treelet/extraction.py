@@ -21,10 +21,11 @@ from tree2str.systems.treelet.shapes import (
     LABEL_BASE,
     WILDCARD,
     Family,
+    bare_treelets,
     branch_extent,
     is_under,
     member,
-    treelets,
+    with_contexts,
     write_anchors,
 )
 
@@ -41,9 +42,8 @@ def extract_treelets(
     family: Family, evidence: Evidence, projection: Projection, sieve: Sieve | None = None
 ) -> Records:
     """The INSTANCE records of some sentence pairs."""
-    found = treelets(family)
-    if sieve:
-        found = sieve.sift(found)
+    found = bare_treelets(family)
+    found = with_contexts(family, sieve.sift(found) if sieve else found)
     instances = np.zeros(2 * len(found), INSTANCE)
     return instances[: _extract(family, evidence, projection, found, instances)]
 

@@ -29,7 +29,7 @@ from tree2str.systems.treelet.extraction import extract_treelets
 from tree2str.systems.treelet.matching import ALONE, LAYOUT, match_treelets
 from tree2str.systems.treelet.projection import leanings, project
 from tree2str.systems.treelet.questions import Asking
-from tree2str.systems.treelet.shapes import Family, treelets
+from tree2str.systems.treelet.shapes import Family, bare_treelets
 from tree2str.systems.treelet.wildcards import grammatical_words
 
 
@@ -45,7 +45,7 @@ def treelet_extraction(
 
 
 def _survey(item: tuple[Arcs, Evidence]) -> Records:
-    return treelets(Family.of(item[0]))
+    return bare_treelets(Family.of(item[0]))
 
 
 def _extract(item: tuple[Arcs, Evidence], leaning: Array, sieve: Sieve | None = None) -> Records:

@@ -67,11 +67,21 @@ def _count_depths(heads: Array, depths: Array) -> None:
 
 def treelets(family: Family) -> Records:
     """Every treelet of known words, smallest first, and then a wildcard for each word."""
+    return with_contexts(family, bare_treelets(family))
+
+
+def bare_treelets(family: Family) -> Records:
+    """The same, still without their sentences and contexts."""
     nearest = dependents_of(family.arcs, nearest_first=True)
     found = np.zeros(_USUAL_TREELETS * len(family.depths), TREELET)
     while (count := _list_treelets(family, nearest, found)) < 0:
         found = np.zeros(4 * len(found), TREELET)
-    found = found[:count]
+    _identify(family.arcs, found[:count])
+    return found[:count]
+
+
+def with_contexts(family: Family, found: Records) -> Records:
+    """Complete some bare treelets, in place."""
     found["sentence"] = family.arcs.starts.searchsorted(found["root"], "right") - 1
     _describe(family, found)
     return found
@@ -159,8 +169,24 @@ def branch_extent(treelet: Records, places: Array, top: int) -> tuple[int, int]:
 
 
 @kernel
+def _identify(arcs: Arcs, found: Records) -> None:
+    """Fill in parents and digests."""
+    for index in range(len(found)):
+        treelet, digest = found[index], 0
+        for place in range(treelet.size):
+            word = treelet.words[place]
+            treelet.parents[place] = member(treelet, arcs.heads[word])
+            digest = extend(extend(digest, arcs.words[word]), treelet.parents[place])
+        if treelet.size == 0:
+            relation, tag = arcs.relations[treelet.root], arcs.fine_tags[treelet.root]
+            # An unseen tag would give the digest of some single word.
+            digest = extend(extend(WILDCARD, relation), tag) if tag >= 0 else NO_DIGEST
+        treelet.digest = digest
+
+
+@kernel
 def _describe(family: Family, found: Records) -> None:
-    """Fill in parents, digests and contexts."""
+    """Fill in contexts."""
     arcs = family.arcs
     for index in range(len(found)):
         treelet = found[index]
@@ -168,21 +194,14 @@ def _describe(family: Family, found: Records) -> None:
         first, last = arcs.starts[treelet.sentence], arcs.starts[treelet.sentence + 1] - 1
         above = extend(arcs.relations[root], arcs.words[head] if head >= 0 else -2)
         if treelet.size == 0:
-            treelet.digest = extend(extend(WILDCARD, arcs.relations[root]), arcs.fine_tags[root])
-            if arcs.fine_tags[root] < 0:  # An unseen tag would give the digest of some single word.
-                treelet.digest = NO_DIGEST
             labels = extend(arcs.fine_tags[head], arcs.relations[head]) if head >= 0 else -2
             below = _outside(family, treelet, root)
             _set_contexts(treelet, labels, above, arcs.words[root], arcs.words[last], below)
         else:
-            digest, labels, below = 0, arcs.relations[root], 0
-            for place in range(treelet.size):
-                word = treelet.words[place]
-                treelet.parents[place] = member(treelet, arcs.heads[word])
-                digest = extend(extend(digest, arcs.words[word]), treelet.parents[place])
+            labels, below = arcs.relations[root], 0
+            for word in treelet.words[: treelet.size]:
                 labels = extend(labels, arcs.fine_tags[word])
                 below += _outside(family, treelet, word)
-            treelet.digest = digest
             before, after = treelet.words[0] - 1, treelet.words[treelet.size - 1] + 1
             left = arcs.words[before] if before >= first else -2
             right = arcs.words[after] if after <= last else -2
