@@ -143,12 +143,13 @@ def _event_slot(scorer: Scorer, token: int, role: int, word: int) -> int:
     if scorer.keys[slot] == EMPTY:
         scorer.keys[slot], scorer.used[scorer.size[0]] = key, slot
         scorer.size[0] += 1
-        event, weights, cues, score = scorer.events[slot], scorer.model.weights, scorer.cues, 0.0
+        event, weights, cues = scorer.events[slot], scorer.model.weights, scorer.cues
+        score = np.float32(0)
         event.token, event.role, event.word = token, role, word
         for view in range(view_count(scorer.model, event)):
             row, shift = VIEW_COUNT * token + view, weight_shift(scorer.model, event, view)
-            for index in range(cues.starts[row], cues.starts[row + 1]):
-                score += weights[(cues.values[index] + shift) & (len(weights) - 1)]
+            for cue in cues.values[cues.starts[row] : cues.starts[row + 1]]:
+                score += weights[np.uint32((cue + shift) & (len(weights) - 1))]
         event.score, event.gradient = score, 0.0
     return slot
 

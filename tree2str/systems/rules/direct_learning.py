@@ -238,9 +238,10 @@ def _step(scorer: Scorer, squares: Array, rate: float) -> None:
             if draw >= abs(gradient) / LEAST_GRADIENT:
                 continue
             gradient = math.copysign(LEAST_GRADIENT, gradient)
+        square, stride = np.float32(gradient * gradient), np.float32(rate * gradient)
         for view in range(view_count(model, event)):
             row, shift = VIEW_COUNT * event.token + view, weight_shift(model, event, view)
-            for index in range(cues.starts[row], cues.starts[row + 1]):
-                at = (cues.values[index] + shift) & (len(squares) - 1)
-                squares[at] += gradient * gradient
-                model.weights[at] += rate * gradient / math.sqrt(squares[at] + 1)
+            for cue in cues.values[cues.starts[row] : cues.starts[row + 1]]:
+                at = np.uint32((cue + shift) & (len(squares) - 1))
+                squares[at] += square
+                model.weights[at] += stride / np.sqrt(squares[at] + np.float32(1))
