@@ -51,6 +51,9 @@ class Pruning(NamedTuple):
     #: Whether also to drop, if seen once, a rule with two variables among four symbols or more, and
     #: the labels of a source side with two variables.
     sparse: bool = False
+    #: Whether, being sparse, to keep a rule that is seen once only if its source side has one
+    #: symbol, or has two and no commoner rule.
+    strict: bool = False
     #: Whether to count no context but labels, since a direct model judges the others.
     labels_only: bool = False
 
@@ -99,8 +102,12 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
     if pruning.sparse:
         some = np.empty(len(counts), int)  # [rule] one of its instances
         some[rule_of] = rows
+        repeated, lengths = counts > ONCE, instances["source_length"][some]
         two_variables = instances["anchors"][some, MAX_SOURCE + 1] >= 0
-        wanted &= (counts > ONCE) | ~two_variables | (instances["source_length"][some] < 4)
+        wanted &= repeated | ~two_variables | (lengths < 4)
+        if pruning.strict:
+            outdone = np.bincount(sides, repeated)[sides] > 0
+            wanted &= repeated | (lengths == 1) | ((lengths == 2) & ~outdone)
     attested = (preferences.evidence > ONCE) | ~two_variables[preferences.rules]
     listed = wanted[preferences.rules] & attested
     preferences = _Preferences._make(column[listed] for column in preferences)

@@ -38,7 +38,7 @@ class TreeRuleSystem(RuleSystem):
 
     prunings: ClassVar[Prunings] = {
         **USUAL_PRUNINGS,
-        LARGE_CORPUS: USUAL_PRUNINGS[LARGE_CORPUS]._replace(thin=True, sparse=True),
+        LARGE_CORPUS: USUAL_PRUNINGS[LARGE_CORPUS]._replace(thin=True, sparse=True, strict=True),
     }
 
     def learn_rules(
