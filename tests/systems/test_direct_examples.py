@@ -4,8 +4,15 @@ import numpy as np
 import pytest
 
 from tree2str.runtime.workers import Lazy
-from tree2str.systems.lesson import SMALL_CORPUS
-from tree2str.systems.rules.examples import EXAMPLE, MOST_WORDS, Pace, by_sentence, sample_of
+from tree2str.systems.rules.examples import (
+    BRISK,
+    CAREFUL,
+    EXAMPLE,
+    MOST_WORDS,
+    QUICK,
+    by_sentence,
+    sample_of,
+)
 from tree2str.systems.rules.table import MAX_SOURCE
 
 
@@ -28,13 +35,13 @@ def test_ranges_are_regrouped_by_sentence_and_side_with_matches_in_order():
     assert found.size == 7 and (found.owners == found.values["sentence"]).all()
 
 
-@pytest.mark.parametrize("words, share", [(MOST_WORDS, 1), (2 * MOST_WORDS, 0.5)])
+@pytest.mark.parametrize("words, share", [(1, 1), (2 * MOST_WORDS, 0.5)])
 def test_a_sample_thins_common_sides_and_never_splits_a_sentences_examples(words, share):
-    pace = Pace.of(words)
+    pace = QUICK
     sides = np.repeat([0, 1, 2], [16 * pace.common, pace.common, pace.common])
     found = examples(sides, np.arange(len(sides)) // 2)
     found["anchors"][sides == 2, MAX_SOURCE:] = 0
-    kept = sample_of(found, np.array([5, 1 << 40, 1 << 62]), words)
+    kept = sample_of(found, np.array([5, 1 << 40, 1 << 62]), pace, words)
     expected = share * pace.common * np.array([4, 1, pace.shares[2]])
     for epoch in range(pace.epochs):
         seen = kept[kept["epochs"] >> epoch & 1 > 0]
@@ -42,9 +49,9 @@ def test_a_sample_thins_common_sides_and_never_splits_a_sentences_examples(words
         assert np.bincount(seen["side"]) == pytest.approx(expected, rel=0.2)
 
 
-@pytest.mark.parametrize("words, masks", [(SMALL_CORPUS, {0b11}), (SMALL_CORPUS + 1, {0b01, 0b10})])
-def test_two_epochs_share_out_the_matches_with_a_variable_unless_the_corpus_is_small(words, masks):
+@pytest.mark.parametrize("pace, masks", [(CAREFUL, {0b11}), (BRISK, {0b01, 0b10})])
+def test_brisk_epochs_share_out_the_matches_with_a_variable(pace, masks):
     found = examples(np.zeros(100, int), np.arange(100))
     found["anchors"][:, MAX_SOURCE] = 0
-    kept = sample_of(found, np.array([5]), words)
+    kept = sample_of(found, np.array([5]), pace, words=1)
     assert len(kept) == len(found) and set(kept["epochs"].tolist()) == masks

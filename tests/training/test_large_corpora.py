@@ -7,6 +7,7 @@ from tree2str.align import grid
 from tree2str.channel import em
 from tree2str.runtime.stash import Stash
 from tree2str.systems.common import channel_tables
+from tree2str.systems.fragment.system import FragmentSystem
 from tree2str.systems.rules import building
 from tree2str.systems.rules.sieve import Sieve
 from tree2str.systems.rules.table import Rulebook
@@ -25,7 +26,7 @@ def train(demo, monkeypatch):
 
 @pytest.fixture
 def middling(monkeypatch):
-    monkeypatch.setattr(links, "SMALL_CORPUS", 0)
+    monkeypatch.setattr(FragmentSystem, "samples_above", 0)
     monkeypatch.setattr(links, "SAMPLE_WORDS", 1500)
 
 

@@ -1,5 +1,6 @@
 """What a translation system declares. The rest of the package knows a system only through this."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -48,6 +49,8 @@ class System(ABC):
     editable: ClassVar[tuple[str, ...]] = ("translate",)
     #: What it calls the rules that override those tables, if it has any.
     rule_name: ClassVar[str] = ""
+    #: Above so many source words, the iterations of the channel model's EM see only a sample.
+    samples_above: ClassVar[float] = math.inf
     #: The type of what `encode` gives.
     encoding: ClassVar[type] = NoneType
     #: How the names of its arrays start that only people read. A cluster is not sent them.

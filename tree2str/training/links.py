@@ -35,7 +35,7 @@ from tree2str.channel.tables import ChannelTables, InsertedWords, ReorderTable
 from tree2str.runtime.arrays import Array, Ragged, blocks
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, load_all, together
-from tree2str.systems.lesson import SMALL_CORPUS, Corpus
+from tree2str.systems.lesson import Corpus
 
 Result = TypeVar("Result")
 Compact = Callable[[WordModels], WordModels]
@@ -98,20 +98,18 @@ def learn_alignment(
     workers: Workers,
     hints: Array = NO_HINTS,
     *,
-    may_sample: bool = False,
+    sampled: bool = False,
     compact: Compact | None = None,
 ) -> Alignment:
     """With no iterations there is no channel model, and the HMM links the corpus alone.
 
-    If it `may_sample`, the channel model's EM sees only part of all but a small corpus.
+    If `sampled`, the channel model sees the whole corpus only once, after its iterations.
     The word models are made `compact` as soon as they are trained, which spares memory.
     """
 
     def align() -> Alignment:
         linker = _Linker(corpus, hints, compact, stash, workers)
-        return (
-            linker.with_channel(iterations, may_sample) if iterations else linker.without_channel()
-        )
+        return linker.with_channel(iterations, sampled) if iterations else linker.without_channel()
 
     alignment = stash.get("alignment", Alignment, align)
     stash.discard("keys", "shards", *SCHEDULE, "words", "posteriors", "indexed", "em")
@@ -152,11 +150,11 @@ class _Linker:
             underivable=0,
         )
 
-    def with_channel(self, iterations: int, may_sample: bool) -> Alignment:
+    def with_channel(self, iterations: int, sampled: bool) -> Alignment:
         corpus, index = self._corpus, self._index
         word_models, posteriors = self._word_models()
         trusted, words = _unpacked(posteriors, "reliable"), len(corpus.source.values)
-        every = words // SAMPLE_WORDS if may_sample and words > SMALL_CORPUS else 1
+        every = max(words // SAMPLE_WORDS, 1) if sampled else 1
         channel = ChannelTrainer(
             index, corpus.trees, trusted, self._frequencies, self._stash, self._workers, every
         )

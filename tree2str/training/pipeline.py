@@ -94,8 +94,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     iterations = system.iterations if system.trains_channel else 0
     dictionary, sides = plan.terms.dictionary, corpus.vocabularies[:2]
     hints = hints_of(dictionary, *sides)
-    # Where rules do most of the translating, the channel model may learn from a sample, and
-    # nothing reads the word models' long tails.
+    # Where rules do most of the translating, nothing reads the word models' long tails.
     has_rules, compact = bool(system.rule_name), partial(_compact, plan, corpus)
     alignment = learn_alignment(
         corpus,
@@ -103,7 +102,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         stash,
         workers,
         hints,
-        may_sample=has_rules,
+        sampled=len(corpus.source.values) > system.samples_above,
         compact=compact if has_rules else None,
     )
     aligned = Aligned(corpus.source, corpus.target, alignment.links)

@@ -23,14 +23,19 @@ from tree2str.systems.rules.choice import feature_names
 from tree2str.systems.rules.counting import Pruning
 from tree2str.systems.rules.direct import DirectModel
 from tree2str.systems.rules.evidence import Evidence
+from tree2str.systems.rules.examples import BRISK, QUICK
 from tree2str.systems.rules.reasons import Use, direct_features
 from tree2str.systems.rules.sieve import Sieve
 from tree2str.systems.rules.table import RuleTable
 from tree2str.systems.searcher import SparseFeature
 
 #: Overlapping spans make many rules, and in all but a small corpus the rare ones are seldom used.
-_THIN = Pruning((1, 1, 2, 3, 4), thin=True)
-PRUNINGS = {-1: USUAL_PRUNINGS[-1], SMALL_CORPUS: _THIN, LARGE_CORPUS: _THIN._replace(sparse=True)}
+_THIN = Pruning((1, 1, 2, 3, 4), thin=True, pace=BRISK)
+PRUNINGS = {
+    -1: USUAL_PRUNINGS[-1],
+    SMALL_CORPUS: _THIN,
+    LARGE_CORPUS: _THIN._replace(sparse=True, pace=QUICK),
+}
 
 
 def fragment_extraction(

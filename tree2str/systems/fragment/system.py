@@ -17,7 +17,7 @@ from tree2str.systems.common import language_models
 from tree2str.systems.fragment.grammar import PRUNINGS, FragmentGrammar, fragment_extraction
 from tree2str.systems.fragment.notation import describe_fragment, fragment_labels
 from tree2str.systems.fragment.spans import Spans, encode_spans
-from tree2str.systems.lesson import Addition, Lesson, start_stage
+from tree2str.systems.lesson import SMALL_CORPUS, Addition, Lesson, start_stage
 from tree2str.systems.rules.addition import added_evidence
 from tree2str.systems.rules.building import arcs_by_shard
 from tree2str.systems.rules.listing import Notation
@@ -33,6 +33,7 @@ class FragmentSystem(TreeRuleSystem):
     rule_name = "fragments"
     encoding = Spans
     prunings = PRUNINGS
+    samples_above = SMALL_CORPUS
     tables = {
         "reorder": REORDER._replace(
             note="In a fragment model the rules, not this table, order most nodes. "

@@ -187,7 +187,8 @@ def _count(instances: Records, counting: _Counting) -> _Range:
         if counting.pruning.thin:
             counted = _without_rare_doubtful(counted)
         examples = examples_of(instances, counted.instance_rules, counted.book)
-        examples = sample_of(examples, counted.book.table.keys, counting.words)
+        keys, pace = counted.book.table.keys, counting.pruning.pace
+        examples = sample_of(examples, keys, pace, counting.words)
     return _Range(counted._replace(instance_rules=np.zeros(0, int)), examples)
 
 

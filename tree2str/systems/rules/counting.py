@@ -15,6 +15,7 @@ from tree2str.runtime.arrays import (
     unique_rows,
 )
 from tree2str.runtime.hashing import number_keys
+from tree2str.systems.rules.examples import CAREFUL, Pace
 from tree2str.systems.rules.table import (
     CONTEXT_COUNT,
     LABELS,
@@ -56,6 +57,8 @@ class Pruning(NamedTuple):
     strict: bool = False
     #: Whether to count no context but labels, since a direct model judges the others.
     labels_only: bool = False
+    #: Which instances a direct model learns from.
+    pace: Pace = CAREFUL
 
 
 class Counted(NamedTuple):

@@ -94,6 +94,7 @@ def learn_direct(
     vocabularies: Vocabularies,
     *,
     words: int,
+    pace: Pace,
     seed: int,
 ) -> DirectModel:
     """By AdaGrad, a sentence at a time, from a corpus of so many source words.
@@ -105,7 +106,7 @@ def learn_direct(
     size = min(table_size(WEIGHTS_PER_WORD * words + 100_000), MOST_WEIGHTS)
     model = DirectModel(np.zeros(size, np.float32), number_affixes(vocabularies.target))
     affixes = affix_digests(vocabularies.source.words)
-    pace, random = Pace.of(words), np.random.default_rng(seed)
+    random = np.random.default_rng(seed)
     work = _Work.empty(size, pace)
     for epoch in range(pace.epochs):
         work.epoch[0] = epoch

@@ -8,7 +8,6 @@ import numpy as np
 
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets, pair_keys, record
 from tree2str.runtime.workers import Lazy
-from tree2str.systems.lesson import LARGE_CORPUS, SMALL_CORPUS
 from tree2str.systems.rules.choice import GENERAL_TRIED
 from tree2str.systems.rules.table import ANCHOR_COUNT, MAX_SOURCE, Rulebook
 
@@ -40,14 +39,12 @@ class Pace(NamedTuple):
     #: For a source side with n examples, more than this, that share is times sqrt(common / n).
     common: float = math.inf
 
-    @classmethod
-    def of(cls, words: int) -> "Pace":
-        """For a corpus of so many source words."""
-        if words > LARGE_CORPUS:
-            return cls(epochs=2, rate=0.08, sure_rival=0.1, shares=(1.0, 0.7, 0.4), common=1000)
-        if words > SMALL_CORPUS:
-            return cls(epochs=2, rate=0.07, sure_rival=0.1, shares=(1.0, 0.5, 0.15))
-        return cls(epochs=2, rate=0.06)
+
+CAREFUL = Pace(epochs=2, rate=0.06)
+#: For rules that overlap much, as fragments do.
+BRISK = Pace(epochs=2, rate=0.07, sure_rival=0.1, shares=(1.0, 0.5, 0.15))
+#: For a large corpus.
+QUICK = Pace(epochs=2, rate=0.08, sure_rival=0.1, shares=(1.0, 0.7, 0.4), common=1000)
 
 
 def examples_of(instances: Records, rules: Array, book: Rulebook) -> Records:
@@ -69,13 +66,13 @@ def examples_of(instances: Records, rules: Array, book: Rulebook) -> Records:
     return examples
 
 
-def sample_of(examples: Records, keys: Array, words: int) -> Records:
-    """The examples that some epoch sees, with `epochs` filled in. keys[source side] is its digest.
+def sample_of(examples: Records, keys: Array, pace: Pace, words: int) -> Records:
+    """The examples that some epoch sees, with `epochs` filled in.
 
-    An epoch sees all of a sentence's examples of one source side or none, since the learner takes
-    them all out of the counts. The epochs' samples overlap as little as they can.
+    keys[source side] is its digest, and the corpus has so many source words. An epoch sees all of a
+    sentence's examples of one source side or none, since the learner takes them all out of the
+    counts. The epochs' samples overlap as little as they can.
     """
-    pace = Pace.of(words)
     sides, variables = examples["side"], (examples["anchors"][:, MAX_SOURCE:] >= 0).sum(axis=1)
     shares = np.sqrt(np.minimum(pace.common / np.bincount(sides)[sides], 1))
     shares *= np.take(pace.shares, variables) * min(MOST_WORDS / words, 1)

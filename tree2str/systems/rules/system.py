@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tree2str.align.aligned import Aligned
+from tree2str.align.grid import MANY_WORDS
 from tree2str.channel.support import Support
 from tree2str.lexicon.literals import is_literal
 from tree2str.runtime.arrays import Array, Ragged
@@ -34,6 +35,7 @@ class RuleSystem(System):
     """It stores a Rulebook under the name "rules"."""
 
     adapts = True
+    samples_above = MANY_WORDS
     unsearched = ("rules.notes", "rules.sources.", "rules.labels")
 
     seed: int = 0

@@ -23,10 +23,12 @@ from tree2str.systems.rules.building import (
     Prunings,
     build_table,
     build_with_examples,
+    pruning_for,
 )
 from tree2str.systems.rules.choice import feature_names
 from tree2str.systems.rules.direct import DirectModel
 from tree2str.systems.rules.direct_learning import learn_direct
+from tree2str.systems.rules.examples import QUICK
 from tree2str.systems.rules.system import RuleSystem
 from tree2str.systems.rules.table import Rulebook
 from tree2str.systems.searcher import Grammar, SparseFeature, TreeSearcher
@@ -38,7 +40,9 @@ class TreeRuleSystem(RuleSystem):
 
     prunings: ClassVar[Prunings] = {
         **USUAL_PRUNINGS,
-        LARGE_CORPUS: USUAL_PRUNINGS[LARGE_CORPUS]._replace(thin=True, sparse=True, strict=True),
+        LARGE_CORPUS: USUAL_PRUNINGS[LARGE_CORPUS]._replace(
+            thin=True, sparse=True, strict=True, pace=QUICK
+        ),
     }
 
     def learn_rules(
@@ -59,6 +63,7 @@ class TreeRuleSystem(RuleSystem):
             arcs,
             corpus.vocabularies,
             words=extraction.words,
+            pace=pruning_for(prunings, extraction.words).pace,
             seed=self.seed,
         )
         return {"rules": rules, "direct": stash.get("direct", DirectModel, direct)}
