@@ -131,7 +131,10 @@ def _read_part(stream: Any, most_bytes: int, coded: Mapping[int, Array | None]) 
         columns = columns_of(block, dtype)
         for number, dictionary in coded.items():
             column = columns[number]
-            column[:] = column.cumsum() if dictionary is None else dictionary.take(column)
+            if dictionary is None:
+                column[:] = column.cumsum()
+            else:
+                column[:] = dictionary.take(column.astype(np.intp))
     return array
 
 
