@@ -6,6 +6,7 @@ import pytest
 import tree2str
 from tree2str import InputError
 from tree2str.cli.main import main
+from tree2str.systems.common import marks_of
 
 
 def clause(subject, verb="sees", thing="book"):
@@ -186,3 +187,14 @@ def test_bad_corrections_are_refused_or_set_aside(channel):
 def test_a_word_that_is_never_translated_takes_no_link(model):
     found = model.update([clause("king")], [seeing("किसान")]).translate(clause("king"))
     assert {position for position, _ in found.links}.isdisjoint((0, 3))
+
+
+def test_a_correction_of_an_idiom_teaches_no_negation():
+    pairs = [("never a", "nie x")] * 150 + [("never fails", "stets")] * 8
+    pairs += [("always b", "stets y")] * 40 + [("c a", "z x")] * 600
+    model = tree2str.train(*zip(*pairs, strict=True), system="phrase", jobs=1)
+    stored = model.update(["never fails"], ["immer wieder"], jobs=1).stored
+    source, target, _ = stored.vocabularies
+    (mark,) = marks_of(stored).bounds(source.encode([["never"]])).least[0].nonzero()[0]
+    shown = marks_of(stored).shown(target.encode([["nie"], ["immer"], ["wieder"]]))
+    assert shown[:, mark].tolist() == [1, 0, 0]

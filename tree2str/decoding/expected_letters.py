@@ -12,12 +12,11 @@ import numpy as np
 from tree2str.channel.tables import TranslateTable
 from tree2str.corpus.vocabulary import Vocabulary
 from tree2str.decoding.confidence import Clues
+from tree2str.lexicon.dictionary import UNSEEN_USES
 from tree2str.runtime.arrays import Array, pair_keys, split_keys
 
 #: The lengths of the runs of letters that are compared.
 LENGTHS = (1, 3)
-#: Each source word is taken to have had so many more uses, with a translation that is not known.
-UNSEEN_USES = 0.5
 #: A translation with a smaller share of a word's uses is left out.
 LEAST_SHARE = 0.01
 

@@ -154,8 +154,9 @@ class Reviewer:
     def _lost_marks(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
         """The triggers of each mark that the translation shows too seldom."""
         usage, marks = decoded.usage, self._marks.for_source(ids)
-        positions = np.setdiff1d(usage.positions, np.fromiter(decoded.unlearned, int))
-        source = Ragged.of([ids[positions].tolist()])
+        positions = np.unique(usage.positions)
+        unlearned = np.isin(positions, np.fromiter(decoded.unlearned, int))
+        source = Ragged.of([np.where(unlearned, -1, ids[positions]).tolist()])
         (least,), _ = marks.bounds(source)
         (shown,) = marks.shown(Ragged.of([decoded.word_ids.tolist()]), decoded.made_marks)
         lacking = sum(1 << mark for mark in np.flatnonzero(shown < least).tolist())

@@ -53,7 +53,7 @@ class Translation:
 
     @property
     def warnings(self) -> tuple[WordWarning, ...]:
-        """Words that were guessed, copied, dropped or seen once, and numbers that changed."""
+        """Words that are guessed, copied, dropped or rest on one link, and changed numbers."""
         return self.review.warnings
 
     @property

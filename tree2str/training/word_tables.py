@@ -215,8 +215,13 @@ def _marks(stored: StoredModel, aligned: Aligned) -> Marks:
     rare = guess_tables(stored).frequencies[words] <= RARE
     np.bitwise_or.at(causes, words[rare], forms[translations[rare]])
 
-    unshown = (marks.shown(aligned.target) == 0) @ (1 << np.arange(marks.size))
-    missing = marks.triggers[words] & unshown[aligned.links.owners]
+    shown = np.zeros((aligned.source.size, marks.size), int)
+    for pair in range(len(shown)):
+        licensed = marks.for_source(aligned.source.row(pair))
+        shown[pair] = licensed.shown(aligned.target.between(pair, pair + 1))
+    unshown = (shown == 0) @ (1 << np.arange(marks.size))
+    called_for = marks.called_for(aligned.source)[aligned.link_tokens()[0]]
+    missing = called_for & unshown[aligned.links.owners]
     rare = np.bincount(split_keys(table.keys)[1], table.counts, len(forms))[translations] <= RARE
     np.bitwise_or.at(forms, translations[rare], missing[rare])
     return marks._replace(causes=causes, forms=marks.forms._replace(words=forms))
