@@ -56,12 +56,15 @@ def test_a_correction_survives_a_kill_and_update_takes_it(raw_folder, tmp_path):
 
 
 @pytest.mark.skipif(not CAN_FORK, reason="it needs fork")
-def test_every_process_learns_a_correction_and_ends_with_the_first(raw_folder):
+def test_every_process_learns_a_correction_and_ends_with_the_first(raw_folder, tmp_path):
     def answers(url):
         with ThreadPoolExecutor(8) as pool:
             return set(pool.map(translated, [url] * 64))
 
     command = [sys.executable, "-m", "tree2str", "serve", raw_folder, "--port", "0", "--jobs", "3"]
+    file = tmp_path / "kept" / "corrections.jsonl"
+    file.parent.mkdir()
+    command += ["--corrections", file]
     environment = os.environ | {"TREE2STR_API_KEY": ""}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
@@ -70,6 +73,10 @@ def test_every_process_learns_a_correction_and_ends_with_the_first(raw_folder):
             assert len(children.read_text().split()) == 2
             (before,) = answers(url)
             assert send(url, "/workbench/correct", {"source": SOURCE, "target": " "})[0] == 400
+            file.parent.rename(tmp_path / "away")
+            assert send(url, "/workbench/correct", {"source": SOURCE, "target": TARGET})[0] == 500
+            assert answers(url) == {before}
+            (tmp_path / "away").rename(file.parent)
             assert send(url, "/workbench/correct", {"source": SOURCE, "target": TARGET})[0] == 200
             assert before != TARGET and answers(url) == {TARGET}
             first, _ = children.read_text().split()

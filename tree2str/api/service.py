@@ -60,8 +60,8 @@ class Service:
         self._gather = Gatherer([self._answer], most=BATCH_CALLS)
         self._twins: list[Twin] = []
         self._running, self._admitted = Semaphore(LONG_RUNNING), Semaphore(LONG_ADMITTED)
-        self._decoder = _warmed(model)
-        self.model = model
+        self.model, self._decoder = model, _warmed(model)
+        self._prepared: tuple[Model, Decoder] | None = None
 
     def meet_common_words(self) -> None:
         """Fill the caches of words, so that the first calls are as quick as later ones."""
@@ -104,15 +104,19 @@ class Service:
         """When this returns, the pair is on the disk, and every later translation uses it."""
         source, target = self._one_line(source), _joined(target)
         with self._teaching, ThreadPoolExecutor(len(self._twins) or 1) as pool:
-            lessons = [pool.submit(own.call, "_learn", source, target) for own in self._twins]
-            learned = False
-            try:
-                self._learn(source, target, self.corrections)
-                learned = True
-            finally:
-                for twin, lesson in zip(self._twins, lessons, strict=True):
-                    if (lesson.exception() is None) != learned:  # Its model now differs.
-                        twin.close()
+            lessons = [
+                pool.submit(own.call, Service._prepare, source, target) for own in self._twins
+            ]
+            self._prepare(source, target)
+            if self.corrections is not None:
+                append_correction(self.corrections, source, target)
+            self._adopt()
+            for twin, lesson in zip(self._twins, lessons, strict=True):
+                try:
+                    lesson.result()
+                    twin.call(Service._adopt)
+                except NoAnswer:
+                    twin.give_up("a process could not learn a correction")
 
     @contextmanager
     def long_turn(self) -> Iterator[None]:
@@ -130,17 +134,19 @@ class Service:
         """Whether it runs no GPU, PyTorch or user's feature: none is quick, or safe to fork."""
         return self.model.intake.takes_one_core and not self._decoder.engine.reranker.features
 
-    def _learn(self, source: str, target: str, file: FilePath | None = None) -> None:
+    def _prepare(self, source: str, target: str) -> None:
+        """Learn a correction, but do not use it yet: it may still fail to reach the disk."""
         model = self.model.update([source], [target], jobs=1)
-        decoder = _warmed(model)
-        if file is not None:
-            append_correction(file, source, target)
-        self.model, self._decoder = model, decoder
+        self._prepared = model, _warmed(model)
+
+    def _adopt(self) -> None:
+        assert self._prepared is not None
+        self.model, self._decoder = self._prepared
 
     def _answer_by(self, twin: Twin, calls: Sequence[_Call]) -> list[list[list[str]]]:
         """If it fails there, it is tried here, where an error can be raised with its cause."""
         with suppress(NoAnswer):
-            return twin.call("_answer", calls, wait=False)
+            return twin.call(Service._answer, calls, wait=False)
         return self._answer(calls)
 
     def _answer(self, calls: Sequence[_Call]) -> list[list[list[str]]]:

@@ -35,7 +35,7 @@ class Twin:
         self._process.start()
         far_end.close()
 
-    def call(self, method: str, *arguments: Any, wait: bool = True) -> Any:
+    def call(self, method: Callable[..., Any], *arguments: Any, wait: bool = True) -> Any:
         """The method's result, or NoAnswer. Without `wait`, that comes at once if it is busy."""
         if not self._lock.acquire(blocking=wait):
             raise NoAnswer
@@ -45,8 +45,7 @@ class Twin:
             self._pipe.send((method, arguments))
             succeeded, result = self._pipe.recv()
         except (EOFError, OSError):
-            log.warning("a process has died, perhaps for lack of memory. The others go on")
-            self._end()
+            self._end("a process has died, perhaps for lack of memory")
             raise NoAnswer from None
         finally:
             self._lock.release()
@@ -54,11 +53,14 @@ class Twin:
             raise NoAnswer
         return result
 
-    def close(self) -> None:
+    def give_up(self, reason: str) -> None:
+        """End it with a warning, unless it has ended already."""
         with self._lock:
-            self._end()
+            if not self._pipe.closed:
+                self._end(reason)
 
-    def _end(self) -> None:
+    def _end(self, reason: str) -> None:
+        log.warning("%s. The others go on", reason)
         self._pipe.close()
         self._process.kill()
         self._process.join()
@@ -74,7 +76,7 @@ class Twin:
             while True:
                 method, arguments = pipe.recv()
                 try:
-                    answer = True, getattr(owner, method)(*arguments)
+                    answer = True, method(owner, *arguments)
                 except Exception:
                     answer = False, None
                 pipe.send(answer)

@@ -17,11 +17,12 @@ from tree2str.api.service import LONG_ADMITTED, Busy, Service
 from tree2str.formats.lines import FilePath
 from tree2str.formats.output import output
 from tree2str.runtime.errors import InputError, Tree2StrError, require_range
+from tree2str.runtime.heap import share_one_heap
 from tree2str.runtime.workers import worker_count
 from tree2str.server import libretranslate, workbench
 from tree2str.server.guards import MAX_BYTES, check_request, key_for, with_safe_headers
 from tree2str.server.libretranslate import UNKNOWN, Languages
-from tree2str.server.memory import collect_often, keep_trimming, share_one_heap
+from tree2str.server.memory import collect_often, keep_trimming
 
 log = logging.getLogger(__name__)
 
