@@ -71,9 +71,9 @@ def test_a_sparse_table_asks_more_of_a_source_side_with_two_variables():
 
 
 def test_a_strict_table_keeps_a_rule_seen_once_only_where_nothing_better_is_known():
-    word, pair, tied, three = [1], [2, 2], [3, 3], [4, 4, 4]
-    rows = [(source, 5, 1, NO_CONTEXT) for source in (word, word, pair, pair, tied, three)]
-    rows += [(source, 6, 1, NO_CONTEXT) for source in (word, pair, tied, three)]
+    word, pair, tied = [1], [2, 2], [3, 3, 3]
+    rows = [(source, 5, 1, NO_CONTEXT) for source in (word, word, pair, pair, tied)]
+    rows += [(source, 6, 1, NO_CONTEXT) for source in (word, pair, tied)]
     book = book_of(rows, THIN._replace(sparse=True, strict=True))
     assert listed(book) == [(word, 5), (word, 6), (pair, 5), (tied, 5), (tied, 6)]
 

@@ -52,8 +52,8 @@ class Pruning(NamedTuple):
     #: Whether also to drop, if seen once, a rule with two variables among four symbols or more, and
     #: the labels of a source side with two variables.
     sparse: bool = False
-    #: Whether, being sparse, to keep a rule that is seen once only if its source side has one
-    #: symbol, or has two and no commoner rule.
+    #: Whether, being sparse, also to drop a rule that is seen once, if its source side has several
+    #: symbols and a commoner rule.
     strict: bool = False
     #: Whether to count no context but labels, since a direct model judges the others.
     labels_only: bool = False
@@ -110,7 +110,7 @@ def count_rules(instances: Records, pruning: Pruning) -> Counted:
         wanted &= repeated | ~two_variables | (lengths < 4)
         if pruning.strict:
             outdone = np.bincount(sides, repeated)[sides] > 0
-            wanted &= repeated | (lengths == 1) | ((lengths == 2) & ~outdone)
+            wanted &= repeated | (lengths == 1) | ~outdone
     attested = (preferences.evidence > ONCE) | ~two_variables[preferences.rules]
     listed = wanted[preferences.rules] & attested
     preferences = _Preferences._make(column[listed] for column in preferences)
