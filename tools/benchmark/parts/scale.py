@@ -10,7 +10,7 @@ from tools.benchmark.measure import TREE2STR, measure, megabytes_in
 from tools.benchmark.results import Table
 from tools.benchmark.run import Output, Run
 
-SLOW = "a quarter of an hour and 4 GB of disk"
+SLOW = "ten minutes and 3 GB of disk"
 
 
 def tables(run: Run) -> Iterator[Table]:
