@@ -126,6 +126,21 @@ def test_a_trigger_calls_for_nothing_in_an_idiom():
     assert marks.bounds(sources).most[1, 0] > 0
 
 
+def test_two_words_may_be_a_cause_though_neither_is_one_alone():
+    marks, source, _ = from_pairs(
+        ("not a", "x nai", 150),
+        ("have to a", "x nai", 20),
+        ("have b", "y aru", 400),
+        ("to b", "y ni", 400),
+        ("a", "x", 400),
+    )
+    rows = ["not a", "have to a", "to have a", "a"]
+    least, most = marks.bounds(source.encode(row.split() for row in rows))
+    (mark,) = np.flatnonzero(least[0] > least[3])
+    assert least[:, mark].tolist() == [1, 0, 0, 0]
+    assert most[:, mark].tolist() == [1, 1, 0, 0]
+
+
 def test_a_word_that_only_looks_negative_is_no_form():
     verbs = [(f"not {stem}", f"{stem}maz", 10) for stem in "abcdefghijkl"]
     prayers = [(word, "namaz", 2) for word in ("prayer", "pray", "worship", "rite")]

@@ -15,7 +15,7 @@ from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.marks import UNLIMITED, Bounds, Marks
-from tree2str.runtime.arrays import Array, Ragged, offsets, pick
+from tree2str.runtime.arrays import Array, Ragged, offsets
 from tree2str.search.faults import Judge
 from tree2str.search.hypergraph import Forest, Hypergraph, Rules
 from tree2str.search.kbest import KBest, k_best
@@ -198,9 +198,9 @@ class MarkKeeper:
     def _demands(self, mark: int, source: _Source, bearing: Array) -> list[_Demand]:
         """The ways to ask for a mark, likeliest first. bearing[token] is from `_bearing`."""
         bounds = source.bounds
-        called_for = self._marks.called_for(Ragged.of([source.ids.tolist()]))
-        triggers = np.flatnonzero(called_for >> mark & 1)
-        causes = np.flatnonzero(pick(self._marks.causes, source.ids, 0) >> mark & 1)
+        row = Ragged.of([source.ids.tolist()])
+        triggers = np.flatnonzero(self._marks.called_for(row) >> mark & 1)
+        causes = np.flatnonzero(self._marks.caused(row) >> mark & 1)
         others = np.setdiff1d(causes, triggers)
         # If one mark serves several triggers, it goes with the one that gives it most readily.
         asking = triggers[np.argsort(-bearing[triggers], kind="stable")][: bounds.least[mark]]

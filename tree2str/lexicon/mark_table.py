@@ -8,13 +8,16 @@ from tree2str.align.aligned import Aligned
 from tree2str.lexicon.marks import Forms, Idioms, Licences, Marks, count_members, neighbours
 from tree2str.lexicon.pieces import Incidence, Pieces
 from tree2str.runtime.arrays import Array, Ragged
+from tree2str.runtime.hashing import number_keys
 
 #: A mark repeats if that OFTEN holds in the corpus, and is limited if that NEARLY_ALWAYS does.
 NEARLY_ALWAYS, OFTEN = 0.9, 0.7
-#: A mark needs a cause if this share of the sentences that show it have a trigger.
+#: A mark needs a cause if its sentences NEARLY_ALWAYS have one, or this share have a trigger.
 SELDOM_ALONE = 0.8
 #: A source word is a cause if it gives the mark in this share of its sentences without a trigger.
 CAUSE = 0.15
+#: Two neighbours are one if they give it in this share of their sentences that have no other.
+JOINT_CAUSE = 0.25
 #: A word is taken to have been seen this many more times, without the mark.
 PRIOR = 3
 #: A trigger and its neighbour are an idiom if fewer of their sentences show the mark, and a word
@@ -44,9 +47,11 @@ def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces
     unknown = np.zeros(len(found), bool)
     marks = Marks(triggers, causes, forms, repeats=unknown, needs_cause=unknown, limited=unknown)
     shown = marks.shown(sample.target)
+    marks = marks._replace(idioms=_idioms(marks, sample.source, shown > 0))
     called_for = count_members(triggers, sample.source, len(found))
-    caused = count_members(causes, sample.source, len(found))
+    caused = marks.counted(marks.caused(sample.source), sample.source)
     needs_cause = _share(called_for > 0, among=shown > 0) >= SELDOM_ALONE
+    needs_cause |= _share(caused > 0, among=shown > 0) >= NEARLY_ALWAYS
     major = [_without_minor_pairs(mark, pieces) for mark in found]
     return marks._replace(
         forms=_forms(major, pieces)._replace(words=forms.words),
@@ -54,7 +59,6 @@ def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces
         repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
         needs_cause=needs_cause,
         limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
-        idioms=_idioms(triggers, sample.source, shown > 0),
     )
 
 
@@ -83,17 +87,24 @@ def _licences(
     return Licences(*np.array(rows, np.int64).T.copy()) if rows else None
 
 
-def _idioms(triggers: Array, sources: Ragged, shown: Array) -> Idioms | None:
+def _idioms(marks: Marks, sources: Ragged, shown: Array) -> Idioms | None:
     """shown[sentence, mark] is whether its target has the mark."""
     firsts, keys = neighbours(sources)
-    sets = triggers[sources.values[firsts]] | triggers[sources.values[firsts + 1]]
-    sentences, sets, keys = sources.owners[firsts][sets != 0], sets[sets != 0], keys[sets != 0]
-    pairs, numbers = np.unique(keys, return_inverse=True)
-    waived = np.zeros(len(pairs), np.int64)
-    for mark in range(shown.shape[1]):
-        own = sets >> mark & 1 != 0
-        waived[_seldom(numbers[own], shown[sentences[own], mark], len(pairs))] |= 1 << mark
-    return Idioms(pairs[waived != 0], waived[waived != 0]) if waived.any() else None
+    pairs, numbers = number_keys(keys)
+    sentences, size = sources.owners[firsts], len(pairs)
+    triggers = marks.triggers[sources.values[firsts]] | marks.triggers[sources.values[firsts + 1]]
+    unexplained = count_members(marks.causes, sources, marks.size) == 0
+    waived, caused = np.zeros((2, size), np.int64)
+    for mark in range(marks.size):
+        has_mark, own = shown[sentences, mark], triggers >> mark & 1 != 0
+        waived[_seldom(numbers[own], has_mark[own], size)] |= 1 << mark
+        own = unexplained[sentences, mark]
+        uses = np.bincount(numbers[own], minlength=size)
+        hits = np.bincount(numbers[own & has_mark], minlength=size)
+        caused[(hits > PRIOR) & (hits > JOINT_CAUSE * (uses + PRIOR))] |= 1 << mark
+    kept = np.flatnonzero(waived | caused)
+    kept = kept[np.argsort(pairs[kept])]
+    return Idioms(pairs[kept], waived[kept], caused[kept]) if len(kept) else None
 
 
 def _false_forms(found: list[FoundMark], targets: Ragged, size: int) -> Array:

@@ -2,8 +2,9 @@
 
 A mark has its triggers, the source words that call for it, and its forms, the target words and
 pairs of neighbouring words that show it. A form may stand anywhere in the sentence. The causes of
-a mark are its triggers and all other source words that sometimes give it. In an idiom, such as "not
-only", a trigger is a mere cause.
+a mark are its triggers and all other source words that sometimes give it. An idiom of two words
+may make a trigger a mere cause, as "not only" does, or be a cause itself, as "have to" is in
+Japanese.
 """
 
 from collections.abc import Mapping
@@ -29,10 +30,17 @@ class Forms(NamedTuple):
 
 
 class Idioms(NamedTuple):
-    """Neighbouring source words that together do not call for a mark."""
+    """Neighbouring source words that together bear on a mark otherwise than apart."""
 
     pairs: Array  # pair_keys(word, next word), rising
-    waived: Array  # [pair] a set of marks
+    waived: Array  # [pair] the set of marks that it does not call for
+    caused: Array  # [pair] the set of marks that it sometimes gives
+
+    def at_tokens(self, sets: Array, sources: Ragged) -> tuple[Array, Array]:
+        """The tokens that start an idiom, and its set from `waived` or `caused`."""
+        firsts, keys = neighbours(sources)
+        rows = find_sorted(self.pairs, keys)
+        return firsts[rows >= 0], sets[rows[rows >= 0]]
 
 
 class Licences(NamedTuple):
@@ -105,17 +113,26 @@ class Marks(NamedTuple):
         """[token] the set of marks that it triggers, in rows of source words. -1 is unknown."""
         sets = pick(self.triggers, sources.values, 0)
         if self.idioms:
-            firsts, keys = neighbours(sources)
-            waived = pick(self.idioms.waived, find_sorted(self.idioms.pairs, keys), 0)
+            firsts, waived = self.idioms.at_tokens(self.idioms.waived, sources)
             sets[firsts] &= ~waived
             sets[firsts + 1] &= ~waived
         return sets
 
+    def caused(self, sources: Ragged) -> Array:
+        """[token] likewise, the marks that it may cause. An idiom's belong to its first word."""
+        sets = pick(self.causes, sources.values, 0)
+        if self.idioms:
+            firsts, caused = self.idioms.at_tokens(self.idioms.caused, sources)
+            sets[firsts] |= caused
+        return sets
+
+    def counted(self, sets: Array, sources: Ragged) -> Array:
+        """[row, mark] how many of a row's tokens have the mark in sets[token]."""
+        return count_members(sets, sources._replace(values=np.arange(len(sets))), self.size)
+
     def bounds(self, sources: Ragged) -> Bounds:
-        """For such rows."""
-        tokens = sources._replace(values=np.arange(len(sources.values)))
-        triggers = count_members(self.called_for(sources), tokens, self.size)
-        causes = count_members(self.causes, sources, self.size)
+        triggers = self.counted(self.called_for(sources), sources)
+        causes = self.counted(self.caused(sources), sources)
         return Bounds(
             least=np.where(self.repeats, triggers, triggers > 0),
             most=np.where(np.where(causes > 0, self.limited, self.needs_cause), causes, UNLIMITED),
