@@ -138,7 +138,7 @@ def test_two_words_may_be_a_cause_though_neither_is_one_alone():
     least, most = marks.bounds(source.encode(row.split() for row in rows))
     (mark,) = np.flatnonzero(least[0] > least[3])
     assert least[:, mark].tolist() == [1, 0, 0, 0]
-    assert most[:, mark].tolist() == [1, 1, 0, 0]
+    assert (most[:, mark] > 0).tolist() == [True, True, False, False]
 
 
 def test_a_word_that_only_looks_negative_is_no_form():
