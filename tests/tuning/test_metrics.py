@@ -32,7 +32,12 @@ def test_bleu_chrf_and_ter_equal_sacrebleu(rows):
 
 
 @pytest.mark.parametrize(
-    "own, factor", [("abcd efg hij kx", 1), ("abcd efg hij kxyzuv", np.exp(1.08 - 16 / 12))]
+    "own, factor",
+    [
+        ("abcd efg hij kx", 1),
+        ("abcd efg hij kxyzuv", np.exp(1.08 - 16 / 12)),
+        ("abcd efg hij k x", np.exp(1.08 - 5 / 4)),
+    ],
 )
 def test_the_default_objective_is_the_mean_of_bleu_and_of_chrf_less_any_padding(own, factor):
     reference, objective = "abcd efg hij kl", OBJECTIVES["bleu+chrf"]

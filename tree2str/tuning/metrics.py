@@ -21,7 +21,7 @@ CHRF_ORDER = 6
 CHRF_BETA = 2
 #: chrF favours recall, so tuning would pad the output. It pays for a greater length than this.
 LONGEST = 1.03
-#: BLEU holds the length back too, so beside it chrF may go further before it pays.
+#: BLEU holds the length back too, so beside it chrF may go further, in letters and in words.
 LONGEST_WITH_BLEU = 1.08
 
 
@@ -81,10 +81,18 @@ def _chrf(statistics: Array) -> Array:
     return 100 * (1 + weight) * precision * recall / np.maximum(weight * precision + recall, 1e-30)
 
 
-def _chrf_at_length(statistics: Array, longest: float = LONGEST) -> Array:
-    """chrF * exp(longest - letters made / letters wanted), if that ratio is over `longest`."""
-    made, wanted = statistics[..., CHRF_ORDER], statistics[..., 2 * CHRF_ORDER]
-    return _chrf(statistics) * np.exp(np.minimum(longest - made / np.maximum(wanted, 1), 0))
+def _letter_ratio(statistics: Array) -> Array:
+    """Of chrF's statistics: letters made over letters wanted."""
+    return statistics[..., CHRF_ORDER] / np.maximum(statistics[..., 2 * CHRF_ORDER], 1)
+
+
+def _unpadded(score: Array, length_ratio: Array, longest: float) -> Array:
+    """score * exp(longest - length_ratio), if the ratio is over `longest`."""
+    return score * np.exp(np.minimum(longest - length_ratio, 0))
+
+
+def _chrf_at_length(statistics: Array) -> Array:
+    return _unpadded(_chrf(statistics), _letter_ratio(statistics), LONGEST)
 
 
 def _both_statistics(texts: Texts, references: References) -> Array:
@@ -94,7 +102,9 @@ def _both_statistics(texts: Texts, references: References) -> Array:
 def _mean_of_both(statistics: Array) -> Array:
     """BLEU gives nothing for the right stem with the wrong ending, and chrF little for order."""
     of_words, of_letters = np.split(statistics, [2 * BLEU_ORDER + 1], axis=-1)
-    return (_bleu(of_words) + _chrf_at_length(of_letters, LONGEST_WITH_BLEU)) / 2
+    word_ratio = of_words[..., BLEU_ORDER] / np.maximum(of_words[..., -1], 1)
+    length_ratio = np.maximum(word_ratio, _letter_ratio(of_letters))
+    return (_bleu(of_words) + _unpadded(_chrf(of_letters), length_ratio, LONGEST_WITH_BLEU)) / 2
 
 
 def _ribes_statistics(texts: Texts, references: References) -> Array:
