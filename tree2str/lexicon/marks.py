@@ -96,7 +96,7 @@ class Marks(NamedTuple):
         """With the forms that one sentence licenses, beside those that any does."""
         if not self.licences:
             return self
-        held = np.isin(self.licences.sources, pair_keys(words[:-1], words[1:]))
+        held = (self.licences.sources[:, None] == pair_keys(words[:-1], words[1:])).any(axis=1)
         if not held.any():
             return self
         keys = np.append(self.forms.pairs, self.licences.targets[held])
@@ -148,7 +148,8 @@ class Marks(NamedTuple):
 
 def neighbours(rows: Ragged) -> tuple[Array, Array]:
     """Each token that is not its row's last, and the key of its word and the next."""
-    firsts = np.flatnonzero(np.diff(rows.owners) == 0)
+    owners = rows.owners
+    (firsts,) = (owners[:-1] == owners[1:]).nonzero()
     return firsts, pair_keys(rows.values[firsts], rows.values[firsts + 1])
 
 
