@@ -47,8 +47,7 @@ class ExpectedLetters:
         """Each likely translation with its share, and the letters that unknown ones would have."""
         table, unknown_letters = self._table, 0.0
         translations: list[tuple[str, float]] = []
-        nothing = np.zeros_like(ids)
-        firsts, ends = (table.keys.searchsorted(pair_keys(own, nothing)) for own in (ids, ids + 1))
+        firsts, ends = (table.keys.searchsorted(pair_keys(own, 0)) for own in (ids, ids + 1))
         for word, number, first, end in zip(source, ids, firsts, ends, strict=True):
             uses = table.counts[first:end].sum() + UNSEEN_USES
             if 0 <= number < len(table.delete_counts):

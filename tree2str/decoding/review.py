@@ -12,7 +12,7 @@ from tree2str.channel.support import LEAST_LINKS, Support
 from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.clues import ClueFinder, Decoded
 from tree2str.decoding.confidence import Clues, confidence_of
-from tree2str.lexicon.dictionary import UNSEEN_USES
+from tree2str.lexicon.dictionary import links_behind
 from tree2str.lexicon.guesser import COPY, GuessTables
 from tree2str.lexicon.literals import is_literal
 from tree2str.lexicon.numbers import numbers_in
@@ -192,7 +192,7 @@ class Reviewer:
 def _attested(support: Support, guessing: GuessTables) -> Array:
     """As `Support.attested`, and also the links of a correction, which count several times."""
     words, targets = split_keys(guessing.translations)
-    repeated = guessing.shares * (guessing.frequencies[words] + UNSEEN_USES) >= LEAST_LINKS
+    repeated = links_behind(guessing.shares, guessing.frequencies[words]) >= LEAST_LINKS
     return np.union1d(support.attested, pair_keys(words, support.stems[targets])[repeated])
 
 

@@ -30,7 +30,7 @@ class Dictionary:
         self.frequencies, self._shares = frequencies, shares
         sources, self._targets = split_keys(keys)
         self._sources = sources
-        self._counts = np.rint(shares * (frequencies[sources] + UNSEEN_USES)).astype(np.int64)
+        self._counts = links_behind(shares, frequencies[sources]).astype(np.int64)
         self._firsts = offsets(np.bincount(sources + 1, minlength=len(frequencies) + 1))
 
     def entries(self, word: int) -> list[Entry]:
@@ -66,3 +66,8 @@ class Dictionary:
     @cached_property
     def _target_links(self) -> Array:
         return np.bincount(self._targets + 1, self._counts, len(self.target) + 1)
+
+
+def links_behind(shares: Array, uses: Array) -> Array:
+    """How many links make up each share of a source word with so many uses."""
+    return np.rint(shares * (uses + UNSEEN_USES))

@@ -10,7 +10,7 @@ from tree2str.align.aligned import Aligned, encode_links
 from tree2str.align.estimation import stem
 from tree2str.channel.tables import TranslateTable
 from tree2str.corpus.vocabulary import Vocabularies, fold
-from tree2str.lexicon.dictionary import UNSEEN_USES
+from tree2str.lexicon.dictionary import UNSEEN_USES, links_behind
 from tree2str.lexicon.guesser import RARE, TRANSLATIONS, GuessTables
 from tree2str.lexicon.literals import is_literal, is_word
 from tree2str.lexicon.marks import Marks
@@ -193,7 +193,7 @@ def _guessing(
     vouched &= np.array([not is_literal(vocabularies.source[word]) for word in words.tolist()])
     uses = sign * np.where(vouched, VOUCHED_USES, 1)
 
-    old_counts = np.rint(tables.shares * (frequencies[old_words] + UNSEEN_USES))
+    old_counts = links_behind(tables.shares, frequencies[old_words])
     keys, counts = _summed((tables.translations, old_counts), (aligned.link_keys(), uses[tokens]))
     frequencies = np.maximum(frequencies + np.bincount(words, uses, len(frequencies)), 0)
     kept = best_in_groups(split_keys(keys)[0], counts, TRANSLATIONS)
