@@ -28,6 +28,7 @@ from tree2str.decoding.engine import Engine
 from tree2str.decoding.glossaries import Glossaries
 from tree2str.decoding.options import SearchOptions, given_options
 from tree2str.decoding.passages import as_running_text
+from tree2str.decoding.precedents import precedent_features
 from tree2str.decoding.reranking import BUILT_IN, Feature
 from tree2str.decoding.translation import Translation
 from tree2str.display.table import Table
@@ -51,6 +52,7 @@ from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import TEXT
 from tree2str.systems import registry
 from tree2str.systems.dev_spelling import spelling_features
+from tree2str.systems.global_lexicon import lexicon_features
 from tree2str.systems.inflecting import ending_weights
 from tree2str.systems.listing import Query
 from tree2str.systems.opening import open_model
@@ -117,8 +119,15 @@ class Model:
     @property
     def _search_features(self) -> tuple[str, ...]:
         stored = self.stored
-        added = *spelling_features(stored), *person_features(stored), *ending_weights(stored)
-        return (*added, *self._system.features(stored.arrays), *draft_features(stored))
+        return (
+            *spelling_features(stored),
+            *lexicon_features(stored),
+            *person_features(stored),
+            *ending_weights(stored),
+            *self._system.features(stored.arrays),
+            *precedent_features(stored),
+            *draft_features(stored),
+        )
 
     def decoder(
         self,

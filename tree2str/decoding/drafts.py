@@ -9,10 +9,9 @@ import numpy as np
 
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.formats.sentence import Sentence
-from tree2str.lm.guides import MISMATCH, lenient_guide
+from tree2str.lm.guides import indifferent_guide, lenient_guide
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.neural.scorers import TRANSFORMER, Scorers
-from tree2str.search.faults import Judge
 from tree2str.search.hypergraph import Forest
 from tree2str.store.stored import StoredModel
 from tree2str.systems.extending import ExtendedSearcher
@@ -46,15 +45,12 @@ class DraftSearcher(ExtendedSearcher):
         self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], search: SearchSettings
     ) -> Forest:
         (sentence,), forest = sentences, self._searcher.forest(sentences, words, search)
-        return forest._replace(models=(self._guide(sentence, words[0]),))
-
-    def least_faulty(self, forest: Forest, judge: Judge) -> Forest:
-        return self._searcher.least_faulty(forest, judge)._replace(models=forest.models)
+        return forest._replace(models=(*forest.models, self._guide(sentence, words[0])))
 
     def _guide(self, sentence: Sentence, words: SentenceWords) -> LanguageModel:
         drafts = [] if sentence.lattice else self._scorers.drafts(tuple(sentence.tree.words))
-        if not drafts:  # Then every string scores 0.
-            return lenient_guide([np.zeros(0, int)], [0.0], word_cost=MISMATCH)
+        if not drafts:
+            return indifferent_guide()
         scores = np.array([draft.score for draft in drafts])
         shares = np.exp(FLATTENING * (scores - scores.max()))
         targets = [np.array(list(map(words.number, draft.words)), int) for draft in drafts]

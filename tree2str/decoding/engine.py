@@ -18,6 +18,7 @@ from tree2str.decoding.marks import MarkKeeper, Searched
 from tree2str.decoding.memory import Memory
 from tree2str.decoding.names import NameFinder
 from tree2str.decoding.options import Request
+from tree2str.decoding.precedents import with_precedents
 from tree2str.decoding.reranking import Feature, Reranker
 from tree2str.decoding.review import Review, Reviewer
 from tree2str.decoding.terms import Merged, Terminology
@@ -30,6 +31,7 @@ from tree2str.search.kbest import KBest, k_best
 from tree2str.search.usage import Usage, usage_of
 from tree2str.store.stored import StoredModel
 from tree2str.systems.dev_spelling import with_dev_spelling
+from tree2str.systems.global_lexicon import with_global_lexicon
 from tree2str.systems.inflecting import with_endings
 from tree2str.systems.person import with_person
 from tree2str.systems.system import System
@@ -69,8 +71,9 @@ class Engine:
         """`functions` are the user's own reranking features."""
         self.system, self._stored, self._functions = system, stored, dict(functions)
         self.searcher = system.searcher(stored)
-        for extended in (with_endings, with_person, with_dev_spelling):
+        for extended in (with_endings, with_person, with_global_lexicon, with_dev_spelling):
             self.searcher = extended(self.searcher, stored)
+        self.searcher = with_precedents(self.searcher, stored)
         self.reranker = Reranker(stored, self._functions)
         if self.reranker.scorers and draft_features(stored):
             self.searcher = DraftSearcher(self.searcher, self.reranker.scorers)

@@ -49,7 +49,8 @@ class LanguageModel(NamedTuple):
     table: Records  # ENTRY
     first_slot: Array  # [bucket + 1]
     first_bucket: Array  # [length - 1] those of the n-grams one longer follow
-    symbols: Array  # [target word] its symbol; later words are UNKNOWN
+    #: [target word] its symbol; later words are UNKNOWN. A guide may have a row for each sentence.
+    symbols: Array
     order: int
 
     @classmethod
@@ -77,7 +78,8 @@ class LanguageModel(NamedTuple):
             entries["rest"] = np.round(rests[order] / REST_UNIT).clip(-32767, 32767)
             below = np.empty(len(order), np.int32)
             below[order] = np.arange(starts[number], starts[number + 1])
-        return cls(table, first_slot, first_bucket, symbols.astype(np.int32), len(levels))
+        symbols = symbols.astype(np.int32, copy=False)
+        return cls(table, first_slot, first_bucket, symbols, len(levels))
 
     def score(self, words: Iterable[int]) -> float:
         """The log probability of a sentence of target word ids, its end included."""
@@ -103,9 +105,9 @@ def _rests(levels: Sequence[Level]) -> list[Array]:
 
 
 @step
-def symbol_of(model: LanguageModel, word: int) -> int:
-    """The model's symbol for a target word's id."""
-    return model.symbols[word] if 0 <= word < len(model.symbols) else UNKNOWN
+def symbol_of(symbols: Array, word: int) -> int:
+    """The symbol for a target word's id, from a row of a model's `symbols`."""
+    return symbols[word] if 0 <= word < len(symbols) else UNKNOWN
 
 
 @step
@@ -160,7 +162,7 @@ def _score_sentence(model: LanguageModel, words: Array) -> float:
     """The sum of log p(word | the words before), from the sentence's start to its end."""
     total, ngram = 0.0, START + 1
     for index in range(len(words) + 1):
-        symbol = symbol_of(model, words[index]) if index < len(words) else END
+        symbol = symbol_of(model.symbols, words[index]) if index < len(words) else END
         score, ngram = match(model, state_after(model, ngram), symbol)
         total += score
     return total

@@ -1,7 +1,10 @@
 """A log-bilinear classifier over hashed features.
 
 hidden = the sum of the vectors of an example's features
-p(class | example) = exp(hidden . the class's vector) / the sum of that over all classes
+score = hidden . the class's vector
+
+If an example has one class, p(class | example) = exp(score) / the sum of that over all classes.
+If it may have several, the score is added to each class's own log odds.
 """
 
 import math
@@ -37,6 +40,12 @@ class Classifier(NamedTuple):
         _sum_vectors(self.features, Ragged(rows.starts, find_keys(self.keys, rows.values)), sums)
         return sums
 
+    def scores(self, hidden: Array) -> Array:
+        """[row, class] for rows of `hidden`."""
+        scores = np.empty((len(hidden), len(self.classes)), np.float32)
+        _all_scores(hidden, np.array(self.classes), scores)
+        return scores
+
     def log_probabilities(self, hidden: Array, wanted: Ragged) -> Array:
         """For each of the classes that each row of `hidden` is asked for."""
         found, scores = np.empty(len(wanted.values)), np.empty(len(self.classes), np.float32)
@@ -48,7 +57,8 @@ class _Examples(NamedTuple):
     droppable: Ragged  # [example] its features
     kept: Array  # [value of droppable] whether this epoch uses it
     fixed: Ragged  # [example] those that are never dropped
-    classes: Array  # [example]
+    classes: Ragged  # [example]
+    log_odds: Array  # [class] if an example may have several; else empty
 
 
 class _Vectors(NamedTuple):
@@ -58,6 +68,19 @@ class _Vectors(NamedTuple):
 
 def fit(droppable: Ragged, fixed: Ragged, classes: Array, class_count: int) -> Classifier:
     """Each example has a row of hashes in both, and a class."""
+    rows = Ragged(np.arange(len(classes) + 1), classes.astype(np.int32))
+    return _fit(droppable, fixed, rows, class_count, np.zeros(0, np.float32))
+
+
+def fit_independent(features: Ragged, classes: Ragged, log_odds: Array) -> Classifier:
+    """Each example has a row of hashes, and any of the classes. log_odds[class] is its prior."""
+    none = Ragged(np.zeros_like(features.starts), features.values[:0])
+    return _fit(features, none, classes, len(log_odds), log_odds)
+
+
+def _fit(
+    droppable: Ragged, fixed: Ragged, classes: Ragged, class_count: int, log_odds: Array
+) -> Classifier:
     keys, counts = np.unique(np.append(droppable.values, fixed.values), return_counts=True)
     keys, random = keys[counts >= LEAST_EXAMPLES], np.random.default_rng(0)
     droppable, fixed = _numbered(droppable, keys), _numbered(fixed, keys)
@@ -71,8 +94,8 @@ def fit(droppable: Ragged, fixed: Ragged, classes: Array, class_count: int) -> C
     work, scores = np.empty((2, WIDTH), np.float32), np.empty(class_count, np.float32)
     for _ in range(EPOCHS):
         kept = random.random(len(droppable.values), np.float32) >= DROPOUT
-        examples = _Examples(droppable, kept, fixed, classes.astype(np.int32))
-        order = random.permutation(len(classes))
+        examples = _Examples(droppable, kept, fixed, classes, log_odds)
+        order = random.permutation(classes.size)
         _epoch(examples, order, inputs, outputs, work[0], work[1], scores)
     return Classifier(keys, inputs.values, outputs.values)
 
@@ -94,12 +117,20 @@ def _sum_vectors(vectors: Array, rows: Ragged, sums: Array) -> None:
 
 
 @kernel
+def _all_scores(hidden: Array, classes: Array, scores: Array) -> None:
+    """Not a BLAS call, whose sums would depend on the other rows."""
+    for row in range(len(hidden)):
+        _score(hidden[row], classes, scores[row])
+
+
+@kernel
 def _log_probabilities(
     hidden: Array, classes: Array, wanted: Ragged, scores: Array, found: Array
 ) -> None:
-    """Not a BLAS call, whose sums would depend on the other rows."""
+    """Fill in found[value of wanted]."""
     for row in range(len(hidden)):
-        total = _score(hidden[row], classes, scores)
+        _score(hidden[row], classes, scores)
+        total = _log_total(scores)
         for place in range(wanted.starts[row], wanted.starts[row + 1]):
             found[place] = scores[wanted.values[place]] - total
 
@@ -112,14 +143,14 @@ def _epoch(
     outputs: _Vectors,
     hidden: Array,
     gradient: Array,
-    scores: Array,
+    errors: Array,
 ) -> None:
     """One pass of AdaGrad up the log likelihood. With error = [class is right] - p(class):
 
     the gradient of a class's vector = error * hidden
     the gradient of each feature's vector = the sum of error * the class's vector
     """
-    droppable, kept, fixed, classes = examples
+    droppable, kept, fixed, _, _ = examples
     for example in order:
         for at in range(WIDTH):
             hidden[at] = gradient[at] = 0
@@ -129,9 +160,11 @@ def _epoch(
         for place in range(fixed.starts[example], fixed.starts[example + 1]):
             _add(hidden, inputs.values[fixed.values[place]], 1.0)
 
-        total, square = _score(hidden, outputs.values, scores), _dot(hidden, hidden) / WIDTH
-        for number in range(len(scores)):
-            error = (number == classes[example]) - math.exp(scores[number] - total)
+        _score(hidden, outputs.values, errors)
+        _turn_to_errors(examples, example, errors)
+        square = _dot(hidden, hidden) / WIDTH
+        for number in range(len(errors)):
+            error = errors[number]
             if abs(error) > LEAST_ERROR:
                 _add(gradient, outputs.values[number], error)
                 _ascend(outputs, number, hidden, error, square)
@@ -145,11 +178,32 @@ def _epoch(
 
 
 @step
-def _score(hidden: Array, classes: Array, scores: Array) -> float:
-    """Fill in each class's score, and return the log of the sum of their exponentials."""
-    top = np.float32(-np.inf)
+def _turn_to_errors(examples: _Examples, example: int, scores: Array) -> None:
+    """Replace each class's score with its error."""
+    if len(examples.log_odds):
+        for number in range(len(scores)):
+            scores[number] = -1 / (1 + math.exp(-scores[number] - examples.log_odds[number]))
+    else:
+        total = _log_total(scores)
+        for number in range(len(scores)):
+            scores[number] = -math.exp(scores[number] - total)
+    starts, classes = examples.classes
+    for number in classes[starts[example] : starts[example + 1]]:
+        scores[number] += 1
+
+
+@step
+def _score(hidden: Array, classes: Array, scores: Array) -> None:
+    """Fill in each class's score."""
     for number in range(len(scores)):
         scores[number] = _dot(hidden, classes[number])
+
+
+@step
+def _log_total(scores: Array) -> float:
+    """The log of the sum of their exponentials."""
+    top = np.float32(-np.inf)
+    for number in range(len(scores)):
         top = max(top, scores[number])
     total = np.float32(0)
     for number in range(len(scores)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.lm.ngrams import LanguageModel, symbol_of
+from tree2str.lm.ngrams import LanguageModel
 from tree2str.lm.states import State, empty_state, end_score, start_state, state_of
 from tree2str.runtime.arrays import Array, Records, record
 from tree2str.runtime.hashing import extend, scramble, table_size
@@ -18,7 +18,7 @@ from tree2str.search.heap import pop, push
 from tree2str.search.hypergraph import BUNDLE, Hypergraph
 from tree2str.search.joins import join_string, join_symbol, no_joins
 from tree2str.search.prospects import Prospects
-from tree2str.search.ranking import MAX_MODELS, Scoring
+from tree2str.search.ranking import MAX_MODELS, Scoring, symbol_in
 
 #: A node is finished once its candidates fall so many mean weights below its best. The margin grows
 #: in proportion with a beam above the usual one, so that a wide enough search is exact.
@@ -129,9 +129,9 @@ def _cube_prune(forest: Hypergraph, margin: float, search: _Search, chart: Hyper
     """
     candidates, tails, sentence = search.candidates, 0, 0
     for node in range(len(forest.node_starts) - 1):
-        goal = node == forest.goals[sentence]
-        if goal:
+        if node > forest.goals[sentence]:
             sentence += 1
+        goal = node == forest.goals[sentence]
         made = scored = queued = groups = 0
         for bundle in range(forest.node_starts[node], forest.node_starts[node + 1]):
             if _start_cube(forest, bundle, made, search):
@@ -139,7 +139,7 @@ def _cube_prune(forest: Hypergraph, margin: float, search: _Search, chart: Hyper
         top = -np.inf
         for _ in range(search.beams[node]):
             while scored < made:
-                _score(forest, scored, goal, search)
+                _score(forest, sentence, scored, goal, search)
                 queued = push(search.heap, queued, candidates, scored)
                 scored += 1
             if queued == 0:
@@ -202,7 +202,7 @@ def _set_state(holder: Records, model: int, state: State) -> None:
 
 
 @step
-def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
+def _score(forest: Hypergraph, sentence: int, index: int, goal: bool, search: _Search) -> None:
     """Fill in a candidate's states, and its score: that of its rule, its tails and the models."""
     candidate, rule = search.candidates[index], _rule_of(index, search)
     templates = forest.rules.templates
@@ -215,7 +215,7 @@ def _score(forest: Hypergraph, index: int, goal: bool, search: _Search) -> None:
         for place in range(templates.starts[rule], templates.starts[rule + 1]):
             word = templates.values[place]
             if word >= 0:
-                gain, state = join_symbol(model, joins, state, symbol_of(model, word))
+                gain, state = join_symbol(model, joins, state, symbol_in(model, sentence, word))
             else:
                 item = search.items[_item_of(index, -1 - word, search)]
                 gain, state = join_string(model, joins, state, _state(item, number))

@@ -30,7 +30,8 @@ def least_faulty(forest: Forest, judge: Judge) -> Forest:
     goals = forest.graph.goals
     if forest.with_fallbacks and least[goals].any():
         in_faulty_sentence = np.repeat(least[goals] > 0, np.diff(goals, prepend=-1))
-        forest = forest.with_fallbacks(in_faulty_sentence & (least > 0))
+        fuller = forest.with_fallbacks(in_faulty_sentence & (least > 0))
+        forest = fuller._replace(models=forest.models)
         least, kept = fewest_faults(forest.graph, judge(forest))
     return forest._replace(graph=with_rules(forest.graph, kept)[0])
 

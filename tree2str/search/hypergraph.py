@@ -217,7 +217,7 @@ class Forest(NamedTuple):
     word_pairs: Callable[[int], Sequence[WordPair]] | None = None
     #: The batch's `Arcs` as they were parsed, if the system made them. Later steps need not.
     arcs: Any = None
-    #: N-gram models of its one sentence, to be searched with after the system's own.
+    #: N-gram models of its own sentences, to be searched with after the system's own.
     models: tuple[LanguageModel, ...] = ()
 
     @classmethod

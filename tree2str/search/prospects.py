@@ -50,9 +50,12 @@ def _inside_outside(forest: Hypergraph, scoring: Scoring, found: Prospects) -> N
     outside[tail] = max over the edges that use it of outside[head] + that sum - inside[tail]
     """
     inside, outside, widths = found
+    sentence = 0
     for node in range(len(inside)):
+        if node > forest.goals[sentence]:
+            sentence += 1
         for bundle in range(forest.node_starts[node], forest.node_starts[node + 1]):
-            rank_rules(forest, bundle, scoring)
+            rank_rules(forest, sentence, bundle, scoring)
             best = _best_of(forest, bundle, scoring, inside)
             if best > -np.inf:
                 first, width = forest.bundles[bundle].first_tail, 0

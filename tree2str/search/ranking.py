@@ -12,14 +12,14 @@ from tree2str.runtime.jit import step
 from tree2str.search.hypergraph import Hypergraph
 
 #: The models are padded to this many, so that one compiled kernel serves any number.
-#: They are those of words and of classes, that of the drafts, and a guide.
-MAX_MODELS = 4
+#: They are those of words and of classes, those of the precedents and the drafts, and a guide.
+MAX_MODELS = 5
 
 
 class Scoring(NamedTuple):
     """The models and weights of a search, and what `rank_rules` makes of them."""
 
-    models: tuple[LanguageModel, ...]
+    models: tuple[LanguageModel, ...]  # each with one row of symbols, or one for each sentence
     weights: Array  # one for each rule feature, then for each of the search's own
     lm_weights: Array  # the last of those, one for each real model
     rule_scores: Array  # [rule]
@@ -30,7 +30,7 @@ class Scoring(NamedTuple):
     def of(cls, forest: Hypergraph, models: Sequence[LanguageModel], weights: Array) -> "Scoring":
         rules, padding = len(forest.rules.origins), [models[0]] * (MAX_MODELS - len(models))
         return cls(
-            models=(*models, *padding),
+            models=tuple(m._replace(symbols=np.atleast_2d(m.symbols)) for m in (*models, *padding)),
             weights=weights,
             lm_weights=weights[-len(models) :],
             rule_scores=np.empty(rules),
@@ -40,7 +40,13 @@ class Scoring(NamedTuple):
 
 
 @step
-def rank_rules(forest: Hypergraph, bundle: int, scoring: Scoring) -> None:
+def symbol_in(model: LanguageModel, sentence: int, word: int) -> int:
+    """The symbol that one of a Scoring's models has for a word, in a sentence of the forest."""
+    return symbol_of(model.symbols[min(sentence, len(model.symbols) - 1)], word)
+
+
+@step
+def rank_rules(forest: Hypergraph, sentence: int, bundle: int, scoring: Scoring) -> None:
     """Score a bundle's rules, and sort them by estimate.
 
     A score is weights . features. An estimate adds the models' scores of each run of words.
@@ -58,7 +64,7 @@ def rank_rules(forest: Hypergraph, bundle: int, scoring: Scoring) -> None:
                 if word < 0:
                     state = empty_state()
                 else:
-                    gain, state = append_symbol(model, state, symbol_of(model, word))
+                    gain, state = append_symbol(model, state, symbol_in(model, sentence, word))
                     score += scoring.lm_weights[number] * gain
         scoring.estimates[rule] = score
         place = rule

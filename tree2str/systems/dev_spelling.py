@@ -12,7 +12,7 @@ from tree2str.runtime.arrays import Array, pick
 from tree2str.search.hypergraph import Forest, Rules
 from tree2str.store.stored import StoredModel
 from tree2str.systems.common import channel_tables
-from tree2str.systems.extending import ExtendedSearcher
+from tree2str.systems.extending import ExtendedSearcher, with_first_feature
 from tree2str.systems.searcher import Searcher, SearchSettings
 
 log = logging.getLogger(__name__)
@@ -62,5 +62,4 @@ class DevSpellingSearcher(ExtendedSearcher):
         symbols, size = rules.templates.values, rules.templates.size
         known = (symbols >= 0) & (symbols < len(self._scores))
         scores = pick(self._scores, np.where(known, symbols, -1))
-        sums = np.bincount(rules.templates.owners, scores, size).astype(np.float32)
-        return rules._replace(features=np.column_stack([sums, rules.features])), np.arange(size)
+        return with_first_feature(rules, np.bincount(rules.templates.owners, scores, size))

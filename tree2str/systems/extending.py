@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.formats.sentence import Sentence
 from tree2str.runtime.arrays import Array
@@ -13,6 +15,12 @@ from tree2str.systems.searcher import Searcher, SearchSettings, SparseFeature
 
 #: From a forest, the rules and their parents that `Forest.with_variants` takes.
 Extension = Callable[[Forest], tuple[Rules, Array]]
+
+
+def with_first_feature(rules: Rules, values: Array) -> tuple[Rules, Array]:
+    """What an Extension gives that keeps every rule, and only adds a feature."""
+    features = np.column_stack([values.astype(np.float32, copy=False), rules.features])
+    return rules._replace(features=features), np.arange(len(values))
 
 
 class ExtendedSearcher(Searcher):

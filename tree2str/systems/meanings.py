@@ -47,6 +47,8 @@ MEANINGS = {
     "reinflected": "the number of words whose ending was changed from their rule's",
     "new_form": "the number of word forms that the bitext does not have",
     "person": "how far its words speak of a person, such as I or you, whom the source lacks",
+    "global_lexicon": "how much likelier the whole source makes its common words",
+    "precedents": "how many runs of words it shares with the translations of similar sentences",
     "dev_spelling": "how far its words are spelt as the dev set spells",
     "distortion": "how far it jumps between phrases",
     "lattice": "how likely the path through the lattice is",

@@ -12,7 +12,7 @@ from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.hypergraph import Forest, Hypergraph, Rules
 from tree2str.store.stored import StoredModel
-from tree2str.systems.extending import ExtendedSearcher
+from tree2str.systems.extending import ExtendedSearcher, with_first_feature
 from tree2str.systems.searcher import Searcher, SearchSettings
 
 #: The name of the feature, and of its table. A model has them if its target shows person.
@@ -45,8 +45,7 @@ class PersonSearcher(ExtendedSearcher):
         rules = forest.graph.rules
         scores = np.zeros(len(rules.origins), np.float32)
         _score_rules(self._persons, forest.graph, sources, scores)
-        features = np.column_stack([scores, rules.features])
-        return rules._replace(features=features), np.arange(len(scores))
+        return with_first_feature(rules, scores)
 
 
 @kernel

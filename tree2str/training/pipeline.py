@@ -44,6 +44,7 @@ from tree2str.systems.person import STRENGTH as PERSON_STRENGTH
 from tree2str.systems.system import System
 from tree2str.training.cases import learn_cases
 from tree2str.training.compaction import round_arrays, with_likely_pairs
+from tree2str.training.context import Context, learn_context, with_context_weights
 from tree2str.training.language import Language, LanguageInput, learn_language
 from tree2str.training.links import Alignment, learn_alignment
 from tree2str.training.networks import Network, learn_neural
@@ -97,6 +98,8 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
 
     estimate = partial(learn_language, corpus.target, target_words, plan.language)
     language = start_stage("language", Language, estimate, stash, workers)
+    find_context = partial(learn_context, corpus) if system.adapts else Context
+    context = start_stage("context", Context, find_context, stash, workers)
     iterations = system.iterations if system.trains_channel else 0
     dictionary, sides = plan.terms.dictionary, corpus.vocabularies[:2]
     hints = hints_of(dictionary, *sides)
@@ -151,7 +154,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "marks": marks(),
         "counting": Counting.learn(aligned, corpus.vocabularies),
     }
-    tables |= spelling_tables(plan.intake, corpus) | own_tables
+    tables |= spelling_tables(plan.intake, corpus) | context()._asdict() | own_tables
     if system.adapts and has_whole_words(plan.intake):
         tables[ENDINGS] = learn_endings(aligned, corpus.arcs, corpus.vocabularies, marks())
     if system.adapts and corpus.kind in PARSED:
@@ -167,6 +170,8 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     if tables.get(PERSON):
         person = {PERSON: PERSON_STRENGTH * manifest.weights["lm"]}
         manifest = replace(manifest, weights=person | manifest.weights)
+    if context().precedents:
+        manifest = replace(manifest, weights=with_context_weights(manifest.weights))
     log.info("Trained a %s model%s", system.name, set_aside_note(manifest.training.set_aside))
     stored = StoredModel(manifest, _arrays(tables, plan, len(corpus.source.values)))
     return with_terms(stored, type(system), plan.terms)

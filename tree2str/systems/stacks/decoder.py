@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.lm.ngrams import END, LanguageModel, match, state_after, symbol_of
+from tree2str.lm.ngrams import END, LanguageModel, match, state_after
 from tree2str.lm.states import start_state
 from tree2str.runtime.arrays import Array, Records, record
 from tree2str.runtime.hashing import extend, scramble, table_size
 from tree2str.runtime.jit import kernel, step
 from tree2str.search.heap import pop, push
 from tree2str.search.hypergraph import BUNDLE, Hypergraph
-from tree2str.search.ranking import Scoring, rank_rules
+from tree2str.search.ranking import Scoring, rank_rules, symbol_in
 from tree2str.syntax.zones import Zones
 from tree2str.systems.stacks.constraints import Constraints, Limits
 from tree2str.systems.stacks.hypotheses import (
@@ -141,7 +141,7 @@ def _decode(
 ) -> int:
     """Fill the stacks in turn. Returns the number of chart nodes, or 0 if the last is empty."""
     for bundle in range(len(options.forest.bundles)):
-        rank_rules(options.forest, bundle, scoring)
+        rank_rules(options.forest, 0, bundle, scoring)
     estimate_futures(options, scoring, state.futures)
     start = state.hypotheses[0]
     start.future = state.futures[0, -1]
@@ -205,7 +205,7 @@ def _try(
     for number in range(len(scoring.lm_weights)):
         model, context, total = scoring.models[number], old.contexts[number], 0.0
         for place in range(templates.starts[rule] + 1, templates.starts[rule + 1]):
-            score, ngram = match(model, context, symbol_of(model, templates.values[place]))
+            score, ngram = match(model, context, symbol_in(model, 0, templates.values[place]))
             context, total = state_after(model, ngram), total + score
         if done:
             total += match(model, context, END)[0]

@@ -1,0 +1,64 @@
+"""Any system's searcher, with a feature for how well each word suits the source as a whole."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from tree2str.context.global_lexicon import GlobalLexicon, classes_of
+from tree2str.corpus.vocabulary import SentenceWords, fold
+from tree2str.formats.sentence import Sentence
+from tree2str.runtime.arrays import Array
+from tree2str.runtime.jit import kernel
+from tree2str.search.hypergraph import Forest, Hypergraph, Rules
+from tree2str.store.stored import StoredModel
+from tree2str.systems.extending import ExtendedSearcher, with_first_feature
+from tree2str.systems.searcher import Searcher, SearchSettings
+
+#: The name of the feature, and of its table. A model of a very small corpus has neither.
+GLOBAL_LEXICON = "global_lexicon"
+
+
+def lexicon_features(stored: StoredModel) -> tuple[str, ...]:
+    return (GLOBAL_LEXICON,) if f"{GLOBAL_LEXICON}.words" in stored.arrays else ()
+
+
+def with_global_lexicon(searcher: Searcher, stored: StoredModel) -> Searcher:
+    return LexiconSearcher(searcher, stored) if lexicon_features(stored) else searcher
+
+
+class LexiconSearcher(ExtendedSearcher):
+    def __init__(self, searcher: Searcher, stored: StoredModel) -> None:
+        super().__init__(searcher, (GLOBAL_LEXICON,))
+        self._lexicon = stored.table(GLOBAL_LEXICON, GlobalLexicon)
+        self._classes = classes_of(self._lexicon.words, len(stored.vocabularies.target))
+
+    def forest(
+        self, sentences: Sequence[Sentence], words: Sequence[SentenceWords], search: SearchSettings
+    ) -> Forest:
+        """A lattice's words are not one sentence, so they say nothing."""
+        scores = self._lexicon.scores([list(map(fold, own.tree.words)) for own in sentences])
+        scores[[sentence.lattice is not None for sentence in sentences]] = 0
+        forest = self._searcher.forest(sentences, words, search)
+        return self._extended(forest, partial(self._scored, scores))
+
+    def _scored(self, scores: Array, forest: Forest) -> tuple[Rules, Array]:
+        rules = forest.graph.rules
+        sums = np.zeros(len(rules.origins), np.float32)
+        _score_rules(forest.graph, self._classes, scores, sums)
+        return with_first_feature(rules, sums)
+
+
+@kernel
+def _score_rules(graph: Hypergraph, classes: Array, scores: Array, sums: Array) -> None:
+    """sums[rule] becomes the sum of scores[its sentence, class] over its judged words."""
+    (starts, symbols), first = graph.rules.templates, 0
+    for sentence in range(len(graph.goals)):
+        end = graph.node_starts[graph.goals[sentence] + 1]
+        for bundle in graph.bundles[first:end]:
+            for rule in range(bundle.first_rule, bundle.first_rule + bundle.size):
+                sums[rule] = 0
+                for word in symbols[starts[rule] : starts[rule + 1]]:
+                    if 0 <= word < len(classes) and classes[word] >= 0:
+                        sums[rule] += scores[sentence, classes[word]]
+        first = end
