@@ -25,6 +25,8 @@ MOST_PAIRS = 50_000
 LETTERS = (slice(None), slice(STEM), slice(-2, None))
 #: No word scores less than this, since a classifier is too sure of what it has never seen.
 LEAST_SCORE = -6.0
+#: So that output is no longer, each word pays this share of the expected gain for a source word.
+CHARGE_ = 0.4
 #: The digest that stands before a sentence's first word, and after its last.
 _EDGE = 0
 
@@ -35,13 +37,19 @@ class GlobalLexicon(NamedTuple):
     classifier: Classifier  # of what the source adds to those odds
 
     def scores(self, sentences: Sequence[Sequence[str]]) -> Array:
-        """[sentence, class] log p(word | source) - log p(word), for sentences of folded words."""
+        """[sentence, class] log p(word | source) - log p(word), less a charge for any word.
+
+        The sentences' words are folded. The last class is that of words which are not judged.
+        """
         lengths = np.array(list(map(len, sentences)))
         letters = letter_digests([word for words in sentences for word in words], LETTERS)
         hidden = self.classifier.hidden(_features(offsets(lengths), letters))
         hidden[lengths > LONGEST] = 0
         odds = self.log_odds + self.classifier.scores(hidden)
-        return np.maximum(np.logaddexp(0, -self.log_odds) - np.logaddexp(0, -odds), LEAST_SCORE)
+        log_probabilities = -np.logaddexp(0, -odds)
+        gains = np.maximum(log_probabilities + np.logaddexp(0, -self.log_odds), LEAST_SCORE)
+        expected = (np.exp(log_probabilities) * gains).sum(axis=1) / np.maximum(lengths, 1)
+        return np.pad(gains, ((0, 0), (0, 1))) - CHARGE_ * expected[:, None].astype(np.float32)
 
 
 def learn_global_lexicon(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.lm.guides import Aims, guide_to
+from tree2str.lm.guides import Aims, balanced_guide
 from tree2str.lm.ngrams import LanguageModel
 from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
 from tree2str.runtime.jit import kernel, step
@@ -33,6 +33,8 @@ FLOOR = 0.6
 GAINS = (0.0, 8.0, 8.0)
 #: A run is ignored if the precedents that have it count for less than this share.
 LEAST_SHARE = 0.02
+#: Each word pays this share of what a word of the precedents gains on average.
+CHARGE = 0.45
 
 #: For one sentence. The heap gives its highest score first, and must give the least overlap.
 _CANDIDATE = record(overlap=np.float32, score=np.float32, last_word=np.int32)
@@ -106,7 +108,7 @@ class PrecedentFinder:
         weights, owners = similarities**SHARPNESS, pairs.owners
         totals = FLOOR**SHARPNESS + np.bincount(owners, weights, pairs.size)
         aims = Aims(self._targets.take(pairs.values), weights / totals[owners], owners, pairs.size)
-        return guide_to(aims, GAINS, least_share=LEAST_SHARE)
+        return balanced_guide(aims, GAINS, LEAST_SHARE, CHARGE)
 
 
 @kernel

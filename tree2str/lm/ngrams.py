@@ -49,7 +49,8 @@ class LanguageModel(NamedTuple):
     table: Records  # ENTRY
     first_slot: Array  # [bucket + 1]
     first_bucket: Array  # [length - 1] those of the n-grams one longer follow
-    #: [target word] its symbol; later words are UNKNOWN. A guide may have a row for each sentence.
+    #: [target word] its symbol; later words are UNKNOWN. A guide of several sentences has a row
+    #: for each, whose last symbol is that of later words.
     symbols: Array
     order: int
 
@@ -81,6 +82,12 @@ class LanguageModel(NamedTuple):
         symbols = symbols.astype(np.int32, copy=False)
         return cls(table, first_slot, first_bucket, symbols, len(levels))
 
+    def in_rows(self) -> "LanguageModel":
+        """With rows of symbols. If it had none, then one row serves every sentence."""
+        if self.symbols.ndim == 2:
+            return self
+        return self._replace(symbols=np.append(self.symbols, np.int32(UNKNOWN))[None])
+
     def score(self, words: Iterable[int]) -> float:
         """The log probability of a sentence of target word ids, its end included."""
         return _score_sentence(self, np.fromiter(words, np.int32))
@@ -105,9 +112,9 @@ def _rests(levels: Sequence[Level]) -> list[Array]:
 
 
 @step
-def symbol_of(symbols: Array, word: int) -> int:
-    """The symbol for a target word's id, from a row of a model's `symbols`."""
-    return symbols[word] if 0 <= word < len(symbols) else UNKNOWN
+def _symbol_of(model: LanguageModel, word: int) -> int:
+    """The model's symbol for a target word's id."""
+    return model.symbols[word] if 0 <= word < len(model.symbols) else UNKNOWN
 
 
 @step
@@ -162,7 +169,7 @@ def _score_sentence(model: LanguageModel, words: Array) -> float:
     """The sum of log p(word | the words before), from the sentence's start to its end."""
     total, ngram = 0.0, START + 1
     for index in range(len(words) + 1):
-        symbol = symbol_of(model.symbols, words[index]) if index < len(words) else END
+        symbol = _symbol_of(model, words[index]) if index < len(words) else END
         score, ngram = match(model, state_after(model, ngram), symbol)
         total += score
     return total

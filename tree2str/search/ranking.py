@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2str.lm.ngrams import LanguageModel, symbol_of
+from tree2str.lm.ngrams import LanguageModel
 from tree2str.lm.states import append_symbol, empty_state
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.jit import step
@@ -28,9 +28,10 @@ class Scoring(NamedTuple):
 
     @classmethod
     def of(cls, forest: Hypergraph, models: Sequence[LanguageModel], weights: Array) -> "Scoring":
+        models = [model.in_rows() for model in models]
         rules, padding = len(forest.rules.origins), [models[0]] * (MAX_MODELS - len(models))
         return cls(
-            models=tuple(m._replace(symbols=np.atleast_2d(m.symbols)) for m in (*models, *padding)),
+            models=(*models, *padding),
             weights=weights,
             lm_weights=weights[-len(models) :],
             rule_scores=np.empty(rules),
@@ -42,7 +43,8 @@ class Scoring(NamedTuple):
 @step
 def symbol_in(model: LanguageModel, sentence: int, word: int) -> int:
     """The symbol that one of a Scoring's models has for a word, in a sentence of the forest."""
-    return symbol_of(model.symbols[min(sentence, len(model.symbols) - 1)], word)
+    rows, words = model.symbols.shape
+    return model.symbols[min(sentence, rows - 1), min(word, words - 1)]
 
 
 @step

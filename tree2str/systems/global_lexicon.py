@@ -51,7 +51,7 @@ class LexiconSearcher(ExtendedSearcher):
 
 @kernel
 def _score_rules(graph: Hypergraph, classes: Array, scores: Array, sums: Array) -> None:
-    """sums[rule] becomes the sum of scores[its sentence, class] over its judged words."""
+    """sums[rule] becomes the sum of scores[its sentence, class] over its words."""
     (starts, symbols), first = graph.rules.templates, 0
     for sentence in range(len(graph.goals)):
         end = graph.node_starts[graph.goals[sentence] + 1]
@@ -59,6 +59,6 @@ def _score_rules(graph: Hypergraph, classes: Array, scores: Array, sums: Array) 
             for rule in range(bundle.first_rule, bundle.first_rule + bundle.size):
                 sums[rule] = 0
                 for word in symbols[starts[rule] : starts[rule + 1]]:
-                    if 0 <= word < len(classes) and classes[word] >= 0:
-                        sums[rule] += scores[sentence, classes[word]]
+                    if word >= 0:
+                        sums[rule] += scores[sentence, classes[word] if word < len(classes) else -1]
         first = end

@@ -12,7 +12,7 @@ from tree2str.systems.lesson import Corpus
 #: With fewer pairs that are short enough, a model has neither table.
 LEAST_PAIRS = 2000
 #: The default weights, as multiples of the language model's.
-STRENGTHS = {GLOBAL_LEXICON: 2.0, PRECEDENTS: 1.0}
+STRENGTHS = {GLOBAL_LEXICON: 1.2, PRECEDENTS: 1.0}
 
 
 class Context(NamedTuple):
