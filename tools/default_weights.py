@@ -17,6 +17,7 @@ from tools.benchmark.run import Options, Run
 from tools.files import read_lines
 from tools.lists import Lists
 from tree2str.systems.person import PERSON
+from tree2str.training.context import Context
 from tree2str.tuning.metrics import METRICS, Metric
 from tree2str.tuning.mira import mira
 from tree2str.tuning.pool import Pool, merge
@@ -69,10 +70,11 @@ def fit(models: Sequence[tree2str.Model], devs: Sequence[Bitext]) -> dict[str, f
     return dict(zip(names, max(tried)[1], strict=True))
 
 
-def without_person(model: tree2str.Model) -> tree2str.Model:
-    """Only some corpora give a model that feature, and its weight is not the system's."""
-    weights = {name: weight for name, weight in model.weights.items() if name != PERSON}
-    model.stored = model.stored.without((PERSON,)).with_manifest(weights=weights)
+def with_own_features(model: tree2str.Model) -> tree2str.Model:
+    """Without those that only some corpora give a model, whose weights are not the system's."""
+    others = PERSON, *Context._fields
+    weights = {name: weight for name, weight in model.weights.items() if name not in others}
+    model.stored = model.stored.without(others).with_manifest(weights=weights)
     return model
 
 
@@ -86,7 +88,7 @@ def main() -> None:
     run = Run(Options(given.data, given.work, trial=given.trial))
     trained = [run.trained(pair, given.system) for pair in PARSED]
     devs = [run.bitext(model, "dev") for model in trained]
-    print(json.dumps(fit([without_person(model.load()) for model in trained], devs)))
+    print(json.dumps(fit([with_own_features(model.load()) for model in trained], devs)))
 
 
 if __name__ == "__main__":

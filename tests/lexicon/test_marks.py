@@ -10,6 +10,7 @@ from tree2str.corpus.vocabulary import Vocabularies, Vocabulary
 from tree2str.lexicon.mark_learning import learn_marks
 from tree2str.lexicon.marks import UNLIMITED, Forms, Marks
 from tree2str.lexicon.pieces import LEAST_SENTENCES, RUNS, pieces_of
+from tree2str.lexicon.weak_causes import Regression
 from tree2str.runtime.arrays import Ragged, pair_keys
 
 WORD = st.integers(0, 3)
@@ -170,3 +171,28 @@ def test_a_minor_pair_counts_only_for_the_words_that_it_was_seen_with():
 
     assert shown("do not a").tolist() == [1, 1]
     assert shown("is not a").tolist() == [0, 1]
+
+
+def test_a_weak_cause_holds_only_in_sentences_like_those_where_it_gave_the_mark():
+    marks, source, _ = from_pairs(
+        ("not a", "x nai", 300),
+        ("could you a", "x nai ka", 30),
+        ("we could a", "x dekita", 50),
+        ("unable a", "x nai", 5),
+        ("you a", "x", 400),
+        ("we a", "x", 400),
+    )
+    rows = ["not a", "could you a", "we could a", "we unable a", "we a", "we could not a"]
+    sources = source.encode(row.split() for row in rows)
+    least, most = marks.bounds(sources)
+    (mark,) = np.flatnonzero(least[0] > least[4])
+    assert most[:, mark].tolist() == [1, 1, 0, 1, 0, 1]
+    edited = marks.released(np.array([source.find("could")]))
+    assert edited.bounds(sources).most[2, mark] == 1
+
+
+def test_the_regression_of_weak_causes_finds_the_rates_of_its_sentences():
+    sources = Ragged.of([[0, 1]] * 200 + [[1, 0]] * 200 + [[]] * 200)
+    shown = np.concatenate([np.arange(200) < hits for hits in (20, 160, 100)])
+    found = Regression.fit(sources, shown).probabilities(Ragged.of([[0, 1], [1, 0], []]))
+    assert found == pytest.approx([0.1, 0.8, 0.5], abs=0.02)

@@ -26,7 +26,7 @@ LETTERS = (slice(None), slice(STEM), slice(-2, None))
 #: No word scores less than this, since a classifier is too sure of what it has never seen.
 LEAST_SCORE = -6.0
 #: So that output is no longer, each word pays this share of the expected gain for a source word.
-CHARGE_ = 0.4
+CHARGE = 0.4
 #: The digest that stands before a sentence's first word, and after its last.
 _EDGE = 0
 
@@ -49,7 +49,7 @@ class GlobalLexicon(NamedTuple):
         log_probabilities = -np.logaddexp(0, -odds)
         gains = np.maximum(log_probabilities + np.logaddexp(0, -self.log_odds), LEAST_SCORE)
         expected = (np.exp(log_probabilities) * gains).sum(axis=1) / np.maximum(lengths, 1)
-        return np.pad(gains, ((0, 0), (0, 1))) - CHARGE_ * expected[:, None].astype(np.float32)
+        return np.pad(gains, ((0, 0), (0, 1))) - CHARGE * expected[:, None].astype(np.float32)
 
 
 def learn_global_lexicon(

@@ -28,13 +28,15 @@ WORD_WEIGHT = 3.0
 #: A precedent counts by this power of its similarity.
 SHARPNESS = 4
 #: It shares with a made-up one that has this similarity and no words, so unlike ones count little.
-FLOOR = 0.6
+FLOOR = 0.5
 #: What a word gains by ending a run of one, two and three words that all the precedents have.
 GAINS = (0.0, 8.0, 8.0)
 #: A run is ignored if the precedents that have it count for less than this share.
 LEAST_SHARE = 0.02
 #: Each word pays this share of what a word of the precedents gains on average.
 CHARGE = 0.45
+#: A precedent of this similarity is close. So many pairs are tried, to see how many have one.
+CLOSE, TRIED = 0.6, 1000
 
 #: For one sentence. The heap gives its highest score first, and must give the least overlap.
 _CANDIDATE = record(overlap=np.float32, score=np.float32, last_word=np.int32)
@@ -101,6 +103,14 @@ class PrecedentFinder:
         _find_similar(index, Ragged(sentences.starts, words), words[by_rarity], room, found)
         count = pairs.starts[-1]
         return Similar(Ragged(pairs.starts, pairs.values[:count]), found.similarities[:count])
+
+    def share_with_close_one(self) -> float:
+        """The share of its own pairs that have a close precedent among the others."""
+        sources = self._index.sources
+        tried = np.linspace(0, sources.size - 1, min(sources.size, TRIED)).astype(int)
+        pairs, similarities = self.similar(sources.take(tried))
+        close = (similarities >= CLOSE) & (pairs.values != tried[pairs.owners])
+        return len(np.unique(pairs.owners[close])) / len(tried)
 
     def guide(self, sentences: Ragged) -> LanguageModel:
         """It rewards the runs of words that each sentence's precedents have."""

@@ -12,7 +12,7 @@ from tree2str.store.stored import StoredModel
 from tree2str.systems.extending import ExtendedSearcher
 from tree2str.systems.searcher import Searcher, SearchSettings
 
-#: The name of the feature, and of its table. A model of a very small corpus has neither.
+#: The name of the feature, and of its table. A model has them if its sentences are much alike.
 PRECEDENTS = "precedents"
 
 

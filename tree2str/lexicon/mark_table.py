@@ -7,6 +7,7 @@ import numpy as np
 from tree2str.align.aligned import Aligned
 from tree2str.lexicon.marks import Forms, Idioms, Licences, Marks, count_members, neighbours
 from tree2str.lexicon.pieces import Incidence, Pieces
+from tree2str.lexicon.weak_causes import Regression, WeakCauses
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.hashing import number_keys
 
@@ -16,6 +17,8 @@ NEARLY_ALWAYS, OFTEN = 0.9, 0.7
 SELDOM_ALONE = 0.8
 #: A source word is a cause if it gives the mark in this share of its sentences without a trigger.
 CAUSE = 0.15
+#: It is a weak one if they are under this share, and it is seldom linked to a form.
+STRONG = 0.5
 #: Two neighbours are one if they give it in this share of their sentences that have no other.
 JOINT_CAUSE = 0.25
 #: A word is taken to have been seen this many more times, without the mark.
@@ -42,7 +45,8 @@ def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces
         triggers[mark.triggers] |= 1 << number
     of_words = forms.words & ~_false_forms(found, sample.target, len(forms.words))
     forms = forms._replace(words=of_words | _rare_forms(found, triggers, sample, len(of_words)))
-    causes = triggers | _other_causes(found, forms, sample, words)
+    strong, weak = _other_causes(found, forms, sample, words)
+    causes = triggers | strong | weak
 
     unknown = np.zeros(len(found), bool)
     marks = Marks(triggers, causes, forms, repeats=unknown, needs_cause=unknown, limited=unknown)
@@ -59,7 +63,25 @@ def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces
         repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
         needs_cause=needs_cause,
         limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
+        weak=_weak_causes(weak & _as_set(needs_cause), found, sample.source, caused > 0),
     )
+
+
+def _weak_causes(
+    weak: Array, found: list[FoundMark], sources: Ragged, caused: Array
+) -> WeakCauses | None:
+    """Each regression learns from the sentences that have a cause of its mark but no trigger."""
+    if not weak.any():
+        return None
+    regressions = []
+    for number, mark in enumerate(found):
+        rows = np.flatnonzero(caused[:, number] & ~mark.called_for & (weak >> number & 1).any())
+        regressions.append(Regression.fit(sources.take(rows), mark.shown[rows]))
+    return WeakCauses.of(weak, regressions)
+
+
+def _as_set(flags: Array) -> int:
+    return sum(1 << mark for mark in np.flatnonzero(flags).tolist())
 
 
 def _without_minor_pairs(mark: FoundMark, pieces: Pieces) -> FoundMark:
@@ -138,20 +160,24 @@ def _rare_forms(found: list[FoundMark], triggers: Array, sample: Aligned, size: 
     return forms
 
 
-def _other_causes(found: list[FoundMark], forms: Forms, sample: Aligned, words: Incidence) -> Array:
-    """[source word] the marks that it gives in sentences that have no trigger of theirs."""
+def _other_causes(
+    found: list[FoundMark], forms: Forms, sample: Aligned, words: Incidence
+) -> tuple[Array, Array]:
+    """[source word] the marks that it gives, strongly and weakly, in sentences with no trigger."""
     sources, targets = sample.link_tokens()
     sets = forms.words[sample.target.values[targets]]
-    marked, causes = np.flatnonzero(sets), np.zeros(len(words.sizes), np.int64)
+    marked, (strong, weak) = np.flatnonzero(sets), np.zeros((2, len(words.sizes)), np.int64)
     linked, sentences = sample.source.values[sources[marked]], sample.links.owners[marked]
     sets = sets[marked]
     for number, mark in enumerate(found):
         alone = words.sizes - words.counts(np.flatnonzero(mark.called_for))
         beside = words.counts(np.flatnonzero(mark.shown & ~mark.called_for))
         own = (sets >> number & 1 != 0) & ~mark.called_for[sentences]
-        by_links = np.bincount(linked[own], minlength=len(causes)) > CAUSE * alone
-        causes[by_links | ((beside > 1) & (beside > CAUSE * (alone + PRIOR)))] |= 1 << number
-    return causes
+        by_links = np.bincount(linked[own], minlength=len(strong)) > CAUSE * alone
+        by_company = (beside > 1) & (beside > CAUSE * (alone + PRIOR))
+        strong[by_links | (by_company & (beside >= STRONG * alone))] |= 1 << number
+        weak[by_company] |= 1 << number
+    return strong, weak & ~strong
 
 
 def _share(holds: Array, *, among: Array) -> Array:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.lexicon.weak_causes import WeakCauses
 from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick, split_keys
 from tree2str.runtime.jit import kernel, step
 
@@ -67,6 +68,7 @@ class Marks(NamedTuple):
     limited: Array  # [mark] whether a sentence with causes shows it at most once for each
     idioms: Idioms | None = None
     licences: Licences | None = None
+    weak: WeakCauses | None = None
 
     @classmethod
     def none(cls) -> "Marks":
@@ -121,6 +123,8 @@ class Marks(NamedTuple):
     def caused(self, sources: Ragged) -> Array:
         """[token] likewise, the marks that it may cause. An idiom's belong to its first word."""
         sets = pick(self.causes, sources.values, 0)
+        if self.weak:
+            sets &= ~self.weak.lapsed(sources)
         if self.idioms:
             firsts, caused = self.idioms.at_tokens(self.idioms.caused, sources)
             sets[firsts] |= caused
@@ -143,7 +147,8 @@ class Marks(NamedTuple):
         words = words[words < len(self.triggers)]
         triggers, causes = self.triggers.copy(), self.causes.copy()
         triggers[words], causes[words] = 0, (1 << self.size) - 1
-        return self._replace(triggers=triggers, causes=causes)
+        weak = self.weak.without(words) if self.weak else None
+        return self._replace(triggers=triggers, causes=causes, weak=weak)
 
 
 def neighbours(rows: Ragged) -> tuple[Array, Array]:

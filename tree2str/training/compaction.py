@@ -59,6 +59,7 @@ ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "class_lm.table": _LOG_PROBABILITIES,
     "rules.table.rules": partial(_round_fields, units=_COSTS),
     "order.weights": partial(to_multiples, unit=1 / 64),
+    "global_lexicon.*.features": partial(to_multiples, unit=1 / 64),
     "words.*.forward": partial(to_bits, bits=8),
     "words.*.backward": partial(to_bits, bits=8),
     "inserted.counts": partial(to_bits, bits=21),

@@ -44,7 +44,7 @@ from tree2str.systems.person import STRENGTH as PERSON_STRENGTH
 from tree2str.systems.system import System
 from tree2str.training.cases import learn_cases
 from tree2str.training.compaction import round_arrays, with_likely_pairs
-from tree2str.training.context import Context, learn_context, with_context_weights
+from tree2str.training.context import Context, learn_context
 from tree2str.training.language import Language, LanguageInput, learn_language
 from tree2str.training.links import Alignment, learn_alignment
 from tree2str.training.networks import Network, learn_neural
@@ -170,8 +170,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     if tables.get(PERSON):
         person = {PERSON: PERSON_STRENGTH * manifest.weights["lm"]}
         manifest = replace(manifest, weights=person | manifest.weights)
-    if context().precedents:
-        manifest = replace(manifest, weights=with_context_weights(manifest.weights))
+    manifest = replace(manifest, weights=manifest.weights | context().weights(manifest.weights))
     log.info("Trained a %s model%s", system.name, set_aside_note(manifest.training.set_aside))
     stored = StoredModel(manifest, _arrays(tables, plan, len(corpus.source.values)))
     return with_terms(stored, type(system), plan.terms)

@@ -214,6 +214,7 @@ def _marks(stored: StoredModel, aligned: Aligned) -> Marks:
     forms, causes = marks.forms.words.copy(), marks.causes.copy()
     rare = guess_tables(stored).frequencies[words] <= RARE
     np.bitwise_or.at(causes, words[rare], forms[translations[rare]])
+    weak = marks.weak.without(words[forms[translations] != 0]) if marks.weak else None
 
     shown = np.zeros((aligned.source.size, marks.size), int)
     for pair in range(len(shown)):
@@ -224,7 +225,7 @@ def _marks(stored: StoredModel, aligned: Aligned) -> Marks:
     missing = called_for & unshown[aligned.links.owners]
     rare = np.bincount(split_keys(table.keys)[1], table.counts, len(forms))[translations] <= RARE
     np.bitwise_or.at(forms, translations[rare], missing[rare])
-    return marks._replace(causes=causes, forms=marks.forms._replace(words=forms))
+    return marks._replace(causes=causes, forms=marks.forms._replace(words=forms), weak=weak)
 
 
 def shown_entries(stored: StoredModel, aligned: Aligned) -> dict[str, Any]:

@@ -21,6 +21,8 @@ GROUPS = {
     "The order model": ("order",),
     "The class language model": ("class_lm",),
     "The direct model": DIRECT_FEATURES,
+    "Precedents": ("precedents",),
+    "The global lexicon": ("global_lexicon",),
 }
 
 
@@ -39,9 +41,11 @@ def tables(run: Run) -> Iterator[Table]:
     yield Table("Dev BLEU with default weights", {"Chosen by": "{}"} | pairs, rows)
 
 
-def tuned_without(features: Sequence[str], model: tree2str.Model, dev: Bitext) -> float:
+def tuned_without(features: Sequence[str], model: tree2str.Model, dev: Bitext) -> float | None:
     """The best dev BLEU found with these weights held at zero, and the others fitted again."""
     start = dict(model.weights)
+    if not start.keys() >= set(features):
+        return None
     entropies = model.summary["training"]["entropies"]
     for name in features:
         # Without a language model's charge for each word, the reward that offsets it must go too.
