@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 import tree2str
+from tree2str.align.aligned import Aligned, encode_links
 from tree2str.cli.main import main
 from tree2str.decoding.clues import Decoded
 from tree2str.decoding.confidence import CONSTANT, confidence_of, fit_confidence
 from tree2str.decoding.review import Reviewer
+from tree2str.lexicon.absorption import Absorption
 from tree2str.lexicon.marks import Forms, Marks
 from tree2str.search.hypergraph import ORIGIN
 from tree2str.search.usage import Usage
@@ -79,6 +81,32 @@ def test_a_word_that_leaves_a_mark_is_judged_by_it(channel, target, links, expec
     flags, no_pairs = np.zeros((3, 1), bool), np.zeros((2, 0), np.int64)
     marks = Marks(words, words, Forms(forms, *no_pairs), *flags)
     assert warnings_of(channel.stored, marks, "king sleeps", target, links) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("king sleeps", "घड़ी", []),
+        ("king sleeps", "राजा", [("dropped", "sleeps", 1)]),
+        ("book sleeps", "घड़ी", [("dropped", "sleeps", 1)]),
+    ],
+)
+def test_a_word_that_its_neighbours_translation_takes_in_is_not_dropped(
+    channel, source, target, expected
+):
+    sources, targets, _ = channel.stored.vocabularies
+    pairs = [
+        *[("king sleeps", "घड़ी", [(0, 0)])] * 3,
+        *[("king sleeps", "राजा सोता", [(0, 0), (1, 1)])] * 9,
+        *[("book", "घड़ी", [(0, 0)]), ("sleeps", "है", [])] * 3,  # Not one sentence.
+    ]
+    aligned = Aligned(
+        source=sources.encode(words.split() for words, _, _ in pairs),
+        target=targets.encode(words.split() for _, words, _ in pairs),
+        links=encode_links([links for _, _, links in pairs]),
+    )
+    stored = channel.stored.with_tables({"absorption": Absorption.learn(aligned)})
+    assert warnings_of(stored, Marks.none(), source, target, [(0, 0)]) == expected
 
 
 def warnings_of(stored, marks, source, target, links):

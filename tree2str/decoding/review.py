@@ -12,6 +12,7 @@ from tree2str.channel.support import LEAST_LINKS, Support
 from tree2str.corpus.vocabulary import fold
 from tree2str.decoding.clues import ClueFinder, Decoded
 from tree2str.decoding.confidence import Clues, confidence_of
+from tree2str.lexicon.absorption import Absorption
 from tree2str.lexicon.dictionary import links_behind
 from tree2str.lexicon.guesser import COPY, GuessTables
 from tree2str.lexicon.literals import is_literal
@@ -75,6 +76,7 @@ class Reviewer:
         edited = list(guessing.edited(vocabularies.target))
         self._rare[edited] = self._seldom_verb[edited] = False
         self._attested = _attested(self._support, guessing)
+        self._absorption = stored.table("absorption", Absorption | None)
         self._table, self._vocabularies = tables.translate, vocabularies
         self._source_counts, self._finder = self._table.source_counts(), ClueFinder(stored)
 
@@ -158,7 +160,10 @@ class Reviewer:
 
     def _drops(self, decoded: Decoded, ids: Array, unlinked: Array) -> Iterator[WordWarning]:
         """Words that usually have a translation, and have none here."""
-        usual = ~pick(self._support.dispensable, ids[unlinked], False)
+        usage, usual = decoded.usage, ~pick(self._support.dispensable, ids[unlinked], False)
+        if self._absorption and usual.any():
+            absorbed = self._absorption.absorbed(ids, usage.link_positions, usage.link_words)
+            usual &= ~np.isin(unlinked, absorbed)
         # A word such as "not" is judged by its mark, which another word's ending may carry.
         leaves_mark = pick(self._marks.triggers, ids, 0) != 0
         if leaves_mark.any():

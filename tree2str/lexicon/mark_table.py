@@ -163,7 +163,7 @@ def _rare_forms(found: list[FoundMark], triggers: Array, sample: Aligned, size: 
 def _other_causes(
     found: list[FoundMark], forms: Forms, sample: Aligned, words: Incidence
 ) -> tuple[Array, Array]:
-    """[source word] the marks that it gives, strongly and weakly, in sentences with no trigger."""
+    """[source word] the marks that it gives, strongly and weakly, without any trigger."""
     sources, targets = sample.link_tokens()
     sets = forms.words[sample.target.values[targets]]
     marked, (strong, weak) = np.flatnonzero(sets), np.zeros((2, len(words.sizes)), np.int64)

@@ -21,6 +21,7 @@ from tree2str.decoding.drafts import DRAFT, draft_weight
 from tree2str.decoding.reranking import DEFAULT_WEIGHTS as RERANKING_WEIGHTS
 from tree2str.decoding.reranking import NEURAL_LENGTH_WEIGHT
 from tree2str.formats.sentence import Unparsed
+from tree2str.lexicon.absorption import Absorption
 from tree2str.lexicon.counting import Counting
 from tree2str.lexicon.guesser import GuessTables
 from tree2str.lexicon.learning import learn_guessing
@@ -152,6 +153,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         "class_lm": models.classes,
         "guessing": guessing(),
         "marks": marks(),
+        "absorption": Absorption.learn(aligned),
         "counting": Counting.learn(aligned, corpus.vocabularies),
     }
     tables |= spelling_tables(plan.intake, corpus) | context()._asdict() | own_tables
