@@ -18,7 +18,7 @@ from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, ranges, s
 from tree2str.runtime.hashing import number_keys
 
 #: So many of the commonest target words are judged.
-JUDGED = 500
+JUDGED = 400
 #: It learns from no more pairs than this, spread over the corpus.
 MOST_PAIRS = 50_000
 #: The stretches of a source word that are features: all of it, its start and its end.

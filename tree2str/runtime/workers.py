@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -123,7 +123,7 @@ class Workers:
     def beside(self, function: Callable[[], Result]) -> Callable[[], Result]:
         """Start a serial stage on a spare thread. Calling what is returned gives its result."""
         if self.jobs == 1:
-            return function
+            return cache(function)
         future: Future[Result] = Future()
 
         def run() -> None:
