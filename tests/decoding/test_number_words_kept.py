@@ -107,6 +107,28 @@ def test_no_entry_of_a_list_runs_two_numbers_together(counting):
     assert not any("15 18" in entry.text or "18 15" in entry.text for entry in entries)
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "expected"), [("15", "18", "15 18"), ("ten", "two", "10 2")]
+)
+def test_no_entry_of_a_list_reverses_a_start_and_an_end(counting, start, end, expected):
+    def orders(first, second):
+        phrases = f"(PP (IN {first}) (CD {start})) (PP (TO {second}) (CD {end}))"
+        source = f"(S (NP (NNS dogs)) (VP (VBP run) {phrases}))"
+        (entries,) = counting.decode([source], nbest=300, jobs=1)
+        numbers = {"das": "10", "do": "2"}
+        lists = ([numbers.get(word, word) for word in entry.words] for entry in entries)
+        return {" ".join(filter(str.isdigit, words)) for words in lists}
+
+    assert orders("from", "to") == {expected}
+    assert len(orders("to", "from")) > 1
+
+
+def test_a_start_and_an_end_that_are_parsed_as_one_phrase_stay_together_and_warn(counting):
+    phrase = "(NP (QP (CD 15) (TO to) (CD 18)) (NNS cats))"
+    found = counting.translate(f"(S (NP (NNS dogs)) (VP (VBP run) (PP (IN from) {phrase})))")
+    assert "15 se 18" in found.text and ("number", "15 to 18", 3) in found.warnings
+
+
 def test_a_word_of_another_language_is_no_number():
     model = tree2str.train(["ten kot", "ten pies"], ["cat", "dog"], system="phrase")
     assert "10" not in model.translate("ten kot").words

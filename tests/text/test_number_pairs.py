@@ -22,7 +22,7 @@ def pair(text):
         ("[1] to [100]", Joint.RANGE),
         ("[9:30] until [5]", Joint.RANGE),
         ("from berlin for [5] to [10] days", Joint.RANGE),
-        ("from page [5] to [10]", Joint.ENDS),
+        ("from page [5] to [10]", Joint.FROM),
         ("between [5] and [10]", Joint.ENDS),
         ("[52] to [48]", Joint.DOUBTFUL),
         ("rose [20] to [1,500]", Joint.DOUBTFUL),

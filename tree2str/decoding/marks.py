@@ -3,7 +3,7 @@
 Any rule of a derivation may write a mark, so whole translations are checked. A sentence whose best
 translation fails is searched again. Each trigger then gets a bearer, a source word whose rule must
 write the mark: the trigger itself, or a neighbour such as the verb that takes a negative ending.
-Numbers that run together are also seen only in a whole translation, and count as breaches too.
+Numbers that run together or change places are also seen only in whole translations, and count too.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,7 @@ import numpy as np
 from tree2str.corpus.vocabulary import SentenceWords
 from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.number_gaps import NumberGaps
+from tree2str.decoding.number_order import reversed_ends
 from tree2str.formats.sentence import Sentence
 from tree2str.lexicon.marks import UNLIMITED, Bounds, Marks
 from tree2str.runtime.arrays import Array, Ragged, offsets
@@ -110,7 +111,7 @@ class MarkKeeper:
             if own.made_marks or source.marks is not self._marks:
                 shown[number] = source.marks.shown(first, own.made_marks)
             doubtful = np.any((shown[number] < bounds.least) | (shown[number] > bounds.most))
-            doubtful |= self._gaps.closed(source.sentence, own, first).any()
+            doubtful |= self._wrong_numbers(source, first).any()
             if doubtful:
                 found, allowed = self._mended(found, source, search)
             if doubtful or count > 1:
@@ -157,8 +158,13 @@ class MarkKeeper:
 
     def _breaches(self, found: Searched, source: _Source) -> Array:
         """[entry] how many it has."""
-        closed = self._gaps.closed(source.sentence, source.words, found.best.words)
-        return self._wrong_marks(found, source).sum(axis=1) + closed
+        numbers = self._wrong_numbers(source, found.best.words)
+        return self._wrong_marks(found, source).sum(axis=1) + numbers
+
+    def _wrong_numbers(self, source: _Source, entries: Ragged) -> Array:
+        """[entry] how many pairs of its numbers run together, or have changed places."""
+        given = source.sentence, source.words, entries
+        return self._gaps.closed(*given) + reversed_ends(*given)
 
     def _wrong_marks(self, found: Searched, source: _Source) -> Array:
         """[entry, mark] how many times too seldom or too often it shows the mark."""

@@ -4,7 +4,7 @@
 `to` of `5 to 10` is not that of `to school`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -51,10 +51,11 @@ class NumberReader:
         range_word = counting_of(stored).range_word
         self._range_word = DASH if range_word == UNKNOWN else target[range_word]
 
-    def read(self, words: Sequence[str]) -> Reading:
+    def read(self, words: Sequence[str], heads: Callable[[], Sequence[int]]) -> Reading:
+        """heads()[word] is the position of its head. It is seldom needed."""
         folded, reading = list(map(fold, words)), Reading({}, {}, [])
         numbers = self._numbers(folded)
-        together = []
+        together, ordered = [], set()
         for first, second in pairwise(numbers):
             pair = pair_of(folded, first.span, second.span)
             if pair is None or not (self._is_english or pair.joint == Joint.DASH):
@@ -66,6 +67,11 @@ class NumberReader:
                     first.count.pop()
             if _is_doubtful(pair, first, second):
                 reading.doubted.append(pair.span)
+            if pair.joint == Joint.FROM and _are_one_phrase(first.span, second.span, heads()):
+                reading.doubted.append(pair.span)
+                together.append(pair._replace(joint=Joint.RANGE))
+            elif pair.joint == Joint.FROM:  # Only digits can be held to their order.
+                ordered |= {number.span for number in (first, second) if number.is_in_words}
             if _is_term(pair, first, second, folded):
                 together.append(pair)
 
@@ -74,6 +80,7 @@ class NumberReader:
             reading.terms[span] = self._term(words, span, inside, together)
         for number in numbers:
             is_safe = len(number.count) == 1 and self._is_safe(number.count[0])
+            is_safe &= number.span not in ordered
             if not is_safe and not any(number.span.start in span for span in reading.terms):
                 span = number.span[:-1] if number.multiplier else number.span
                 reading.digits[span] = in_digits(number.count)
@@ -123,6 +130,11 @@ class NumberReader:
             return False
         multiplies_all = all(MULTIPLIERS.get(word, 0) < MULTIPLIERS[last] for word in count)
         return multiplies_all and not numbers_in(self._translations[last])
+
+
+def _are_one_phrase(first: range, second: range, heads: Sequence[int]) -> bool:
+    """A parser may read "from 20 to 30 dollars" so. Its `to` could then go with either number."""
+    return any(heads[word] in second for word in first)
 
 
 def _is_doubtful(pair: Pair, first: _Number, second: _Number) -> bool:

@@ -91,7 +91,9 @@ class Terminology:
             terms |= {match.span: match.translations[0] for match in found}
         entries = self._entries(_outside(tree, terms)) if self._dictionary else []
         terms |= {match.span: match.translations[0] for match in entries}
-        numbers, number_terms, doubted = self._numbers.read(_outside(tree, terms))
+        numbers, number_terms, doubted = self._numbers.read(
+            _outside(tree, terms), heads=lambda: arcs(self._heads.mark(tree))[0]
+        )
         terms |= number_terms
         if not terms and not numbers:
             return Merged(tree, sentence, {}, doubted=doubted)

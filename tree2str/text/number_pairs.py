@@ -1,7 +1,8 @@
 """Two numbers that belong together, as in `5 to 10`, `3 - 1` and `two or three hundred`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
 from tree2str.text.number_words import DIGITS, MULTIPLIERS, value_of
@@ -12,6 +13,8 @@ RANGE_WORDS = ("to", "through", "till", "until")
 DASHES = ("-", "–", "−")
 #: So many words may stand between a `from` and its number, as in "from page 5".
 _FROM_REACH = 1
+#: And so many between that number and the next, as in "from 82 seats to about 109".
+_TO_REACH = 4
 #: A range that starts above one seldom ends at more than so many times its start.
 _WIDEST_RANGE = 20
 
@@ -20,7 +23,8 @@ class Joint(Enum):
     DASH = auto()
     RANGE = auto()  # "5 to 10"
     DOUBTFUL = auto()  # a vote of "52 to 48", the time "ten to five", or "rose 20 to 1,500"
-    ENDS = auto()  # "from 5 to 10", "between 5 and 10" and "5 or 10", whose words tell them apart
+    FROM = auto()  # "from 5 to 10"
+    ENDS = auto()  # "between 5 and 10" and "5 or 10", which mean the same in either order
     NOTHING = auto()  # "seven thirty"
 
 
@@ -54,9 +58,20 @@ def pair_of(words: Sequence[str], first: range, second: range) -> Pair | None:
     if word not in RANGE_WORDS:
         return None
     if "from" in before:
-        return Pair(Joint.ENDS, span, shared)
+        return Pair(Joint.FROM, span, shared)
     is_range = _may_be_a_range([*low, *shared], high)
     return Pair(Joint.RANGE if is_range else Joint.DOUBTFUL, span, shared)
+
+
+def starts_and_ends(words: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Where lower-case words go from one number in digits to another."""
+    if "from" not in words:
+        return
+    in_digits = [at for at, word in enumerate(words) if any(map(str.isdecimal, word))]
+    for first, second in pairwise(in_digits):
+        before, between = words[max(first - _FROM_REACH - 1, 0) : first], words[first + 1 : second]
+        if "from" in before and len(between) <= _TO_REACH and set(between) & set(RANGE_WORDS):
+            yield first, second
 
 
 def _may_be_a_range(low: Sequence[str], high: Sequence[str]) -> bool:
