@@ -5,6 +5,10 @@ import itertools
 import pytest
 
 import tree2str
+from tree2str.corpus.vocabulary import SentenceWords, Vocabulary
+from tree2str.decoding.number_order import reversed_ends
+from tree2str.formats.sentence import Sentence
+from tree2str.syntax.building import flat_tree
 
 NOUNS = {"cats": "billi", "dogs": "kutte", "cows": "gaay", "hens": "murgi"}
 VERBS = {"sleep": "sote", "run": "daudte", "eat": "khate"}
@@ -111,16 +115,24 @@ def test_no_entry_of_a_list_runs_two_numbers_together(counting):
     ("start", "end", "expected"), [("15", "18", "15 18"), ("ten", "two", "10 2")]
 )
 def test_no_entry_of_a_list_reverses_a_start_and_an_end(counting, start, end, expected):
-    def orders(first, second):
-        phrases = f"(PP (IN {first}) (CD {start})) (PP (TO {second}) (CD {end}))"
-        source = f"(S (NP (NNS dogs)) (VP (VBP run) {phrases}))"
-        (entries,) = counting.decode([source], nbest=300, jobs=1)
-        numbers = {"das": "10", "do": "2"}
-        lists = ([numbers.get(word, word) for word in entry.words] for entry in entries)
-        return {" ".join(filter(str.isdigit, words)) for words in lists}
+    phrases = f"(PP (IN from) (CD {start})) (PP (TO to) (CD {end}))"
+    (entries,) = counting.decode([f"(S (NNS dogs) (VP (VBP run) {phrases}))"], nbest=300, jobs=1)
+    assert {" ".join(filter(str.isdigit, entry.words)) for entry in entries} == {expected}
 
-    assert orders("from", "to") == {expected}
-    assert len(orders("to", "from")) > 1
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("From 82 seats to about 109", [0, 1, 0, 0]),
+        ("to 82 from 109", [0, 0, 0, 0]),
+        ("from 82 towns , 109 came", [0, 0, 0, 0]),
+    ],
+)
+def test_an_end_is_reversed_only_if_it_never_follows_its_start(source, expected):
+    rows = [row.split() for row in ("82'den 109'a", "१०९ tak ८२ se", "109 82 109", "109")]
+    target = Vocabulary.of(rows)
+    sentence, words = Sentence(flat_tree(source.split()), ""), SentenceWords(target, {})
+    assert reversed_ends(sentence, words, target.encode(rows)).tolist() == expected
 
 
 def test_a_start_and_an_end_that_are_parsed_as_one_phrase_stay_together_and_warn(counting):
