@@ -2,6 +2,7 @@
 
 import random
 
+import nltk
 import pytest
 
 import tree2str
@@ -79,6 +80,12 @@ def test_a_correction_becomes_a_precedent(polite):
     similar = taught.translate(tree("sir", ["dogs", *nouns]))
     assert similar.text == target("sir", ["dogs", *nouns])
     assert similar.features["precedents"] > 10
+
+
+def test_a_correction_with_a_space_in_a_word_leaves_the_model_whole(polite):
+    spaced = nltk.Tree("S", [nltk.Tree("UH", ["sir"]), nltk.Tree("NN", ["santa fe"])])
+    taught = polite.update([spaced], ["SIR SANTAFE"], jobs=1)
+    assert taught.translate(SOURCES[0]).text == polite.translate(SOURCES[0]).text
 
 
 def test_a_lattice_has_neither_feature(polite):

@@ -125,6 +125,8 @@ def test_no_entry_of_a_list_reverses_a_start_and_an_end(counting, start, end, ex
     [
         ("From 82 seats to about 109", [0, 1, 0, 0]),
         ("to 82 from 109", [0, 0, 0, 0]),
+        ("from 82 friends to buy 109 books", [0, 0, 0, 0]),
+        ("from page 82 to page 109", [0, 1, 0, 0]),
         ("from 82 towns , 109 came", [0, 0, 0, 0]),
     ],
 )
@@ -133,6 +135,18 @@ def test_an_end_is_reversed_only_if_it_never_follows_its_start(source, expected)
     target = Vocabulary.of(rows)
     sentence, words = Sentence(flat_tree(source.split()), ""), SentenceWords(target, {})
     assert reversed_ends(sentence, words, target.encode(rows)).tolist() == expected
+
+
+def test_without_a_tree_each_end_keeps_its_own_postposition():
+    pairs = [
+        (f"{noun} {verb} {word} {number}", f"{NOUNS[noun]} {number} {after} {VERBS[verb]}")
+        for noun, verb, number in itertools.product(NOUNS, VERBS, ("4", "7"))
+        for word, after in (("from", "se"), ("to", "tak"))
+    ]
+    model = tree2str.train(*map(list, zip(*pairs, strict=True)), system="phrase")
+    entries = model.nbest("cats run from 15 to 18", 300)
+    whole = [entry.text for entry in entries if {"se", "tak"} <= set(entry.words)]
+    assert whole and all("15 se" in text or "se 15" in text for text in whole)
 
 
 def test_a_start_and_an_end_that_are_parsed_as_one_phrase_stay_together_and_warn(counting):

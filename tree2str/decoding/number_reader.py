@@ -71,7 +71,7 @@ class NumberReader:
                 reading.doubted.append(pair.span)
                 together.append(pair._replace(joint=Joint.RANGE))
             elif pair.joint == Joint.FROM:  # Only digits can be held to their order.
-                ordered |= {number.span for number in (first, second) if number.is_in_words}
+                ordered |= {n.span for n in (first, second) if n.is_in_words and not n.multiplier}
             if _is_term(pair, first, second, folded):
                 together.append(pair)
 

@@ -42,10 +42,14 @@ class PrecedentSearcher(ExtendedSearcher):
 
 
 def _with_corrections(stored: StoredModel) -> Precedents:
-    """The corpus's pairs, and the corrections whose words the tables have learned."""
+    """The corpus's pairs, and the corrections whose words the tables have learned.
+
+    One that has a space within a word is left out, since its words cannot be told apart.
+    """
     corpus, vocabularies = stored.table(PRECEDENTS, Precedents), stored.vocabularies
     corrections = Memory.of(stored).corrections.values()
     learned = [own for own in corrections if own.learned and not own.is_passage]
+    learned = [own for own in learned if own.source.count(" ") + 1 == own.length]
     if not learned:
         return corpus
     sources = vocabularies.source_ids(own.source.split(" ") for own in learned)

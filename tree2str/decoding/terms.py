@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tree2str.corpus.vocabulary import fold
+from tree2str.decoding.number_order import with_ends_in_zones
 from tree2str.decoding.number_reader import NumberReader
 from tree2str.decoding.review import NUMBER, Review, WordWarning, in_source_order
 from tree2str.formats.sentence import Sentence
@@ -96,14 +97,14 @@ class Terminology:
         )
         terms |= number_terms
         if not terms and not numbers:
-            return Merged(tree, sentence, {}, doubted=doubted)
+            return Merged(tree, with_ends_in_zones(sentence), {}, doubted=doubted)
         merged, starts = with_spans_merged(self._heads.mark(tree), [*terms, *numbers])
         digits = {span.start: text for span, text in numbers.items()}
         merged = replace(merged, words=tuple(map(digits.get, starts, merged.words)))
         zones = sentence.zones.moved(partial(bisect_left, starts))
         return Merged(
             tree=tree,
-            sentence=sentence._replace(tree=merged, zones=zones),
+            sentence=with_ends_in_zones(sentence._replace(tree=merged, zones=zones)),
             forced={starts.index(span.start): words for span, words in terms.items()},
             starts=starts,
             listed={starts.index(match.span.start): match.translations for match in entries},

@@ -13,8 +13,9 @@ RANGE_WORDS = ("to", "through", "till", "until")
 DASHES = ("-", "–", "−")
 #: So many words may stand between a `from` and its number, as in "from page 5".
 _FROM_REACH = 1
-#: And so many between that number and the next, as in "from 82 seats to about 109".
-_TO_REACH = 4
+#: Its `to` may be so many words after that number, as in "from 82 million tons to 109".
+_TO_REACH = 3
+_HEDGES = ("about", "around", "almost", "nearly", "over", "under", "only", "just", "some")
 #: A range that starts above one seldom ends at more than so many times its start.
 _WIDEST_RANGE = 20
 
@@ -63,15 +64,29 @@ def pair_of(words: Sequence[str], first: range, second: range) -> Pair | None:
     return Pair(Joint.RANGE if is_range else Joint.DOUBTFUL, span, shared)
 
 
-def starts_and_ends(words: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Where lower-case words go from one number in digits to another."""
+def starts_and_ends(words: Sequence[str]) -> Iterator[tuple[range, range]]:
+    """In lower-case words, each "from 82" with its "to 109". Both end with a number in digits."""
     if "from" not in words:
         return
     in_digits = [at for at, word in enumerate(words) if any(map(str.isdecimal, word))]
     for first, second in pairwise(in_digits):
-        before, between = words[max(first - _FROM_REACH - 1, 0) : first], words[first + 1 : second]
-        if "from" in before and len(between) <= _TO_REACH and set(between) & set(RANGE_WORDS):
-            yield first, second
+        start = _opening(words, first, ("from",), repeated=words[second - 1])
+        end = _opening(words, second, RANGE_WORDS, repeated=words[first - 1])
+        if start is not None and end is not None and 0 < end - first <= _TO_REACH:
+            yield range(start, first + 1), range(end, second + 1)
+
+
+def _opening(
+    words: Sequence[str], number: int, prepositions: Sequence[str], repeated: str
+) -> int | None:
+    """Where a number's preposition stands. The "to" of "to buy 3 books" is none."""
+    if number >= 1 and words[number - 1] in prepositions:
+        return number - 1
+    if number >= 2 and words[number - 2] in prepositions:
+        between = words[number - 1]
+        if between == repeated or between in _HEDGES or ends_in_currency_sign(between):
+            return number - 2
+    return None
 
 
 def _may_be_a_range(low: Sequence[str], high: Sequence[str]) -> bool:
