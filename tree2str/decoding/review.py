@@ -16,6 +16,7 @@ from tree2str.lexicon.absorption import Absorption
 from tree2str.lexicon.dictionary import links_behind
 from tree2str.lexicon.guesser import COPY, GuessTables
 from tree2str.lexicon.literals import is_literal
+from tree2str.lexicon.marks import as_set
 from tree2str.lexicon.numbers import numbers_in
 from tree2str.lexicon.relatives import is_verb
 from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick, split_keys
@@ -183,7 +184,7 @@ class Reviewer:
         source = Ragged.of([np.where(unlearned, -1, ids[positions]).tolist()])
         (least,), _ = marks.bounds(source)
         (shown,) = marks.shown(Ragged.of([decoded.word_ids.tolist()]), decoded.made_marks)
-        lacking = sum(1 << mark for mark in np.flatnonzero(shown < least).tolist())
+        lacking = as_set(shown < least)
         for position in positions[marks.called_for(source) & lacking != 0].tolist():
             yield WordWarning(DROPPED, decoded.source[position], position)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.aligned import Aligned
-from tree2str.lexicon.marks import Forms, Idioms, Licences, Marks, count_members, neighbours
+from tree2str.lexicon.marks import Forms, Idioms, Licences, Marks, as_set, count_members, neighbours
 from tree2str.lexicon.pieces import Incidence, Pieces
 from tree2str.lexicon.weak_causes import Regression, WeakCauses
 from tree2str.runtime.arrays import Array, Ragged
@@ -63,7 +63,7 @@ def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces
         repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
         needs_cause=needs_cause,
         limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
-        weak=_weak_causes(weak & _as_set(needs_cause), found, sample.source, caused > 0),
+        weak=_weak_causes(weak & as_set(needs_cause), found, sample.source, caused > 0),
     )
 
 
@@ -78,10 +78,6 @@ def _weak_causes(
         rows = np.flatnonzero(caused[:, number] & ~mark.called_for & (weak >> number & 1).any())
         regressions.append(Regression.fit(sources.take(rows), mark.shown[rows]))
     return WeakCauses.of(weak, regressions)
-
-
-def _as_set(flags: Array) -> int:
-    return sum(1 << mark for mark in np.flatnonzero(flags).tolist())
 
 
 def _without_minor_pairs(mark: FoundMark, pieces: Pieces) -> FoundMark:

@@ -151,6 +151,11 @@ class Marks(NamedTuple):
         return self._replace(triggers=triggers, causes=causes, weak=weak)
 
 
+def as_set(flags: Array) -> int:
+    """The set of the marks for which flags[mark] is true."""
+    return sum(1 << mark for mark in np.flatnonzero(flags).tolist())
+
+
 def neighbours(rows: Ragged) -> tuple[Array, Array]:
     """Each token that is not its row's last, and the key of its word and the next."""
     owners = rows.owners
