@@ -23,13 +23,12 @@ from tree2str.corpus.passages import Reading
 from tree2str.decoding.admission import TreeCheck
 from tree2str.decoding.decoder import Decoder
 from tree2str.decoding.documents import fill
-from tree2str.decoding.drafts import draft_features
 from tree2str.decoding.engine import Engine
 from tree2str.decoding.glossaries import Glossaries
 from tree2str.decoding.options import SearchOptions, given_options
 from tree2str.decoding.passages import as_running_text
-from tree2str.decoding.precedents import precedent_features
 from tree2str.decoding.reranking import BUILT_IN, Feature
+from tree2str.decoding.searchers import search_features
 from tree2str.decoding.translation import Translation
 from tree2str.display.table import Table
 from tree2str.formats.kinds import open_document
@@ -51,12 +50,8 @@ from tree2str.store.manifest import write_model
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.tree import TEXT
 from tree2str.systems import registry
-from tree2str.systems.dev_spelling import spelling_features
-from tree2str.systems.global_lexicon import lexicon_features
-from tree2str.systems.inflecting import ending_weights
 from tree2str.systems.listing import Query
 from tree2str.systems.opening import open_model
-from tree2str.systems.person import person_features
 from tree2str.text.compounds import word_numbers
 from tree2str.training.tuning import adapted_to, tune_weights
 from tree2str.tuning.tuner import TuningSettings
@@ -113,21 +108,8 @@ class Model:
 
     @weights.setter
     def weights(self, weights: Mapping[str, float]) -> None:
-        names = [*self._search_features, *self.stored.manifest.reranking]
+        names = [*search_features(self._system, self.stored), *self.stored.manifest.reranking]
         self.stored = self.stored.with_manifest(weights=_checked(weights, names))
-
-    @property
-    def _search_features(self) -> tuple[str, ...]:
-        stored = self.stored
-        return (
-            *spelling_features(stored),
-            *lexicon_features(stored),
-            *person_features(stored),
-            *ending_weights(stored),
-            *self._system.features(stored.arrays),
-            *precedent_features(stored),
-            *draft_features(stored),
-        )
 
     def decoder(
         self,
@@ -287,7 +269,8 @@ class Model:
         A saved model keeps the name and weight but never the code, so add it again after `load`.
         """
         name = name or getattr(function, "__name__", "")
-        if not name.isidentifier() or name in (*self._search_features, *BUILT_IN):
+        taken = (*search_features(self._system, self.stored), *BUILT_IN)
+        if not name.isidentifier() or name in taken:
             raise InputError(f"a feature needs a name of its own, as a function's, not {name!r}")
         weights = dict(self.weights)
         weights[name] = weights.get(name, 0.0) if weight is None else weight

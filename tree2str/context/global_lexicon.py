@@ -79,9 +79,8 @@ def classes_of(words: Array, target_words: int) -> Array:
 
 def _features(starts: Array, letters: Array) -> Ragged:
     """[sentence] its words' stretches, and its pairs of neighbours. letters[token] are digests."""
-    whole, lengths = letters[:, 0], np.diff(starts)
-    before = np.insert(whole, starts[:-1], _EDGE)
-    after = np.insert(whole, starts[1:], _EDGE)
+    lengths = np.diff(starts)
+    before, after = Ragged(starts, letters[:, 0]).around_gaps(_EDGE)
     stretches = pair_keys(np.arange(len(LETTERS)) + 1, letters)
     rows = offsets((len(LETTERS) + 1) * lengths + 1)
     values, firsts = np.empty(rows[-1], np.int64), rows[:-1]

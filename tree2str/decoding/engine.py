@@ -18,9 +18,9 @@ from tree2str.decoding.marks import MarkKeeper, Searched
 from tree2str.decoding.memory import Memory
 from tree2str.decoding.names import NameFinder
 from tree2str.decoding.options import Request
-from tree2str.decoding.precedents import with_precedents
 from tree2str.decoding.reranking import Feature, Reranker
 from tree2str.decoding.review import Review, Reviewer
+from tree2str.decoding.searchers import searcher_of
 from tree2str.decoding.terms import Merged, Terminology
 from tree2str.decoding.translation import Translation
 from tree2str.formats.sentence import Sentence
@@ -30,10 +30,6 @@ from tree2str.search.hypergraph import Forest, Hypergraph
 from tree2str.search.kbest import KBest, k_best
 from tree2str.search.usage import Usage, usage_of
 from tree2str.store.stored import StoredModel
-from tree2str.systems.dev_spelling import with_dev_spelling
-from tree2str.systems.global_lexicon import with_global_lexicon
-from tree2str.systems.inflecting import with_endings
-from tree2str.systems.person import with_person
 from tree2str.systems.system import System
 from tree2str.text.compounds import without_loose_ties
 from tree2str.text.enclosures import has_enclosures
@@ -70,10 +66,7 @@ class Engine:
     ) -> None:
         """`functions` are the user's own reranking features."""
         self.system, self._stored, self._functions = system, stored, dict(functions)
-        self.searcher = system.searcher(stored)
-        for extended in (with_endings, with_person, with_global_lexicon, with_dev_spelling):
-            self.searcher = extended(self.searcher, stored)
-        self.searcher = with_precedents(self.searcher, stored)
+        self.searcher = searcher_of(system, stored)
         self.reranker = Reranker(stored, self._functions)
         if self.reranker.scorers and draft_features(stored):
             self.searcher = DraftSearcher(self.searcher, self.reranker.scorers)

@@ -81,8 +81,7 @@ class WeakCauses(NamedTuple):
 def _features(sources: Ragged) -> tuple[Array, Array]:
     """The sentence and the key of each word, each pair of neighbours, and one constant for each."""
     words, sentences = sources.values, np.arange(sources.size)
-    before = np.insert(words, sources.starts[:-1], _EDGE)
-    after = np.insert(words, sources.starts[1:], _EDGE)
+    before, after = sources.around_gaps(_EDGE)
     alone = np.append(words, np.full(sources.size, _EDGE))
     owners = np.concatenate([sources.owners, sentences, sentences.repeat(sources.lengths + 1)])
     return owners, np.append(pair_keys(alone, _ALONE), pair_keys(before, after))

@@ -70,6 +70,11 @@ class Ragged(NamedTuple):
         values, starts = self.values.tolist(), self.starts.tolist()
         return [values[start:end] for start, end in zip(starts, starts[1:], strict=False)]
 
+    def around_gaps(self, edge: int) -> tuple[Array, Array]:
+        """The values before and after each gap in each row, with `edge` beyond the row's ends."""
+        before = np.insert(self.values, self.starts[:-1], edge)
+        return before, np.insert(self.values, self.starts[1:], edge)
+
     def between(self, first: int, end: int) -> "Ragged":
         """A copy of the rows from `first` up to `end`."""
         starts = self.starts[first : end + 1]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tree2str.lm.ngrams import LanguageModel
-from tree2str.runtime.arrays import Array, Ragged, Records, offsets, record
+from tree2str.runtime.arrays import Array, Ragged, Records, offsets, ranges, record
 from tree2str.search.features import Layout
 
 #: Where a rule came from: a short name for its kind, such as b"insert" or b"fragment", which each
@@ -160,6 +160,14 @@ class Hypergraph(NamedTuple):
             edge_features=np.zeros((len(heads), 0)),
             goals=goals,
         )
+
+    def rule_sentences(self) -> Array:
+        """[rule] the sentence of its bundle. A rule that is in no bundle gets the first."""
+        counts = np.diff(self.node_starts[self.goals + 1], prepend=0)
+        sizes, sentences = self.bundles["size"], np.zeros(len(self.rules.origins), np.int32)
+        of_bundles = np.arange(len(self.goals)).repeat(counts)
+        sentences[ranges(self.bundles["first_rule"], sizes)] = of_bundles.repeat(sizes)
+        return sentences
 
     def tails_of(self, bundle: int) -> list[int]:
         first, arity, _, _ = self.bundles[bundle].tolist()

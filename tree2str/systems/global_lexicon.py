@@ -8,9 +8,9 @@ import numpy as np
 from tree2str.context.global_lexicon import GlobalLexicon, classes_of
 from tree2str.corpus.vocabulary import SentenceWords, fold
 from tree2str.formats.sentence import Sentence
-from tree2str.runtime.arrays import Array
+from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.jit import kernel
-from tree2str.search.hypergraph import Forest, Hypergraph, Rules
+from tree2str.search.hypergraph import Forest, Rules
 from tree2str.store.stored import StoredModel
 from tree2str.systems.extending import ExtendedSearcher, with_first_feature
 from tree2str.systems.searcher import Searcher, SearchSettings
@@ -45,20 +45,16 @@ class LexiconSearcher(ExtendedSearcher):
     def _scored(self, scores: Array, forest: Forest) -> tuple[Rules, Array]:
         rules = forest.graph.rules
         sums = np.zeros(len(rules.origins), np.float32)
-        _score_rules(forest.graph, self._classes, scores, sums)
+        _score_rules(rules.templates, forest.graph.rule_sentences(), self._classes, scores, sums)
         return with_first_feature(rules, sums)
 
 
 @kernel
-def _score_rules(graph: Hypergraph, classes: Array, scores: Array, sums: Array) -> None:
-    """sums[rule] becomes the sum of scores[its sentence, class] over its words."""
-    (starts, symbols), first = graph.rules.templates, 0
-    for sentence in range(len(graph.goals)):
-        end = graph.node_starts[graph.goals[sentence] + 1]
-        for bundle in graph.bundles[first:end]:
-            for rule in range(bundle.first_rule, bundle.first_rule + bundle.size):
-                sums[rule] = 0
-                for word in symbols[starts[rule] : starts[rule + 1]]:
-                    if word >= 0:
-                        sums[rule] += scores[sentence, classes[word] if word < len(classes) else -1]
-        first = end
+def _score_rules(
+    templates: Ragged, sentences: Array, classes: Array, scores: Array, sums: Array
+) -> None:
+    """Add to sums[rule] the scores[sentences[rule], class] of its words."""
+    for rule, sentence in enumerate(sentences):
+        for word in templates.values[templates.starts[rule] : templates.starts[rule + 1]]:
+            if word >= 0:
+                sums[rule] += scores[sentence, classes[word] if word < len(classes) else -1]

@@ -10,7 +10,7 @@ from tree2str.formats.sentence import Sentence
 from tree2str.morphology.person import Persons
 from tree2str.runtime.arrays import Array, Ragged
 from tree2str.runtime.jit import kernel, step
-from tree2str.search.hypergraph import Forest, Hypergraph, Rules
+from tree2str.search.hypergraph import Forest, Rules
 from tree2str.store.stored import StoredModel
 from tree2str.systems.extending import ExtendedSearcher, with_first_feature
 from tree2str.systems.searcher import Searcher, SearchSettings
@@ -44,25 +44,21 @@ class PersonSearcher(ExtendedSearcher):
     def _scored(self, sources: Ragged, forest: Forest) -> tuple[Rules, Array]:
         rules = forest.graph.rules
         scores = np.zeros(len(rules.origins), np.float32)
-        _score_rules(self._persons, forest.graph, sources, scores)
+        _score_rules(self._persons, rules.templates, forest.graph.rule_sentences(), sources, scores)
         return with_first_feature(rules, scores)
 
 
 @kernel
-def _score_rules(persons: Persons, graph: Hypergraph, sources: Ragged, scores: Array) -> None:
-    """scores[rule] becomes the sum over its words. One that training never saw scores 0."""
-    (starts, symbols), known = graph.rules.templates, len(persons.pronouns.starts) - 1
-    first = 0
-    for sentence in range(len(graph.goals)):
+def _score_rules(
+    persons: Persons, templates: Ragged, sentences: Array, sources: Ragged, scores: Array
+) -> None:
+    """Add to scores[rule] those of its words. One that training never saw scores 0."""
+    known = len(persons.pronouns.starts) - 1
+    for rule, sentence in enumerate(sentences):
         source = sources.values[sources.starts[sentence] : sources.starts[sentence + 1]]
-        end = graph.node_starts[graph.goals[sentence] + 1]
-        for bundle in graph.bundles[first:end]:
-            for rule in range(bundle.first_rule, bundle.first_rule + bundle.size):
-                scores[rule] = 0
-                for word in symbols[starts[rule] : starts[rule + 1]]:
-                    if 0 <= word < known:
-                        scores[rule] += _score_word(persons, word, source)
-        first = end
+        for word in templates.values[templates.starts[rule] : templates.starts[rule + 1]]:
+            if 0 <= word < known:
+                scores[rule] += _score_word(persons, word, source)
 
 
 @step
