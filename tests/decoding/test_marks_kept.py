@@ -68,3 +68,24 @@ def test_an_edited_word_is_free_of_its_mark(write):
     sheet = "\n".join(["source\ttarget\tprobability", *rows, "dogs\thund\t1"])
     edited = model.edit("translate", write("edit.tsv", sheet))
     assert "hund" in edited.translate(negation.sentence("dogs", "see", "bees")).words
+
+
+@pytest.mark.parametrize("system", ["fragment", "treelet", "phrase"])
+def test_a_word_that_needs_a_negation_is_not_written_without_one(system):
+    trees, targets = negation.corpus("ending")
+    nouns, verbs = sorted(negation.NOUNS.items()), sorted(negation.VERBS.items())
+    for (subject, noun), (verb, stem) in product(nouns[:4], verbs):
+        tree = negation.sentence(subject, verb, "bees").replace("(DT the)", "(DT {})", 1)
+        trees += map(tree.format, ["few", "few", "some", "some", "some", "almost"])
+        targets += [f"pek {noun} zizi {stem}emaz", *[f"bir {noun} zizi {stem}a"] * 4]
+        targets.append(f"pek {noun} zizi {stem}a")
+    model = tree2str.train(trees, targets, system=system, jobs=1)
+    tree = negation.sentence("kings", "see", "dogs").replace("(DT the)", "(DT few)", 1)
+
+    def halves(model):
+        lists = [entry.words for entry in model.nbest(tree, 30)]
+        return [words for words in lists if "pek" in words and not negation.negations_in(words)]
+
+    marks = model.stored.table("marks", Marks)
+    assert halves(copy_of(model, marks=marks._replace(halves=None)))
+    assert halves(model) == []

@@ -7,6 +7,7 @@ import tree2str
 from tests import negation
 from tree2str.align.aligned import Aligned, encode_links
 from tree2str.corpus.vocabulary import Vocabularies, Vocabulary
+from tree2str.lexicon import mark_learning
 from tree2str.lexicon.mark_learning import learn_marks
 from tree2str.lexicon.marks import UNLIMITED, Forms, Marks
 from tree2str.lexicon.pieces import LEAST_SENTENCES, RUNS, pieces_of
@@ -76,10 +77,10 @@ def test_pieces_are_the_common_words_runs_and_pairs(sentences):
         assert sorted(items) == [item for item, row in enumerate(rows) if number in row]
 
 
-def learned(sources, targets):
-    """With no links at all."""
+def learned(sources, targets, links=()):
+    """Every pair has the same links."""
     source, target = Vocabulary.of(sources), Vocabulary.of(targets)
-    links = encode_links([[] for _ in sources])
+    links = encode_links([links for _ in sources])
     aligned = Aligned(source.encode(sources), target.encode(targets), links)
     return learn_marks(aligned, Vocabularies(source, target, Vocabulary([]))), source, target
 
@@ -108,9 +109,18 @@ def test_a_form_that_is_too_rare_to_be_a_piece_counts_if_it_is_linked():
     assert marks.shown(target.encode([["kein"], ["niemand"], ["x"]])).tolist() == [[1], [1], [0]]
 
 
-def from_pairs(*counted):
+def from_pairs(*counted, links=()):
     pairs = [pair for *pair, count in counted for _ in range(count)]
-    return learned(*([text.split() for text in side] for side in zip(*pairs, strict=True)))
+    sides = ([text.split() for text in side] for side in zip(*pairs, strict=True))
+    return learned(*sides, links)
+
+
+def with_negation(*counted):
+    """The first words are linked. So `never` has a translation beside its mark, the first."""
+    negated = [(f"not {verb}", f"{verb * 2} nai", 100) for verb in "acd"]
+    plain = [(verb, verb * 2, 400) for verb in "acd"]
+    never = "never a", "kesshite aa nai", 60
+    return from_pairs(*negated, never, *plain, *counted, links=[(0, 0)])
 
 
 def test_a_trigger_calls_for_nothing_in_an_idiom():
@@ -174,8 +184,7 @@ def test_a_minor_pair_counts_only_for_the_words_that_it_was_seen_with():
 
 
 def test_a_weak_cause_holds_only_in_sentences_like_those_where_it_gave_the_mark():
-    marks, source, _ = from_pairs(
-        ("not a", "x nai", 300),
+    marks, source, _ = with_negation(
         ("could you a", "x nai ka", 30),
         ("we could a", "x dekita", 50),
         ("unable a", "x nai", 5),
@@ -196,3 +205,45 @@ def test_the_regression_of_weak_causes_finds_the_rates_of_its_sentences():
     shown = np.concatenate([np.arange(200) < hits for hits in (20, 160, 100)])
     found = Regression.fit(sources, shown).probabilities(Ragged.of([[0, 1], [1, 0], []]))
     assert found == pytest.approx([0.1, 0.8, 0.5], abs=0.02)
+
+
+def test_two_words_are_a_weak_cause_too():
+    marks, source, _ = with_negation(
+        ("you have another", "kimi y nai", 30),
+        ("we have another", "ware y", 50),
+        ("we have", "ware z", 300),
+        ("you have", "kimi z", 300),
+        ("another", "y", 300),
+    )
+    sources = source.encode([["you", "have", "another"], ["we", "have", "another"]])
+    assert marks.bounds(sources).most[:, 0].astype(bool).tolist() == [True, False]
+
+
+def test_a_rare_cause_is_found_outside_the_sample_that_gives_the_marks(monkeypatch):
+    monkeypatch.setattr(mark_learning, "MOST_WORDS", 1500)  # Every second pair.
+    alternating = [("b", "y", 1), ("rarely a", "metta x nai", 1)] * 3
+    marks, source, _ = with_negation(*alternating)
+    assert marks.bounds(source.encode([["rarely", "a"], ["b"]])).most[:, 0].tolist() == [1, 0]
+
+
+def test_only_a_translation_that_came_with_the_mark_needs_it():
+    marks, source, target = with_negation(
+        ("few a", "hotondo x nai", 20),
+        ("few b", "wazuka y", 40),
+        ("b", "y", 100),
+        ("almost a", "hotondo x", 20),
+        ("far a", "tooi x", 10),
+        ("content far", "manzoku tooi nai", 10),
+        ("content", "manzoku", 3),
+    )
+
+    def incomplete(text, *outputs):
+        rows = target.encode(output.split() for output in outputs)
+        words = source.encode([text.split()]).values
+        return marks.incomplete(words, rows, marks.shown(rows))[:, 0].tolist()
+
+    assert incomplete("few a", "hotondo x", "hotondo x nai", "wazuka x") == [True, False, False]
+    assert incomplete("almost a", "hotondo x") == [False]
+    assert incomplete("content", "manzoku") == [False]  # Its mark may have been owed to "far".
+    marks = marks.released(np.array([source.find("few")]))
+    assert incomplete("few a", "hotondo x") == [False]

@@ -40,6 +40,11 @@ class Aligned(NamedTuple):
     def take(self, pairs: Array) -> "Aligned":
         return Aligned(*(side.take(pairs) for side in self))
 
+    def thinned(self, most_words: int) -> "Aligned":
+        """Evenly spread pairs, with about so many target words at most."""
+        step = len(self.target.values) // most_words + 1
+        return self if step == 1 else self.take(np.arange(0, self.target.size, step))
+
     def link_tokens(self) -> tuple[Array, Array]:
         """For each link, the index of its word in source.values and in target.values."""
         pairs = self.links.owners

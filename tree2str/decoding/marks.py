@@ -17,7 +17,7 @@ from tree2str.decoding.fidelity import Fidelity
 from tree2str.decoding.number_gaps import NumberGaps
 from tree2str.decoding.number_order import reversed_ends
 from tree2str.formats.sentence import Sentence
-from tree2str.lexicon.marks import UNLIMITED, Bounds, Marks
+from tree2str.lexicon.marks import UNLIMITED, Bounds, Marks, as_set
 from tree2str.runtime.arrays import Array, Ragged, offsets
 from tree2str.search.faults import Judge
 from tree2str.search.hypergraph import Forest, Hypergraph, Rules
@@ -68,6 +68,7 @@ class _Source(NamedTuple):
     ids: Array  # [token]
     bounds: Bounds  # [mark]
     marks: Marks  # with the forms that it licenses
+    halves: Array | int = 0  # [token] the set of marks that it is to call for, as if a trigger
 
 
 class _Demand(NamedTuple):
@@ -111,6 +112,7 @@ class MarkKeeper:
             if own.made_marks or source.marks is not self._marks:
                 shown[number] = source.marks.shown(first, own.made_marks)
             doubtful = np.any((shown[number] < bounds.least) | (shown[number] > bounds.most))
+            doubtful |= self._marks.incomplete(ids, first, shown[number : number + 1]).any()
             doubtful |= self._wrong_numbers(source, first).any()
             if doubtful:
                 found, allowed = self._mended(found, source, search)
@@ -138,7 +140,7 @@ class MarkKeeper:
         fewest, score = int(self._breaches(found, source)[:OFFERED].min()), np.inf
         broken = np.flatnonzero(self._wrong_marks(found, source)[0]).tolist()
         if fewest and broken:
-            for attempt in self._attempts(source, broken, search):
+            for attempt in self._attempts(self._asking(found, source), broken, search):
                 totals = self._breaches(attempt, source)
                 first = totals.argmin()
                 if (totals[first], -attempt.best.scores[first]) < (fewest, -score):
@@ -147,6 +149,16 @@ class MarkKeeper:
             found = found.listing(search.weights, LAST_RESORT)
             fewest = int(self._breaches(found, source).min())
         return found, fewest
+
+    def _asking(self, found: Searched, source: _Source) -> _Source:
+        """With a trigger in each word whose half lacks a mark that the sentence may have."""
+        first = found.best.words.between(0, 1)
+        (shown,) = source.marks.shown(first, source.words.made_marks)
+        halves = source.marks.lacking(source.ids, first.values, shown)
+        halves &= as_set(source.bounds.most > 0)
+        (asked,) = source.marks.counted(halves, Ragged.of([source.ids.tolist()])) > 0
+        least = np.maximum(source.bounds.least, asked)
+        return source._replace(halves=halves, bounds=source.bounds._replace(least=least))
 
     def _source_ids(self, sentences: Sequence[Sentence], words: Sequence[SentenceWords]) -> Ragged:
         """With -1 for a word whose translation is forced."""
@@ -177,7 +189,8 @@ class MarkKeeper:
             templates = rules.templates.take(used[excused])
             theirs = source.marks.shown(templates, source.words.made_marks)
             np.subtract.at(surplus, edges.owners[excused], theirs)
-        return np.maximum(np.maximum(bounds.least - shown, surplus), 0)
+        incomplete = source.marks.incomplete(source.ids, found.best.words, shown)
+        return np.maximum(np.maximum(bounds.least - shown, surplus), incomplete)
 
     def _within(
         self, found: Searched, source: _Source, allowed: int, weights: Array, count: int
@@ -213,7 +226,7 @@ class MarkKeeper:
         """The ways to ask for a mark, likeliest first. bearing[token] is from `_bearing`."""
         bounds = source.bounds
         row = Ragged.of([source.ids.tolist()])
-        triggers = np.flatnonzero(self._marks.called_for(row) >> mark & 1)
+        triggers = np.flatnonzero((self._marks.called_for(row) | source.halves) >> mark & 1)
         causes = np.flatnonzero(self._marks.caused(row) >> mark & 1)
         others = np.setdiff1d(causes, triggers)
         # If one mark serves several triggers, it goes with the one that gives it most readily.

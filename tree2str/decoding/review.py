@@ -169,6 +169,7 @@ class Reviewer:
         leaves_mark = pick(self._marks.triggers, ids, 0) != 0
         if leaves_mark.any():
             yield from self._lost_marks(decoded, ids)
+        yield from self._halves(decoded, ids)
         for position in unlinked[usual & ~leaves_mark[unlinked]].tolist():
             word = decoded.source[position]
             if _has_letter(word) and not numbers_in(word):
@@ -187,6 +188,16 @@ class Reviewer:
         lacking = as_set(shown < least)
         for position in positions[marks.called_for(source) & lacking != 0].tolist():
             yield WordWarning(DROPPED, decoded.source[position], position)
+
+    def _halves(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
+        """Words whose translation here needs a mark that is missing."""
+        if not self._marks.halves:
+            return
+        marks, target = self._marks.for_source(ids), decoded.word_ids
+        (shown,) = marks.shown(Ragged.of([target.tolist()]), decoded.made_marks)
+        for position in np.flatnonzero(marks.lacking(ids, target, shown)).tolist():
+            if position not in decoded.unlearned:
+                yield WordWarning(DROPPED, decoded.source[position], position)
 
     def _changed_numbers(self, decoded: Decoded, ids: Array) -> Iterator[WordWarning]:
         """Numbers in digits that one side has more often than the other, and with no good link."""

@@ -10,7 +10,7 @@ import numpy as np
 from tree2str.align.aligned import Aligned
 from tree2str.runtime.arrays import Array, find_sorted
 
-#: A larger corpus is thinned evenly to about so many source words.
+#: A larger corpus is thinned evenly to about so many target words.
 MOST_WORDS = 1_000_000
 #: Beside that translation of its neighbour, a word must have had no link in this share of its uses.
 LEAST_SHARE = 0.5
@@ -23,8 +23,7 @@ class Absorption(NamedTuple):
 
     @classmethod
     def learn(cls, aligned: Aligned) -> "Absorption":
-        step = len(aligned.source.values) // MOST_WORDS + 1
-        sample = aligned.take(np.arange(0, aligned.source.size, step))
+        sample = aligned.thinned(MOST_WORDS)
         (sources, targets), words = sample.link_tokens(), sample.source
         tokens, keys = _beside_links(
             words.values, words.owners, sources, sample.target.values[targets]

@@ -19,8 +19,8 @@ from tree2str.lexicon.pieces import LEAST_SENTENCES, Incidence, Pieces, pieces_o
 from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_keys
 from tree2str.runtime.hashing import number_keys
 
-#: A larger corpus is thinned evenly to about so many target words.
-MOST_WORDS = 400_000
+#: A larger corpus is thinned evenly to about so many target words to find marks, and their causes.
+MOST_WORDS, MOST_WORDS_FOR_CAUSES = 400_000, 5_000_000
 #: Marks grow from the commonest words, and from the commonest of those whose links scatter.
 COMMON_SEEDS, SCATTERED_SEEDS = 50, 300
 LEAST_FOR_SEED = 15
@@ -94,8 +94,7 @@ class _Exposure(NamedTuple):
 
 
 def learn_marks(aligned: Aligned, vocabularies: Vocabularies) -> Marks:
-    size, step = len(vocabularies.source), len(aligned.target.values) // MOST_WORDS + 1
-    sample = aligned.take(np.arange(0, aligned.target.size, step))
+    size, sample = len(vocabularies.source), aligned.thinned(MOST_WORDS)
     lexicon = _Lexicon.of(sample, vocabularies)
     words, pieces = Incidence.of(sample.source, size), pieces_of(sample.target, vocabularies.target)
     usable = np.array([any(map(str.isalpha, word)) for word in vocabularies.source.words], bool)
@@ -110,10 +109,11 @@ def learn_marks(aligned: Aligned, vocabularies: Vocabularies) -> Marks:
             exposure = _exposure(mark, lexicon.of_words(np.array(mark.triggers)), pieces)
             exposed = exposure.is_great and mark.called_for.mean() <= MOST_SHARE / 2
             if exposed or (forward >= NEARLY_ALWAYS and backward >= MOSTLY):
-                found.append(((exposed, exposure.unlinked), mark))
+                found.append(((exposed, exposure.unlinked), mark._replace(exposed=exposed)))
                 usable[mark.triggers] = False
     found.sort(key=itemgetter(0), reverse=True)
-    return mark_table([mark for _, mark in found[:MAX_MARKS]], sample, words, pieces)
+    marks = [mark for _, mark in found[:MAX_MARKS]]
+    return mark_table(marks, sample, pieces, aligned.thinned(MOST_WORDS_FOR_CAUSES), size)
 
 
 def _seeds(sentences: Array, usable: Array, lexicon: _Lexicon) -> list[int]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2str.align.aligned import Aligned
+from tree2str.lexicon.halves import Evidence, Halves
 from tree2str.lexicon.marks import Forms, Idioms, Licences, Marks, as_set, count_members, neighbours
 from tree2str.lexicon.pieces import Incidence, Pieces
 from tree2str.lexicon.weak_causes import Regression, WeakCauses
@@ -37,19 +38,32 @@ class FoundMark(NamedTuple):
     pieces: list[int]
     called_for: Array  # [sentence] whether it has a trigger
     shown: Array  # [sentence] whether it has a piece
+    exposed: bool = False  # whether links hold it so badly that rules are learned without it
 
 
-def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces: Pieces) -> Marks:
-    forms, triggers = _forms(found, pieces), np.zeros(len(words.sizes), np.int64)
+class _Uses(NamedTuple):
+    called_for: Array  # [sentence, mark] whether its source has a trigger
+    shown: Array  # [sentence, mark] whether its target has a form
+
+
+def mark_table(
+    found: list[FoundMark], sample: Aligned, pieces: Pieces, corpus: Aligned, source_words: int
+) -> Marks:
+    """The marks were found in a sample of the corpus. Their causes are sought in all of it, since
+    a rare word such as "rarely" could otherwise never be given its mark."""
+    forms, triggers = _forms(found, pieces), np.zeros(source_words, np.int64)
     for number, mark in enumerate(found):
         triggers[mark.triggers] |= 1 << number
     of_words = forms.words & ~_false_forms(found, sample.target, len(forms.words))
     forms = forms._replace(words=of_words | _rare_forms(found, triggers, sample, len(of_words)))
-    strong, weak = _other_causes(found, forms, sample, words)
-    causes = triggers | strong | weak
-
     unknown = np.zeros(len(found), bool)
-    marks = Marks(triggers, causes, forms, repeats=unknown, needs_cause=unknown, limited=unknown)
+    marks = Marks(triggers, triggers, forms, repeats=unknown, needs_cause=unknown, limited=unknown)
+    uses = _Uses(
+        count_members(triggers, corpus.source, len(found)) > 0, marks.shown(corpus.target) > 0
+    )
+    strong, weak = _other_causes(uses, forms, corpus, source_words)
+    marks = marks._replace(causes=triggers | strong | weak)
+
     shown = marks.shown(sample.target)
     marks = marks._replace(idioms=_idioms(marks, sample.source, shown > 0))
     called_for = count_members(triggers, sample.source, len(found))
@@ -63,21 +77,44 @@ def mark_table(found: list[FoundMark], sample: Aligned, words: Incidence, pieces
         repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
         needs_cause=needs_cause,
         limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
-        weak=_weak_causes(weak & as_set(needs_cause), found, sample.source, caused > 0),
+        weak=_weak_causes(weak, found, sample.source, (caused > 0) & needs_cause),
+        halves=_halves(marks, found, uses, corpus),
     )
+
+
+def _halves(marks: Marks, found: list[FoundMark], uses: _Uses, corpus: Aligned) -> Halves | None:
+    causes = count_members(marks.causes, corpus.source, marks.size)
+    evidence = {
+        number: Evidence(
+            called_for=uses.called_for[:, number],
+            shown=uses.shown[:, number],
+            causes=causes[:, number],
+            is_cause=marks.causes >> number & 1 != 0,
+            forms=np.union1d(
+                np.flatnonzero(marks.forms.words >> number & 1), marks.paired_words(number)
+            ),
+        )
+        for number, mark in enumerate(found)
+        if mark.exposed
+    }
+    return Halves.learn(corpus, evidence) if evidence else None
 
 
 def _weak_causes(
     weak: Array, found: list[FoundMark], sources: Ragged, caused: Array
 ) -> WeakCauses | None:
-    """Each regression learns from the sentences that have a cause of its mark but no trigger."""
-    if not weak.any():
+    """Each regression learns from the sentences that have a cause of its mark but no trigger.
+
+    A mark that links hold well needs none: it is written only by the rules of its causes.
+    """
+    judged = caused.any(axis=0) & np.array([mark.exposed for mark in found], bool)
+    if not judged.any():
         return None
     regressions = []
     for number, mark in enumerate(found):
-        rows = np.flatnonzero(caused[:, number] & ~mark.called_for & (weak >> number & 1).any())
+        rows = np.flatnonzero(caused[:, number] & ~mark.called_for & judged[number])
         regressions.append(Regression.fit(sources.take(rows), mark.shown[rows]))
-    return WeakCauses.of(weak, regressions)
+    return WeakCauses.of(weak & as_set(judged), regressions)
 
 
 def _without_minor_pairs(mark: FoundMark, pieces: Pieces) -> FoundMark:
@@ -156,19 +193,17 @@ def _rare_forms(found: list[FoundMark], triggers: Array, sample: Aligned, size: 
     return forms
 
 
-def _other_causes(
-    found: list[FoundMark], forms: Forms, sample: Aligned, words: Incidence
-) -> tuple[Array, Array]:
+def _other_causes(uses: _Uses, forms: Forms, corpus: Aligned, size: int) -> tuple[Array, Array]:
     """[source word] the marks that it gives, strongly and weakly, without any trigger."""
-    sources, targets = sample.link_tokens()
-    sets = forms.words[sample.target.values[targets]]
-    marked, (strong, weak) = np.flatnonzero(sets), np.zeros((2, len(words.sizes)), np.int64)
-    linked, sentences = sample.source.values[sources[marked]], sample.links.owners[marked]
+    words, (sources, targets) = Incidence.of(corpus.source, size), corpus.link_tokens()
+    sets = forms.words[corpus.target.values[targets]]
+    marked, (strong, weak) = np.flatnonzero(sets), np.zeros((2, size), np.int64)
+    linked, sentences = corpus.source.values[sources[marked]], corpus.links.owners[marked]
     sets = sets[marked]
-    for number, mark in enumerate(found):
-        alone = words.sizes - words.counts(np.flatnonzero(mark.called_for))
-        beside = words.counts(np.flatnonzero(mark.shown & ~mark.called_for))
-        own = (sets >> number & 1 != 0) & ~mark.called_for[sentences]
+    for number, (called_for, shown) in enumerate(zip(uses.called_for.T, uses.shown.T, strict=True)):
+        alone = words.sizes - words.counts(np.flatnonzero(called_for))
+        beside = words.counts(np.flatnonzero(shown & ~called_for))
+        own = (sets >> number & 1 != 0) & ~called_for[sentences]
         by_links = np.bincount(linked[own], minlength=len(strong)) > CAUSE * alone
         by_company = (beside > 1) & (beside > CAUSE * (alone + PRIOR))
         strong[by_links | (by_company & (beside >= STRONG * alone))] |= 1 << number

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2str.lexicon.halves import Halves
 from tree2str.lexicon.weak_causes import WeakCauses
 from tree2str.runtime.arrays import Array, Ragged, find_sorted, pair_keys, pick, split_keys
 from tree2str.runtime.jit import kernel, step
@@ -69,6 +70,7 @@ class Marks(NamedTuple):
     idioms: Idioms | None = None
     licences: Licences | None = None
     weak: WeakCauses | None = None
+    halves: Halves | None = None
 
     @classmethod
     def none(cls) -> "Marks":
@@ -107,6 +109,27 @@ class Marks(NamedTuple):
         np.bitwise_or.at(sets, numbers, np.append(self.forms.of_pairs, self.licences.marks[held]))
         return self._replace(forms=Forms(self.forms.words, pairs, sets))
 
+    def incomplete(self, words: Array, targets: Ragged, shown: Array) -> Array:
+        """[row, mark] whether a translation of one sentence's words has a half without its mark.
+
+        shown[row, mark] is how often the row shows it.
+        """
+        needed = np.zeros(shown.shape, bool)
+        if self.halves and len((own := self.halves.of_source(words)).marks):
+            rows, halves = own.written(targets)
+            needed[rows, own.marks[halves]] = True
+        return needed & (shown == 0)
+
+    def lacking(self, words: Array, target: Array, shown: Array) -> Array:
+        """[token] the set of marks that its half lacks in one translation. Of that, shown[mark]."""
+        sets = np.zeros(len(words), np.int64)
+        if self.halves:
+            own = self.halves.of_source(words)
+            own = own.only((own.targets[:, None] == target).any(axis=1) & (shown[own.marks] == 0))
+            for source, mark in zip(own.sources.tolist(), own.marks.tolist(), strict=True):
+                sets[words == source] |= 1 << mark
+        return sets
+
     def paired_words(self, mark: int) -> Array:
         """The target words that show it only beside another."""
         return np.unique(split_keys(self.forms.pairs[self.forms.of_pairs >> mark & 1 != 0]))
@@ -121,14 +144,17 @@ class Marks(NamedTuple):
         return sets
 
     def caused(self, sources: Ragged) -> Array:
-        """[token] likewise, the marks that it may cause. An idiom's belong to its first word."""
-        sets = pick(self.causes, sources.values, 0)
-        if self.weak:
-            sets &= ~self.weak.lapsed(sources)
+        """[token] likewise, the marks that it may cause. An idiom's belong to its first word,
+        and are weak."""
+        strong = pick(self.causes, sources.values, 0)
+        weak = self.weak.of_tokens(sources) if self.weak else np.zeros_like(strong)
+        strong &= ~weak
         if self.idioms:
             firsts, caused = self.idioms.at_tokens(self.idioms.caused, sources)
-            sets[firsts] |= caused
-        return sets
+            weak[firsts] |= caused
+        if self.weak:
+            weak &= ~self.weak.lapsed(weak, sources)
+        return strong | weak
 
     def counted(self, sets: Array, sources: Ragged) -> Array:
         """[row, mark] how many of a row's tokens have the mark in sets[token]."""
@@ -148,7 +174,8 @@ class Marks(NamedTuple):
         triggers, causes = self.triggers.copy(), self.causes.copy()
         triggers[words], causes[words] = 0, (1 << self.size) - 1
         weak = self.weak.without(words) if self.weak else None
-        return self._replace(triggers=triggers, causes=causes, weak=weak)
+        halves = self.halves.only(~np.isin(self.halves.sources, words)) if self.halves else None
+        return self._replace(triggers=triggers, causes=causes, weak=weak, halves=halves)
 
 
 def as_set(flags: Array) -> int:

@@ -61,9 +61,12 @@ class WeakCauses(NamedTuple):
         keys = Ragged.of((own.keys.tolist() for own in regressions), np.int64)
         return cls(words, sets[words], keys, np.concatenate([own.weights for own in regressions]))
 
-    def lapsed(self, sources: Ragged) -> Array:
-        """[token] the set of marks that it causes weakly, and that are unlikely in its sentence."""
-        sets = pick(self.marks, find_sorted(self.words, sources.values), 0)
+    def of_tokens(self, sources: Ragged) -> Array:
+        """[token] the set of marks that it causes weakly."""
+        return pick(self.marks, find_sorted(self.words, sources.values), 0)
+
+    def lapsed(self, sets: Array, sources: Ragged) -> Array:
+        """[token] those of sets[token] that are unlikely in its sentence."""
         present, unlikely = int(np.bitwise_or.reduce(sets)), np.zeros(sources.size, np.int64)
         for mark in range(self.keys.size):
             if present >> mark & 1:
