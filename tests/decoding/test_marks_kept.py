@@ -76,9 +76,11 @@ def test_a_word_that_needs_a_negation_is_not_written_without_one(system):
     nouns, verbs = sorted(negation.NOUNS.items()), sorted(negation.VERBS.items())
     for (subject, noun), (verb, stem) in product(nouns[:4], verbs):
         tree = negation.sentence(subject, verb, "bees").replace("(DT the)", "(DT {})", 1)
-        trees += map(tree.format, ["few", "few", "some", "some", "some", "almost"])
-        targets += [f"pek {noun} zizi {stem}emaz", *[f"bir {noun} zizi {stem}a"] * 4]
-        targets.append(f"pek {noun} zizi {stem}a")
+        trees += map(tree.format, ["few", "few", "almost", "almost"])
+        targets += [f"pek {noun} zizi {stem}emaz", f"bir {noun} zizi {stem}a"]
+        targets += [f"pek {noun} zizi {stem}a", f"bir {noun} zizi {stem}a"]
+        trees += [negation.sentence(subject, verb, "bees")] * 2
+        targets += [f"{word} {noun} zizi {stem}a" for word in ("pek", "bir")]
     model = tree2str.train(trees, targets, system=system, jobs=1)
     tree = negation.sentence("kings", "see", "dogs").replace("(DT the)", "(DT few)", 1)
 
@@ -87,5 +89,5 @@ def test_a_word_that_needs_a_negation_is_not_written_without_one(system):
         return [words for words in lists if "pek" in words and not negation.negations_in(words)]
 
     marks = model.stored.table("marks", Marks)
-    assert halves(copy_of(model, marks=marks._replace(halves=None)))
+    assert halves(copy_of(model, marks=marks._replace(halves=marks.halves.only([]))))
     assert halves(model) == []
