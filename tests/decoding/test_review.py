@@ -109,13 +109,23 @@ def test_a_word_that_its_neighbours_translation_takes_in_is_not_dropped(
     assert warnings_of(stored, Marks.none(), source, target, [(0, 0)]) == expected
 
 
-def warnings_of(stored, marks, source, target, links):
+@pytest.mark.parametrize(
+    ("tag", "alone", "expected"),
+    [("RP", [0, 1], [("dropped", "the", 1)]), ("RP", [], []), ("DT", [0, 1], [])],
+)
+def test_a_particle_may_vanish_only_in_a_rule_with_its_verb(channel, tag, alone, expected):
+    given = channel.stored, Marks.none(), "buys the", "राजा", [(0, 0)]
+    assert warnings_of(*given, tags=["VBD", tag], alone=alone) == expected
+
+
+def warnings_of(stored, marks, source, target, links, tags=(), alone=()):
     source, target = source.split(), target.split()
     ids = stored.vocabularies.target.encode([target]).values
     positions, places = np.array(links).T
     origins = np.zeros(len(source), ORIGIN)
-    usage = Usage(np.arange(len(source)), origins, positions, ids[places], np.delete(ids, places))
-    decoded = Decoded(source, target, ids, usage, {"lm": -1.0, "class_lm": -1.0})
+    inserted, alone = np.delete(ids, places), np.array(alone, int)
+    usage = Usage(np.arange(len(source)), origins, positions, ids[places], inserted, alone)
+    decoded = Decoded(source, target, ids, usage, {"lm": -1.0, "class_lm": -1.0}, fine_tags=tags)
     reviewer = Reviewer(stored.with_tables({"marks": marks}))
     return list(reviewer.review(decoded, {CONSTANT: 0}).warnings)
 

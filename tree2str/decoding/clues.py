@@ -26,6 +26,7 @@ class Decoded(NamedTuple):
     unlearned: frozenset[int] = frozenset()  # the positions of terms and names, which leave no mark
     made_marks: Mapping[int, int] = {}  # as `SentenceWords` has them
     tags: Sequence[str] = ()  # of the source's words
+    fine_tags: Sequence[str] = ()  # their language-specific ones
 
 
 class ClueFinder:

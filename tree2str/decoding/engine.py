@@ -283,6 +283,7 @@ class Engine:
             unlearned=found.words.unlearned,
             made_marks=found.words.made_marks,
             tags=found.source.sentence.tree.tags(),
+            fine_tags=found.source.sentence.tree.fine_tags,
         )
         source, reviewer, coefficients = found.source, self._reviewer, request.confidence
         return lambda: source.restore_review(reviewer.review(decoded, coefficients))

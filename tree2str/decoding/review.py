@@ -31,6 +31,8 @@ GUESSED, COPIED, DROPPED, NUMBER, RARE = "guessed", "copied", "dropped", "number
 LIKELY_TRANSLATION = 0.05
 #: A number may be written otherwise if training linked the two ways this often.
 WELL_ATTESTED = 2.5
+#: Penn and STTS tags. Such a word often has no link, but "went up" and "went down" differ by it.
+PARTICLE_TAGS = ("RP", "RB", "PTKVZ")
 
 
 class WordWarning(NamedTuple):
@@ -162,6 +164,7 @@ class Reviewer:
     def _drops(self, decoded: Decoded, ids: Array, unlinked: Array) -> Iterator[WordWarning]:
         """Words that usually have a translation, and have none here."""
         usage, usual = decoded.usage, ~pick(self._support.dispensable, ids[unlinked], False)
+        usual |= np.isin(unlinked, _lone_particles(decoded))
         if self._absorption and usual.any():
             absorbed = self._absorption.absorbed(ids, usage.link_positions, usage.link_words)
             usual &= ~np.isin(unlinked, absorbed)
@@ -231,6 +234,12 @@ def _attested(support: Support, guessing: GuessTables) -> Array:
     words, targets = split_keys(guessing.translations)
     repeated = links_behind(guessing.shares, guessing.frequencies[words]) >= LEAST_LINKS
     return np.union1d(support.attested, pair_keys(words, support.stems[targets])[repeated])
+
+
+def _lone_particles(decoded: Decoded) -> list[int]:
+    """The positions of those whose rule has no other word, so that it cannot know the verb."""
+    tags = decoded.fine_tags or decoded.tags
+    return [at for at in decoded.usage.alone.tolist() if tags and tags[at] in PARTICLE_TAGS]
 
 
 def _has_letter(word: str) -> bool:

@@ -15,6 +15,7 @@ class Usage(NamedTuple):
     link_positions: Array  # [link] the source word
     link_words: Array  # [link] the target word's id
     inserted: Array  # the ids of the target words that have no link
+    alone: Array  # the source words whose rule has no other
 
 
 def usage_of(chart: Hypergraph, own_words: OwnWords, edges: Array, first_token: int) -> Usage:
@@ -29,6 +30,7 @@ def usage_of(chart: Hypergraph, own_words: OwnWords, edges: Array, first_token: 
         link_positions=room.link_positions[:links].copy(),
         link_words=room.link_words[:links].copy(),
         inserted=room.inserted[:inserted].copy(),
+        alone=room.positions[:covered][room.alone[:covered] != 0],
     )
 
 
@@ -36,13 +38,17 @@ def usage_of(chart: Hypergraph, own_words: OwnWords, edges: Array, first_token: 
 def _list_usage(
     rules: Rules, own_words: OwnWords, used: Array, first_token: int, found: Usage
 ) -> tuple[int, int, int]:
-    """Fill `found`, with rules for origins. Returns how many words, links and insertions."""
+    """Fill `found`, with rules for origins and flags for `alone`.
+
+    Returns how many words, links and insertions there are.
+    """
     covered = links = inserted = 0
     for rule in used:
         tokens = own_words.tokens[own_words.groups[rule]]
         for token in tokens:
             if token >= 0:
                 found.positions[covered], found.origins[covered] = token - first_token, rule
+                found.alone[covered] = tokens[1] < 0
                 covered += 1
         for place in range(rules.templates.starts[rule], rules.templates.starts[rule + 1]):
             word, mask = rules.templates.values[place], rules.links[place]
