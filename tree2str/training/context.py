@@ -12,7 +12,7 @@ from tree2str.systems.lesson import Corpus
 #: With fewer pairs that are short enough, a model has neither table.
 LEAST_PAIRS = 2000
 #: Each table costs time, and helps only if at least this share of the pairs have a close precedent.
-LEAST_SHARES = {PRECEDENTS: 0.25, GLOBAL_LEXICON: 0.6}
+LEAST_SHARES = {PRECEDENTS: 0.2, GLOBAL_LEXICON: 0.6}
 #: The default weights, as multiples of the language model's.
 STRENGTHS = {PRECEDENTS: 1.0, GLOBAL_LEXICON: 1.2}
 
