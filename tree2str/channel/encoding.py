@@ -14,8 +14,6 @@ from tree2str.runtime.arrays import Array, Ragged, offsets, pair_keys, split_key
 from tree2str.syntax.transforms import PART, Transforms, factor
 from tree2str.syntax.tree import Tree
 
-_PADDING = [(-1,) * (MAX_WIDTH - width) for width in range(MAX_WIDTH + 1)]
-
 
 def prepare(tree: Tree, transforms: Transforms) -> Tree:
     """The tree whose nodes the tables describe."""
@@ -48,35 +46,36 @@ class EncodedTrees(NamedTuple):
 
 def encode_trees(trees: Sequence[Tree], labels: Vocabulary) -> EncodedTrees:
     """Encode prepared trees."""
-    find = labels.ids.get
-    rows: list[int] = []
-    for tree in trees:
-        capacities: list[int] = []
-        for label, children, position, head, _ in tree.nodes:
-            capacity = len(children) or 1
-            for child in children:
-                capacity += capacities[child]
-            capacities.append(capacity)
-            stands_for = children[head] if children and label.startswith(PART) else -1
-            rows += (
-                find(label, -1),
-                position,
-                capacity,
-                stands_for,
-                *children,
-                *_PADDING[len(children)],
-            )
-    table = np.array(rows, np.int32).reshape(-1, 4 + MAX_WIDTH)
-    label_ids, children_of = table[:, 0], table[:, 4:]
-    nodes = np.zeros(len(table), NODE)
+    given = [node for tree in trees for node in tree.nodes]
+    names, below, positions, heads, _ = zip(*given, strict=True) if given else [()] * 5
+    label_ids, children = labels.encode([names]).values, Ragged.of(below)
+    nodes = np.zeros(len(given), NODE)
     encoded = Ragged(offsets([len(tree.nodes) for tree in trees]), nodes)
-    present = children_of >= 0
-    widths = present.sum(axis=1)
-    nodes["children"], nodes["width"] = children_of, widths
-    nodes["position"], nodes["capacity"], nodes["stands_for"] = table[:, 1:4].T
-    nodes["first_order"] = offsets(np.where(widths > 1, ORDER_COUNTS[widths], 0))[:-1]
+    widths = children.lengths
+    present = np.arange(MAX_WIDTH) < widths[:, None]
+    children_of = np.full(present.shape, -1)
+    children_of[present] = children.values
     absolute = children_of + encoded.starts[encoded.owners, None]
-    parents = label_ids.copy()
-    parents[absolute[present]] = np.repeat(label_ids, widths)
+    parents = np.full(len(given), -1)
+    parents[absolute[present]] = children.owners
+
+    parts = {name for name in set(names) if name.startswith(PART)}
+    is_part = np.fromiter(map(parts.__contains__, names), bool, len(given)) & (widths > 0)
+    head_children = children_of[np.arange(len(given)), np.array(heads, int)]
+    nodes["children"], nodes["width"], nodes["position"] = children_of, widths, positions
+    nodes["capacity"] = _subtree_sums(np.maximum(widths, 1), parents)
+    nodes["stands_for"] = np.where(is_part, head_children, -1)
+    nodes["first_order"] = offsets(np.where(widths > 1, ORDER_COUNTS[widths], 0))[:-1]
     sequences = np.where(present, label_ids[absolute], NO_CHILD)[widths > 1]
-    return EncodedTrees(encoded, sequences, pair_keys(parents, label_ids))
+    parent_labels = np.where(parents >= 0, label_ids[parents], label_ids)
+    return EncodedTrees(encoded, sequences, pair_keys(parent_labels, label_ids))
+
+
+def _subtree_sums(values: Array, parents: Array) -> Array:
+    """[node] the sum of the values of the node and of all below it. A root's parent is -1."""
+    sums, holders = values.copy(), parents
+    while len(below := np.flatnonzero(holders >= 0)):  # Each value climbs to the root.
+        values, holders = values[below], holders[below]
+        np.add.at(sums, holders, values)
+        holders = parents[holders]
+    return sums

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +74,7 @@ class Vocabulary:
         return Vocabulary(starts).encode([starts]).values
 
     def encode(self, sentences: Iterable[Iterable[str]]) -> Ragged:
-        find = self.ids.get
-        return Ragged.of([find(word, UNKNOWN) for word in sentence] for sentence in sentences)
+        return Ragged.of(list(map(self.ids.get, words, repeat(UNKNOWN))) for words in sentences)
 
 
 class SentenceWords:

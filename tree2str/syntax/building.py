@@ -3,6 +3,7 @@
 import re
 import sys
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -129,7 +130,7 @@ def from_heads(
     relations: Sequence[str],
     fine_tags: Sequence[str] = (),
 ) -> Tree:
-    """A dependency tree. heads[i] is the position of word i's head, or -1 for a root."""
+    """A marked dependency tree. heads[i] is the position of word i's head, or -1 for a root."""
     if not words:
         return Tree(kind=DEPENDENCY)
     _check_size(len(words), 2 * len(words))
@@ -150,13 +151,13 @@ def from_heads(
     nodes: list[Node] = []
     node_of: dict[int, int] = {}
     for position in reversed(downwards):
-        children = [node_of[dependent] for dependent in dependents[position]]
-        rank = sum(dependent < position for dependent in dependents[position])
-        children.insert(rank, len(nodes))
-        nodes.append(Node(sys.intern(tags[position]), (), position))
-        node_of[position] = len(nodes)
-        nodes.append(Node(sys.intern(relations[position]), tuple(children), -1, rank))
-    nodes.append(Node(ROOT, tuple(node_of[root] for root in dependents[-1]), -1, 0))
+        leaf, rank = len(nodes), bisect(dependents[position], position)
+        children = list(map(node_of.__getitem__, dependents[position]))
+        children.insert(rank, leaf)
+        node_of[position] = leaf + 1
+        nodes.append(Node(sys.intern(tags[position]), (), position, -1, leaf))
+        nodes.append(Node(sys.intern(relations[position]), tuple(children), -1, rank, leaf + 1))
+    nodes.append(Node(ROOT, tuple(node_of[root] for root in dependents[-1]), -1, 0, len(nodes)))
     fine = tuple(map(sys.intern, fine_tags or tags))
     return Tree(tuple(nodes), tuple(map(unescape, words)), DEPENDENCY, fine)
 

@@ -105,8 +105,12 @@ def factor(tree: Tree, width: int, punctuation: set[str], by_parent: bool = Fals
     nodes: list[Node] = []
     moved: list[int] = []
     for node in tree.nodes:
-        children, head = [moved[child] for child in node.children], node.head
-        name = nodes[children[head]].label if children and not by_parent else node.label
+        if not node.children:
+            moved.append(len(nodes))
+            nodes.append(node)
+            continue
+        children, head = list(map(moved.__getitem__, node.children)), node.head
+        name = node.label if by_parent else nodes[children[head]].label
         while len(children) > width:
             start, end = head, head + 1
             while end - start < min(width, len(children) - width + 1):

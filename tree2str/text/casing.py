@@ -33,7 +33,7 @@ class Style(Enum):
     CAPITALS = "ALL IS IN CAPITALS"
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 15)
 def shape(word: str) -> str:
     letters = [letter for letter in word if letter.isupper() or letter.islower()]
     if not letters:
@@ -134,6 +134,8 @@ class Caser:
         found, cased = shapes(words), list(words)
         if style_of(found) is Style.CAPITALS:
             return [self._forms.get(self.lower(word), word) for word in words]
+        if CAPITALISED not in found and INITIAL not in found:
+            return cased
         for at in (first_word(found), *self._later_starts(words)):
             if found[at : at + 1] in (CAPITALISED, INITIAL):
                 form = self._forms.get(self.lower(words[at]), words[at])
