@@ -74,7 +74,7 @@ class Shard(NamedTuple):
 
     grid: Grid
     rows: Array  # the table rows that occur here, by source word
-    cells: Array  # for each cell, an index into `rows`
+    cells: Array  # for each cell, an index into `rows`, of two bytes if that is enough
 
     def gather(self, table: Array) -> Array:
         """[cell] its row's value, in double precision."""
@@ -113,7 +113,7 @@ def cut_grids(source: Ragged, target: Ragged) -> list[tuple[Array, Grid]]:
 def index_cooccurrences(
     grids: Sequence[Grid | Lazy[Grid]], stash: Stash, workers: Workers
 ) -> Cooccurrences:
-    keys = stash.get("keys.0", Array, lambda: _all_keys(grids, workers))
+    keys = _all_keys(grids, workers)  # They are quick to find again, and would fill the disk.
     shards = stash.map("shards", Shard, _index, grids, _by_source(keys), workers)
     words = sum(len(shard.load().grid.source.values) for shard in shards)
     return Cooccurrences(keys, shards, is_large=words > MANY_WORDS)
@@ -144,7 +144,7 @@ def _index(grid: Grid, table: Ragged) -> Shard:
     sources, targets, cells = number_pairs(*grid.cell_words())
     rows = np.empty(len(sources), np.int32)
     _find_rows(table, sources, targets, rows)
-    return Shard(grid, rows, cells)
+    return Shard(grid, rows, cells.astype(np.uint16) if len(rows) <= 1 << 16 else cells)
 
 
 @kernel

@@ -156,8 +156,9 @@ def train_reliable_model(
     even = _Counts(np.ones(len(firsts), np.uint8), *map(np.zeros, sizes))
     model = ReliableModel(source, target, stem_pairs, mixed, even, even)
     for iteration in range(iterations):
+        model = model._replace(previous=model.latest)  # Only two are held at once.
         counts = stash.get(f"reliable.{iteration}", _Counts, partial(count, model))
-        model = model._replace(previous=model.latest, latest=counts)
+        model = model._replace(latest=counts)
     return model
 
 

@@ -25,6 +25,7 @@ from tree2str.lm.arpa import read_arpa, require_coverage
 from tree2str.lm.ngrams import MAX_ORDER
 from tree2str.runtime.cluster import open_workers
 from tree2str.runtime.errors import InputError, require_range
+from tree2str.runtime.heap import release_memory
 from tree2str.runtime.workers import Workers, worker_count
 from tree2str.store.folder import check_destination
 from tree2str.store.stored import StoredModel
@@ -143,10 +144,12 @@ def train(
         del raw
         stored = learn(plan, corpus, stash, workers)
         del corpus
+        release_memory()
         if dev_set:
             stored = _tuned(stored, plan, workers)
         elif rerank and not neural:
             log.warning("--rerank changes nothing until `tree2str tune` has found its weights")
+        release_memory()
         model = Model(stored, intake)
         if output is not None:
             model.save(output)

@@ -25,6 +25,7 @@ from tree2str.channel.trust import trust_in
 from tree2str.runtime.arrays import (
     Array,
     Ragged,
+    blocks,
     distinct,
     halves_of,
     offsets,
@@ -96,6 +97,14 @@ class _Rows(NamedTuple):
     contexts: Array
 
 
+class _Prior(NamedTuple):
+    """Counts, as in Events."""
+
+    translate: Array
+    delete: Array
+    word: Array
+
+
 class ChannelTrainer:
     """A corpus indexed for EM, and the tables so far."""
 
@@ -133,10 +142,10 @@ class ChannelTrainer:
 
     def train(self, iterations: int) -> list[Fit]:
         """The EM loop."""
-        fits, start = [], self.tables if self._every > 1 else None
+        fits, prior = [], self._prior_counts() if self._every > 1 else None
         for number in range(1, iterations + 1):
-            if start:
-                counts, fit = self._expect_sample(f"em.{number}", start)
+            if prior:
+                counts, fit = self._expect_sample(f"em.{number}", prior)
             else:
                 counts, fit = self._stash.get(f"em.{number}", Expected, self.expect)
             self.tables = self.maximise(counts)
@@ -171,7 +180,17 @@ class ChannelTrainer:
             count += int((shard.load().grid.target.lengths > capacities + 1).sum())
         return count
 
-    def _expect_sample(self, name: str, start: ChannelTables) -> Expected:
+    def _prior_counts(self) -> _Prior:
+        """What the starting tables lend to each of a sample's E-steps."""
+        _, insert, translate = self.tables
+        shares = LINKED_USES / np.maximum(self._frequencies[0], LINKED_USES)
+        return _Prior(
+            translate=translate.counts * self._by_row(shares),
+            delete=translate.delete_counts * shares,
+            word=insert.word_counts * LINKED_SHARE / self._every,
+        )
+
+    def _expect_sample(self, name: str, prior: _Prior) -> Expected:
         """The sample's counts, with some from the starting tables for the words that it lacks."""
         rows = distinct(np.concatenate([own.load().rows for own in self._shards[:: self._every]]))
 
@@ -180,11 +199,9 @@ class ChannelTrainer:
             return Expected(counts._replace(translate=counts.translate[rows]), fit)
 
         counts, fit = self._stash.get(name, Expected, of_own_rows)
-        shares = LINKED_USES / np.maximum(self._frequencies[0], LINKED_USES)
-        translate = start.translate.counts * self._by_row(shares)
+        translate = prior.translate.copy()
         translate[rows] += counts.translate
-        delete = counts.delete + start.translate.delete_counts * shares
-        word = counts.word + start.insert.word_counts * LINKED_SHARE / self._every
+        delete, word = counts.delete + prior.delete, counts.word + prior.word
         return Expected(counts._replace(translate=translate, delete=delete, word=word), fit)
 
     def expect(self, exact: bool = False, every: int = 1) -> Expected:
@@ -253,7 +270,9 @@ class ChannelTrainer:
         totals = linked + deleted + weight
         unseen = weight * (1 - usual) / self._target_size
         probabilities = translated + float(unseen)
-        probabilities /= self._by_row(totals)
+        by_word = totals.astype(self._corpus.precision)
+        for rows in blocks(len(probabilities)):
+            probabilities[rows] /= by_word[self._sources[rows]]
         return TranslateTable(
             keys=self._keys,
             probabilities=probabilities,

@@ -1,5 +1,6 @@
 """The words that decoding tries to insert beside a node."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -28,7 +29,8 @@ PRIOR_WEIGHT = 2.0
 class Insertions:
     """The edges of n(side | parent, label) and w(word)."""
 
-    def __init__(self, table: InsertTable, inserted: InsertedWords) -> None:
+    def __init__(self, table: InsertTable, inserted: Callable[[], InsertedWords]) -> None:
+        """`inserted` is called only if edges are wanted. The treelet system never asks."""
         self._table, self._inserted = table, inserted
         self._commonest = np.argsort(-table.word_probabilities, kind="stable")[:MOST_TRIED]
         self._rules = lru_cache(1 << 12)(self._look_up)
@@ -67,7 +69,7 @@ class Insertions:
 
     def _words_at(self, place: int) -> list[tuple[int, float]]:
         """Words and their probabilities in a place. One never seen is negative, and has only w."""
-        keys, counts = self._inserted
+        keys, counts = self._inserted()
         rows = slice(*np.searchsorted(keys, pair_keys([place, place + 1], 0)))
         seen = split_keys(keys[rows])[1]
         words = np.union1d(seen, self._commonest)

@@ -51,6 +51,16 @@ class Stash:
             return found.load()
         return self.replace(name, kind, compute)
 
+    def parked(self, name: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
+        """Like `get`, but its arrays are left on the disk, and take memory only once they are read.
+
+        They outlast the deletion of their file.
+        """
+        if not (found := self._find(name, kind)):
+            release_memory()
+            found = self._put(name, kind, compute())
+        return found.load()
+
     def replace(self, name: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
         """A new result, in place of any earlier one."""
         release_memory()  # What reading and the earlier stages freed would add to this one's peak.

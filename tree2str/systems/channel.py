@@ -1,6 +1,7 @@
 """The channel system: Yamada and Knight's three tables, and nothing else."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from tree2str.channel.forest import ChannelGrammar
 from tree2str.channel.insertions import Insertions
@@ -49,7 +50,7 @@ def channel_grammar(stored: StoredModel) -> ChannelGrammar:
     tables = channel_tables(stored)
     return ChannelGrammar(
         reorder=tables.reorder,
-        insertions=Insertions(tables.insert, inserted_words(stored)),
+        insertions=Insertions(tables.insert, partial(inserted_words, stored)),
         leaves=leaves_of(stored),
         labels=stored.vocabularies.labels,
         transforms=transforms_of(stored),

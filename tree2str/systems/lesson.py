@@ -89,6 +89,10 @@ def start_stage(
 ) -> Callable[[], Result]:
     """Run a serial stage on a spare thread, unless an earlier run finished it.
 
-    Calling what is returned waits for its result.
+    Calling what is returned waits for its result. With no thread to spare it runs now, since later
+    stages leave less memory free.
     """
-    return workers.beside(partial(stash.get, name, kind, compute))
+    result = workers.beside(partial(stash.parked, name, kind, compute))
+    if workers.jobs == 1:
+        result()
+    return result

@@ -113,8 +113,8 @@ def learn_alignment(
         linker = _Linker(corpus, hints, compact, stash, workers)
         return linker.with_channel(iterations, sampled) if iterations else linker.without_channel()
 
-    alignment = stash.get("alignment", Alignment, align)
-    stash.discard("keys", "shards", "words", "posteriors", "indexed", "em")
+    alignment = stash.parked("alignment", Alignment, align)
+    stash.discard("shards", "words", "posteriors", "indexed", "em")
     stash.discard("derived", "orders", "reordered", "links")
     return alignment
 
@@ -215,7 +215,7 @@ class _Linker:
             found = train_word_models(index, self._frequencies, estimator, stash, workers)
             return found._replace(models=self._compact(found.models)) if self._compact else found
 
-        models, counts = stash.get("words.0", Trained, train)
+        models, counts = stash.parked("words.0", Trained, train)
         stash.discard(*SCHEDULE)
         return models, partial(model_of, index.keys, counts, estimator, workers)
 
@@ -266,7 +266,8 @@ class _Linker:
     ) -> list[Lazy[Result]]:
         """A stage that gives `function` each shard, together with its part of each column."""
         items = together(self._index.shards, *columns)
-        return self._stash.map(name, kind, function, items, shared, self._workers)
+        task = kind, function, items, shared
+        return self._stash.map(name, *task, self._workers, compressed=self._index.is_large)
 
 
 def _field(shards: Sequence[Lazy[Any]], name: str) -> list[Lazy[Any]]:

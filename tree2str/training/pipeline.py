@@ -32,6 +32,7 @@ from tree2str.morphology.person import learn_persons
 from tree2str.morphology.variants import WEIGHTS as ENDING_WEIGHTS
 from tree2str.neural.tasks import FORWARD
 from tree2str.runtime.arrays import Array, Ragged
+from tree2str.runtime.heap import release_memory
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Workers
 from tree2str.store.manifest import Manifest, TrainingRecord, current_versions
@@ -140,6 +141,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         hints=hints,
     )
     own_tables = system.learn(lesson)
+    release_memory()
 
     models = language()
     tables: dict[str, Any] = {

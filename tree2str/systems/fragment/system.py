@@ -19,7 +19,7 @@ from tree2str.systems.fragment.notation import describe_fragment, fragment_label
 from tree2str.systems.fragment.spans import Spans, encode_spans
 from tree2str.systems.lesson import SMALL_CORPUS, Addition, Lesson, start_stage
 from tree2str.systems.rules.addition import added_evidence
-from tree2str.systems.rules.building import arcs_by_shard
+from tree2str.systems.rules.building import Extraction, arcs_by_shard
 from tree2str.systems.rules.listing import Notation
 from tree2str.systems.rules.system import by_shard, rule_table
 from tree2str.systems.rules.table import Rulebook
@@ -89,11 +89,13 @@ class FragmentSystem(TreeRuleSystem):
         def order_model() -> OrderModel:
             return learn_order(corpus.arcs, lesson.aligned.target_places(), self.seed)
 
+        def extraction() -> Extraction:
+            evidence = by_shard(self.evidence(lesson, lesson.aligned), corpus)
+            return fragment_extraction(corpus.encoded, evidence, len(corpus.arcs.words))
+
         order = start_stage("order", OrderModel, order_model, stash, workers)
-        evidence = by_shard(self.evidence(lesson, lesson.aligned), corpus)
-        extraction = fragment_extraction(corpus.encoded, evidence, len(corpus.arcs.words))
-        rules = self.learn_rules(extraction, arcs_by_shard(corpus.arcs, corpus.shards), lesson)
-        del evidence, extraction  # With one job the order model is learned next.
+        arcs = arcs_by_shard(corpus.arcs, corpus.shards)
+        rules = self.learn_rules(Lazy(extraction), arcs, lesson)
         return rules | {"order": order()}
 
     @classmethod

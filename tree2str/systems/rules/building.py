@@ -16,6 +16,7 @@ from tree2str.order.pairs import Arcs
 from tree2str.runtime.arrays import Array, Ragged, Records, blocks, offsets, pick, unique_rows
 from tree2str.runtime.errors import InputError
 from tree2str.runtime.hashing import number_keys
+from tree2str.runtime.heap import release_memory
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, load_all, loaded, together
 from tree2str.systems.lesson import LARGE_CORPUS
@@ -40,7 +41,7 @@ USUAL_PRUNINGS = {-1: Pruning((1, 1, 1, 2)), LARGE_CORPUS: Pruning((1, 1, 2))}
 #: Gives a shard's INSTANCE records, from the shard and what all shards share.
 Extract = Callable[..., Records]
 #: Of Zstandard's levels. Most of an instance is unused places, which even this removes.
-_QUICKEST = -1
+_LEVEL = 1
 #: Records are copied much faster as plain bytes.
 _BYTES = np.dtype(f"V{INSTANCE.itemsize}")
 
@@ -91,7 +92,7 @@ def build_table(
 
 
 def build_with_examples(
-    extraction: Extraction,
+    extraction: Lazy[Extraction],
     sentences: Sequence[int],
     support: Support,
     prunings: Prunings,
@@ -103,7 +104,8 @@ def build_with_examples(
     sentences[shard] is how many it has.
     """
     *firsts, total = offsets(sentences).tolist()
-    ranges = _count_ranges(extraction, firsts, support, prunings, stash, workers)
+    ranges = _count_ranges(extraction.load(), firsts, support, prunings, stash, workers)
+    release_memory()
     book = _join(ranges, workers)
     sides = [len(own.load().counted.book.table.keys) for own in ranges]
     return book, by_sentence([own.then(attrgetter("examples")) for own in ranges], sides, total)
@@ -152,7 +154,7 @@ def _extract(run: Sequence[tuple[Any, int]], given: tuple[Extract, Any, int]) ->
     parts = [_by_range(extract(shard, shared), first, count) for shard, first in run]
     if count <= MOST_PLAIN_RANGES:
         return parts[0]
-    compress = zstandard.ZstdCompressor(_QUICKEST).compress
+    compress = zstandard.ZstdCompressor(_LEVEL).compress
     rows = [compress(b"".join(part.row(n).data for part in parts)) for n in range(count)]
     return Ragged(offsets(list(map(len, rows))), np.frombuffer(b"".join(rows), np.uint8))
 

@@ -46,15 +46,19 @@ class TreeRuleSystem(RuleSystem):
     }
 
     def learn_rules(
-        self, extraction: Extraction, arcs: Sequence[Lazy[Arcs]], lesson: Lesson
+        self, extraction: Lazy[Extraction], arcs: Sequence[Lazy[Arcs]], lesson: Lesson
     ) -> dict[str, Any]:
-        """The rules and the direct model. `arcs` has the sentences of the extraction's shards."""
+        """The rules and the direct model. `arcs` has the sentences of the extraction's shards.
+
+        The extraction is loaded here, so that its evidence is freed before memory peaks.
+        """
         stash, workers = lesson.stash, lesson.workers
         corpus, prunings = lesson.corpus, _labels_only(self.prunings)
         sizes, support = (
             list(map(len, corpus.shards)),
             Support.of(lesson.channel, corpus.vocabularies),
         )
+        words = len(corpus.arcs.words)
         rules, examples = build_with_examples(extraction, sizes, support, prunings, stash, workers)
         direct = partial(
             learn_direct,
@@ -62,11 +66,11 @@ class TreeRuleSystem(RuleSystem):
             examples,
             arcs,
             corpus.vocabularies,
-            words=extraction.words,
-            pace=pruning_for(prunings, extraction.words).pace,
+            words=words,
+            pace=pruning_for(prunings, words).pace,
             seed=self.seed,
         )
-        return {"rules": rules, "direct": stash.get("direct", DirectModel, direct)}
+        return {"rules": rules, "direct": stash.parked("direct", DirectModel, direct)}
 
     @classmethod
     def count_added(cls, stored: StoredModel, extraction: Extraction, workers: Workers) -> Rulebook:

@@ -8,13 +8,14 @@ from tree2str.order.fronting import Fronting, Roles, find_fronted, learn_frontin
 from tree2str.order.model import OrderModel, learn_order
 from tree2str.order.pairs import encode_arcs
 from tree2str.runtime.arrays import Array
+from tree2str.runtime.workers import Lazy
 from tree2str.store.stored import StoredModel
 from tree2str.systems.channel import channel_grammar
 from tree2str.systems.channel_listings import INSERT, TRANSLATE
 from tree2str.systems.common import channel_tables, language_models
 from tree2str.systems.lesson import Addition, Lesson, start_stage
 from tree2str.systems.rules.addition import added_evidence
-from tree2str.systems.rules.building import arcs_by_shard
+from tree2str.systems.rules.building import Extraction, arcs_by_shard
 from tree2str.systems.rules.listing import Notation
 from tree2str.systems.rules.system import rule_table
 from tree2str.systems.rules.table import Rulebook
@@ -85,13 +86,13 @@ class TreeletSystem(TreeRuleSystem):
             shown, places = arcs.reordered(in_place), aligned.target_places()[in_place]
             return learn_order(shown, with_stand_ins(shown, places), self.seed)
 
+        def extraction() -> Extraction:
+            evidence = self.evidence(lesson, aligned)
+            punctuation = corpus.vocabularies.target.punctuation()
+            return treelet_extraction(arcs, evidence, corpus.shards, punctuation)
+
         order = start_stage("order", OrderModel, order_model, stash, workers)
-        evidence = self.evidence(lesson, aligned)
-        punctuation = corpus.vocabularies.target.punctuation()
-        extraction = treelet_extraction(arcs, evidence, corpus.shards, punctuation)
-        rules = self.learn_rules(extraction, arcs_by_shard(arcs, corpus.shards), lesson)
-        # With one job the order model is learned next, and memory peaks there.
-        del evidence, extraction
+        rules = self.learn_rules(Lazy(extraction), arcs_by_shard(arcs, corpus.shards), lesson)
         return rules | {"order": order(), "fronting": fronting}
 
     @classmethod
