@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     shown: Array  # [sentence] whether it has a form
     causes: Array  # [sentence] how many it has, triggers included
     is_cause: Array  # [source word]
-    forms: Array  # the target words that show it, alone or beside another
+    is_form: Array  # [target word] whether it shows the mark by itself
 
 
 class Halves(NamedTuple):
@@ -64,7 +64,7 @@ def _candidates(aligned: Aligned, mark: Evidence) -> list[tuple[int, int]]:
     unexplained = aligned.take(np.flatnonzero(mark.shown & ~mark.called_for))
     keys, counts = np.unique(unexplained.link_keys(), return_counts=True)
     sources, targets = split_keys(keys[counts >= LEAST_USES])
-    apart = ~np.isin(targets, mark.forms)
+    apart = ~mark.is_form[targets]
     return list(zip(sources[apart].tolist(), targets[apart].tolist(), strict=True))
 
 

@@ -71,33 +71,37 @@ def mark_table(
     needs_cause = _share(called_for > 0, among=shown > 0) >= SELDOM_ALONE
     needs_cause |= _share(caused > 0, among=shown > 0) >= NEARLY_ALWAYS
     major = [_without_minor_pairs(mark, pieces) for mark in found]
-    return marks._replace(
+    marks = marks._replace(
         forms=_forms(major, pieces)._replace(words=forms.words),
         licences=_licences(found, major, sample.source, pieces),
         repeats=_share(shown >= called_for, among=called_for > 1) >= OFTEN,
         needs_cause=needs_cause,
         limited=_share(shown <= caused, among=caused > 0) >= NEARLY_ALWAYS,
         weak=_weak_causes(weak, found, sample.source, (caused > 0) & needs_cause),
-        halves=_halves(marks, found, uses, corpus),
     )
+    return marks._replace(halves=_halves(marks, found, uses.called_for, corpus))
 
 
-def _halves(marks: Marks, found: list[FoundMark], uses: _Uses, corpus: Aligned) -> Halves | None:
+def _halves(
+    marks: Marks, found: list[FoundMark], called_for: Array, corpus: Aligned
+) -> Halves | None:
+    """called_for[sentence, mark] is whether it has a trigger."""
+    if not any(mark.exposed for mark in found):
+        return None
+    shown = marks.shown(corpus.target) > 0
     causes = count_members(marks.causes, corpus.source, marks.size)
     evidence = {
         number: Evidence(
-            called_for=uses.called_for[:, number],
-            shown=uses.shown[:, number],
+            called_for=called_for[:, number],
+            shown=shown[:, number],
             causes=causes[:, number],
             is_cause=marks.causes >> number & 1 != 0,
-            forms=np.union1d(
-                np.flatnonzero(marks.forms.words >> number & 1), marks.paired_words(number)
-            ),
+            is_form=marks.forms.words >> number & 1 != 0,
         )
         for number, mark in enumerate(found)
         if mark.exposed
     }
-    return Halves.learn(corpus, evidence) if evidence else None
+    return Halves.learn(corpus, evidence)
 
 
 def _weak_causes(
