@@ -11,6 +11,7 @@ from tree2str.decoding.clues import Decoded
 from tree2str.decoding.confidence import CONSTANT, confidence_of, fit_confidence
 from tree2str.decoding.review import Reviewer
 from tree2str.lexicon.absorption import Absorption
+from tree2str.lexicon.halves import Halves
 from tree2str.lexicon.marks import Forms, Marks
 from tree2str.search.hypergraph import ORIGIN
 from tree2str.search.usage import Usage
@@ -116,6 +117,20 @@ def test_a_word_that_its_neighbours_translation_takes_in_is_not_dropped(
 def test_a_particle_may_vanish_only_in_a_rule_with_its_verb(channel, tag, alone, expected):
     given = channel.stored, Marks.none(), "buys the", "राजा", [(0, 0)]
     assert warnings_of(*given, tags=["VBD", tag], alone=alone) == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"), [("राजा", [("dropped", "king", 0)]), ("राजा किताब", [])]
+)
+def test_a_half_without_its_mark_is_dropped(channel, target, expected):
+    source, words, _ = channel.stored.vocabularies
+    forms = np.zeros(len(words), np.int64)
+    forms[words.find("किताब")] = 1
+    nothing, flag = np.zeros(len(source), np.int64), np.zeros(1, bool)
+    half = Halves(*np.array([[source.find("king")], [words.find("राजा")], [0]]))
+    forms = Forms(forms, nothing[:0], nothing[:0])
+    marks = Marks(nothing, nothing, forms, flag, flag, flag, halves=half)
+    assert warnings_of(channel.stored, marks, "king", target, [(0, 0)]) == expected
 
 
 def warnings_of(stored, marks, source, target, links, tags=(), alone=()):

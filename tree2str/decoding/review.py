@@ -97,7 +97,7 @@ class Reviewer:
             *self._drops(decoded, ids, unlinked),
             *self._changed_numbers(decoded, ids),
         ]
-        for doubts in (self._single_links, self._unknown_verbs):
+        for doubts in (self._halves, self._single_links, self._unknown_verbs):
             warned = {warning.position for warning in warnings}
             warnings += [own for own in doubts(decoded, ids) if own.position not in warned]
 
@@ -172,7 +172,6 @@ class Reviewer:
         leaves_mark = pick(self._marks.triggers, ids, 0) != 0
         if leaves_mark.any():
             yield from self._lost_marks(decoded, ids)
-        yield from self._halves(decoded, ids)
         for position in unlinked[usual & ~leaves_mark[unlinked]].tolist():
             word = decoded.source[position]
             if _has_letter(word) and not numbers_in(word):
