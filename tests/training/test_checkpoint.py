@@ -1,6 +1,11 @@
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import tree2str
+from tests import negation
 from tree2str.runtime.arrays import Array
 from tree2str.runtime.errors import InputError
 from tree2str.training.checkpoint import checkpoint
@@ -41,3 +46,13 @@ def test_a_users_folder_that_is_named_like_a_checkpoint_stays(tmp_path):
     (theirs / "encoded.txt").write_text("mine")
     run(tmp_path, "corpus", ["encoded.0", "em"])
     assert (theirs / "encoded.txt").read_text() == "mine"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists what is mapped")
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_trained_model_keeps_no_file_of_its_checkpoint_mapped(tmp_path, jobs):
+    trees, targets = negation.corpus("word", size=100)
+    dev = trees[:10], targets[:10]
+    model = tree2str.train(trees, targets, dev=dev, output=tmp_path / "model", jobs=jobs)
+    assert model.translate(trees[0]).text == targets[0]
+    assert str(tmp_path / "model" / "checkpoint-") not in Path("/proc/self/maps").read_text()

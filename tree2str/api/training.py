@@ -1,5 +1,6 @@
 """`train`: check and read all input, then learn, tune and save."""
 
+import gc
 import logging
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import fields
@@ -28,11 +29,13 @@ from tree2str.runtime.errors import InputError, require_range
 from tree2str.runtime.heap import release_memory
 from tree2str.runtime.workers import Workers, worker_count
 from tree2str.store.folder import check_destination
+from tree2str.store.manifest import write_model
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.heads import HeadRules, default_head_rules
 from tree2str.syntax.parsers import ParserSettings
 from tree2str.syntax.tree import CONSTITUENCY, PARSED, TEXT
 from tree2str.systems import registry
+from tree2str.systems.opening import open_model
 from tree2str.systems.system import System
 from tree2str.text.languages import NONE, language_code
 from tree2str.training.checkpoint import checkpoint
@@ -149,11 +152,13 @@ def train(
             stored = _tuned(stored, plan, workers)
         elif rerank and not neural:
             log.warning("--rerank changes nothing until `tree2str tune` has found its weights")
-        release_memory()
-        model = Model(stored, intake)
         if output is not None:
-            model.save(output)
-    return model
+            release_memory()
+            write_model(output, stored.manifest, stored.arrays)
+            # Its tables were mapped from the checkpoint, which Windows and NFS would then keep.
+            stored = open_model(output)
+            gc.collect()
+    return Model(stored, intake)
 
 
 def _configured(name: str, options: dict[str, Any], seed: int) -> System:
