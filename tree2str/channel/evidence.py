@@ -11,7 +11,7 @@ import numpy as np
 from tree2str.align.grid import Grid
 from tree2str.channel.orders import MAX_WIDTH, PARTIAL_ORDERS
 from tree2str.channel.tables import TranslateTable
-from tree2str.runtime.arrays import Array, Ragged, Records, halves_of
+from tree2str.runtime.arrays import Array, Ragged, Records, blocks, halves_of
 from tree2str.runtime.jit import kernel
 
 #: A link counts from this posterior, and weighs as this power of it, so that a sure link decides.
@@ -52,12 +52,14 @@ def least_posteriors(
     t has the counts of the links that fit the tree. links[row] counts all of them, and
     stem_links[row] all those of the two words' stems. `brought` is from `words_brought`.
     """
-    translated = (t.delete_probabilities < MOST_DROPPED)[halves_of(t.keys)[0]]
-    fitting = t.counts + EXCUSED > LEAST_FITTING * links
-    associated = brought + EXCUSED > LEAST_BROUGHT * links
+    translated, sources = t.delete_probabilities < MOST_DROPPED, halves_of(t.keys)[0]
+    is_evidence = stem_links > LEAST_LINKS
+    for rows in blocks(len(links)):
+        fitting = t.counts[rows] + EXCUSED > LEAST_FITTING * links[rows]
+        associated = brought[rows] + EXCUSED > LEAST_BROUGHT * links[rows]
+        is_evidence[rows] &= translated[sources[rows]] & fitting & associated
     sizes = np.log([SMALL_CORPUS, LARGE_CORPUS])
     least = np.interp(np.log1p(links.sum()), sizes, [LEAST_IF_SMALL, LEAST_POSTERIOR])
-    is_evidence = translated & fitting & associated & (stem_links > LEAST_LINKS)
     return np.where(is_evidence, links.dtype.type(least), np.inf)
 
 

@@ -81,6 +81,7 @@ class Stash:
         """function(item, shared) for each item that an earlier run did not finish."""
         found = [self._find(f"{name}.{number}", kind) for number in range(len(items))]
         missing = [item for item, done in zip(items, found, strict=True) if not done]
+        release_memory()
         results = workers.map(function, missing, shared)
         return [
             done or self._put(f"{name}.{number}", kind, next(results), compressed)

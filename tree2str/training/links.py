@@ -35,6 +35,7 @@ from tree2str.channel.inside_outside import Events
 from tree2str.channel.ordering import likeliest_order
 from tree2str.channel.tables import ChannelTables, InsertedWords, ReorderTable
 from tree2str.runtime.arrays import Array, Ragged, blocks
+from tree2str.runtime.heap import release_memory
 from tree2str.runtime.stash import Stash
 from tree2str.runtime.workers import Lazy, Workers, load_all, together
 from tree2str.systems.lesson import Corpus
@@ -181,17 +182,20 @@ class _Linker:
             links, strays = self._joined(_field(linked, "links"))
             reorder = self._reorder_table(channel, _unpacked(linked, "votes"))
 
+        release_memory()
         translate = channel.with_rare_words_from(self._tables_of(links).translate)
         translate = translate.pruned(LEAST_COUNT).without(strays)
+        insert, underivable = channel.tables.insert, channel.underivable()
+        del channel
         return Alignment(
             word_models=word_models,
-            tables=ChannelTables(reorder, channel.tables.insert, translate),
+            tables=ChannelTables(reorder, insert, translate),
             inserted=_all_inserted(_field(derived, "inserted")),
             links=links,
             strays=strays,
             reliable=BestLinks.join(_copies(_field(derived, "reliable"))),
             perplexities=np.array([fit.perplexity for fit in fits]),
-            underivable=channel.underivable(),
+            underivable=underivable,
         )
 
     def _word_models(self) -> tuple[WordModels, list[Lazy[_Posteriors]]]:
@@ -236,10 +240,11 @@ class _Linker:
         )
 
     def _reorder_table(self, channel: ChannelTrainer, votes: list[Lazy[Array]]) -> ReorderTable:
-        links = count_links(self._index, votes, self._workers)
+        release_memory()
         brought = words_brought(
             self._index, self._corpus.source, self._corpus.target, self._workers
         )
+        links = count_links(self._index, votes, self._workers)
         t, stem_links = channel.tables.translate, self._estimator.by_stems(links)
         least = least_posteriors(t, links=links, stem_links=stem_links, brought=brought)
         del links, brought, stem_links

@@ -99,7 +99,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     corpus = corpus._replace(vocabularies=corpus.vocabularies._replace(target=target_words))
 
     estimate = partial(learn_language, corpus.target, target_words, plan.language)
-    language = start_stage("language", Language, estimate, stash, workers)
+    language = workers.beside(partial(stash.parked, "language", Language, estimate))
     find_context = partial(learn_context, corpus) if system.adapts else Context
     context = start_stage("context", Context, find_context, stash, workers)
     iterations = system.iterations if system.trains_channel else 0
@@ -116,6 +116,7 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
         sampled=len(corpus.source.values) > system.samples_above,
         compact=compact if has_rules else None,
     )
+    models = language()  # With one job they are made here, where disk and memory are freest.
     aligned = Aligned(corpus.source, corpus.target, alignment.links)
     if corpus.links is None:
         aligned = with_entries_whole(aligned, dictionary, *sides)
@@ -143,7 +144,6 @@ def learn(plan: Plan, corpus: Corpus, stash: Stash, workers: Workers) -> StoredM
     own_tables = system.learn(lesson)
     release_memory()
 
-    models = language()
     tables: dict[str, Any] = {
         "head_rules": plan.heads.text,
         "vocabularies": corpus.vocabularies,

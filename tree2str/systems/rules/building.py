@@ -25,7 +25,15 @@ from tree2str.systems.rules.doubt import with_doubts
 from tree2str.systems.rules.examples import EXAMPLE, by_sentence, examples_of, sample_of
 from tree2str.systems.rules.merging import without_rules
 from tree2str.systems.rules.sieve import Sieve, at_risk
-from tree2str.systems.rules.table import INSTANCE, Rulebook, RuleTable, as_cost, unique_shapes
+from tree2str.systems.rules.table import (
+    INSTANCE,
+    LABELS,
+    NO_CONTEXT,
+    Rulebook,
+    RuleTable,
+    as_cost,
+    unique_shapes,
+)
 
 #: There is a range of keys for every so many source words, up to a limit.
 WORDS_PER_RANGE = 12_000
@@ -127,7 +135,7 @@ def _count_ranges(
         if survey:
             digests = workers.map(_survey, shards, (survey, pruning.least))
             extract = partial(extract, sieve=Sieve.of(digests, pruning.least, words))
-        items, given = together(shards, firsts), (extract, shared, count)
+        items, given = together(shards, firsts), (extract, shared, count, pruning.labels_only)
         size = 1 if count <= MOST_PLAIN_RANGES else _SHARDS_TOGETHER
         runs = [Lazy(partial(load_all, items[run])) for run in blocks(len(items), size)]
         found = stash.map("instances", Ragged, _extract, runs, given, workers)
@@ -146,12 +154,16 @@ def _survey(shard: Any, given: tuple[Callable[[Any], Records], tuple[int, ...]])
     return at_risk(survey(shard), least)
 
 
-def _extract(run: Sequence[tuple[Any, int]], given: tuple[Extract, Any, int]) -> Ragged:
+def _extract(run: Sequence[tuple[Any, int]], given: tuple[Extract, Any, int, bool]) -> Ragged:
     """Some shards' instances, as bytes, with a row for each range. Many ranges' are compressed."""
     import zstandard
 
-    extract, shared, count = given
-    parts = [_by_range(extract(shard, shared), first, count) for shard, first in run]
+    (extract, shared, count, labels_only), parts = given, []
+    for shard, first in run:
+        instances = extract(shard, shared)
+        if labels_only:  # The other digests would never be read, and cannot be compressed.
+            instances["contexts"][:, LABELS + 1 :] = NO_CONTEXT
+        parts.append(_by_range(instances, first, count))
     if count <= MOST_PLAIN_RANGES:
         return parts[0]
     compress = zstandard.ZstdCompressor(_LEVEL).compress
