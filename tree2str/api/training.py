@@ -29,7 +29,6 @@ from tree2str.runtime.errors import InputError, require_range
 from tree2str.runtime.heap import release_memory
 from tree2str.runtime.workers import Workers, worker_count
 from tree2str.store.folder import check_destination
-from tree2str.store.manifest import write_model
 from tree2str.store.stored import StoredModel
 from tree2str.syntax.heads import HeadRules, default_head_rules
 from tree2str.syntax.parsers import ParserSettings
@@ -154,7 +153,7 @@ def train(
             log.warning("--rerank changes nothing until `tree2str tune` has found its weights")
         if output is not None:
             release_memory()
-            write_model(output, stored.manifest, stored.arrays)
+            Model(stored, intake).save(output)
             # Its tables were mapped from the checkpoint, which Windows and NFS would then keep.
             stored = open_model(output)
             gc.collect()
