@@ -81,7 +81,7 @@ part("target-form").onsubmit = (event) => {
     }
     const { kept } = await ask("correct", pair);
     await translate(pair.source);
-    loadTables();
+    await loadTables();  // They replace the old ones, with any search that was begun in those.
     return kept ? "Learned, and saved to the file of corrections."
       : "Learned until the server stops. To keep corrections, start it with --corrections FILE.";
   });
